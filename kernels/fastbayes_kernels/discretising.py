@@ -1,0 +1,69 @@
+"""Fayyad and Irani's rule: split where class entropy falls most, while that shortens the description."""
+
+import math
+
+import numpy as np
+
+from .arrays import Floats, Integers
+from .compiling import kernel, subroutine
+from .histograms import COUNTS
+
+# Most counts are small whole numbers, and looking x log x up is several times faster than computing it.
+X_LOG_X = np.arange(4096) * np.log(np.arange(4096).clip(1))
+_TIE = 1e-12
+
+
+@subroutine
+def _x_log_x(x: float, known: Floats) -> float:
+    if x < len(known) and x == np.int64(x):
+        return known[np.uint64(x)]
+    return x * math.log(x)
+
+
+@kernel
+def split_by_description_length(cells: Floats, known: Floats, running: Floats, sides: Floats, ends: Integers) -> int:
+    """Write the end of each bin of sorted histogram cells to `ends`, and return the number of bins.
+
+    known: X_LOG_X. Scratch: running (2, classes), sides (2, cells, 3). ends: (cells,).
+    """
+    bins, pending, first = 0, len(ends) - 1, 0  # ends still to be split are stacked at the far end
+    ends[pending] = len(cells)
+    while pending < len(ends):
+        last = ends[pending]
+        # For the cells up to each one, and from each one on: weight, weight x entropy, classes present.
+        for side in range(2):
+            for label in range(running.shape[1]):
+                running[0, label] = running[1, label] = 0.0
+            weight = terms = present = 0.0
+            for step in range(last - first):
+                cell = last - 1 - step if side else first + step
+                for label in range(running.shape[1]):
+                    count = cells[cell, COUNTS + label]
+                    if count > 0:
+                        present += running[0, label] == 0
+                        running[0, label] += count
+                        term = _x_log_x(running[0, label], known)
+                        weight, terms = weight + count, terms + (term - running[1, label])
+                        running[1, label] = term
+                sides[side, cell, 0], sides[side, cell, 2] = weight, present
+                sides[side, cell, 1] = _x_log_x(weight, known) - terms
+        weight, whole, classes = sides[1, first, 0], sides[1, first, 1], sides[1, first, 2]
+        best, least = first, whole
+        for cell in range(first + 1, last):
+            both = sides[0, cell - 1, 1] + sides[1, cell, 1]
+            if both < least - _TIE * weight:
+                best, least = cell, both
+        accepted = False
+        if best > first and weight > 1:
+            cost = math.log(weight - 1) + classes * math.log(3) + math.log(1 - 2 * math.exp(-classes * math.log(3)))
+            cost -= classes * whole / weight
+            cost += sides[0, best - 1, 2] * sides[0, best - 1, 1] / sides[0, best - 1, 0]
+            cost += sides[1, best, 2] * sides[1, best, 1] / sides[1, best, 0]
+            accepted = whole - least > cost
+        if accepted:
+            pending -= 1
+            ends[pending] = best
+        else:
+            ends[bins], first = last, last
+            bins, pending = bins + 1, pending + 1
+    return bins
