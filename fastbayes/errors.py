@@ -1,0 +1,44 @@
+"""The errors and the warning that fastbayes raises."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+class FastBayesError(Exception):
+    """The base of every error that fastbayes raises on purpose."""
+
+
+class InputError(FastBayesError, ValueError):
+    """Data, a file or an option is wrong. The message names it."""
+
+
+class ImpossibleEvidenceError(FastBayesError):
+    """The model gives what was observed a probability of zero."""
+
+
+class TooLargeError(FastBayesError):
+    """A job is past a stated limit. The message gives the size, the limit and the way out."""
+
+
+class FastBayesWarning(UserWarning):
+    """A result is valid, but the data held something that its owner should know of."""
+
+
+def quote(value: Any) -> str:
+    """A user's value, short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def list_some(values: Sequence[Any], most: int = 8) -> str:
+    listed = ", ".join(map(quote, values[:most]))
+    return listed if len(values) <= most else f"{listed} and {len(values) - most:,} more"
+
+
+def suggest(value: Any, choices: Iterable[Any]) -> str:
+    """A sentence that names the nearest choice or, if none is near, lists them."""
+    by_text = {str(choice).casefold(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(str(value).casefold(), by_text, n=1):
+        return f"The nearest is {quote(by_text[nearest[0]])}."
+    return f"The choices are {list_some(list(by_text.values()))}." if by_text else ""

@@ -1,0 +1,159 @@
+"""A run of rows from a table, with what is needed to name a bad cell."""
+
+import bisect
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from fastbayes_kernels.arrays import Integers
+from fastbayes_kernels.columns import COLUMN, Columns
+
+from ..errors import InputError, quote
+from .cells import (
+    NUMPY_TYPES,
+    Cells,
+    decoded,
+    is_continuous,
+    is_readable,
+    record_of,
+    to_arrow,
+    to_floats,
+    to_numbers,
+)
+
+IN_MEMORY = "the data"
+
+
+class Place(NamedTuple):
+    """Where a batch came from."""
+
+    origin: str  # a file's name, or IN_MEMORY
+    numbers: Sequence[int] | Integers  # of its rows in that file, from 1
+    markers: frozenset[str] = frozenset()  # folded text that stands for a missing value
+
+
+class Batch:
+    """Columns in the order of the request that read them. `start` counts the table's earlier rows."""
+
+    def __init__(self, columns: Sequence[Cells], names: Sequence[str], start: int, place: Place) -> None:
+        self.columns, self.names, self.start, self.place = columns, names, start, place
+        self.rows = len(place.numbers)
+        self.held: list[Any] = []  # arrays to which this batch's records point
+
+    def continuous(self, positions: Integers) -> np.ndarray:
+        """Which of these columns hold numbers or dates."""
+        return np.array([is_continuous(self.columns[position]) for position in positions], bool)
+
+    def numbers(self, position: int) -> Cells:
+        """A column in a type that kernels read."""
+        cells = self.columns[position]
+        try:
+            self.held.append(numbers := to_numbers(cells))
+        except pa.ArrowInvalid:
+            row = bisect.bisect(range(self.rows), False, key=lambda row: not _parses(cells[: row + 1]))
+            raise self.refuse(position, row, "is not a number") from None
+        except pa.ArrowException:
+            raise self.refuse_type(position) from None
+        return numbers
+
+    def records(self, positions: Integers) -> Columns:
+        """These columns as numbers, for a kernel."""
+        return np.array([record_of(self.numbers(position)) for position in positions.tolist()], COLUMN)
+
+    def head(self, positions: Integers, rows: int) -> np.ndarray:
+        """The first rows of these columns as (rows, columns), with NaN for those that a kernel cannot read."""
+        columns = [self.columns[position][:rows] for position in positions.tolist()]
+        return np.array([to_floats(c) if is_readable(c) else np.full(len(c), np.nan) for c in columns]).T
+
+    def dictionary(self, position: int) -> tuple[pa.Array, pa.Array]:
+        """A column's distinct values, which may include unused ones, and readable indices into them."""
+        cells = to_arrow(self.columns[position])
+        try:
+            cells = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
+        except pa.ArrowException:
+            raise self.refuse_type(position) from None
+        indices = cells.indices
+        self.held.append(indices := indices if indices.type == pa.int8() else indices.cast(pa.int32()))
+        return decoded(cells.dictionary), indices
+
+    def filter(self, kept: np.ndarray) -> "Batch":
+        """The rows for which `kept` is true."""
+        return Batch([filter_cells(cells, kept) for cells in self.columns], self.names, self.start, self._at(kept))
+
+    def _at(self, kept: np.ndarray) -> Place:
+        numbers = self.place.numbers
+        numbers = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else np.asarray(numbers)
+        return self.place._replace(numbers=numbers[kept])
+
+    def value(self, position: int, row: int) -> Any:
+        return to_arrow(self.columns[position][row : row + 1])[0].as_py()
+
+    def name_row(self, row: int) -> str:
+        return f"row {self.place.numbers[row]:,} of {self.place.origin}"
+
+    def name_cell(self, position: int, row: int) -> str:
+        return f"{quote(self.value(position, row))} in column {quote(self.names[position])}, {self.name_row(row)},"
+
+    def refuse(self, position: int, row: int, reason: str) -> InputError:
+        return InputError(f"The value {self.name_cell(position, row)} {reason}.")
+
+    def refuse_infinity(self, position: int) -> InputError:
+        row = int(np.isinf(to_floats(self.numbers(position))).argmax())
+        return self.refuse(position, row, "is not a finite number. Correct it, or leave the cell empty")
+
+    def refuse_type(self, position: int) -> InputError:
+        return InputError(
+            f"Column {quote(self.names[position])} of {self.place.origin} has the type "
+            f"{self.columns[position].type}, which a model cannot use. Ignore it, or convert it."
+        )
+
+
+class MatrixBatch(Batch):
+    """Rows of a 2-D array of numbers. Nothing is done column by column, so wide arrays cost no more Python."""
+
+    def __init__(self, matrix: np.ndarray, chosen: Integers, names: Sequence[str], start: int, place: Place) -> None:
+        self.matrix, self.chosen = matrix, chosen
+        super().__init__(_MatrixColumns(matrix, chosen), names, start, place)
+
+    def continuous(self, positions: Integers) -> np.ndarray:
+        return np.ones(len(positions), bool)
+
+    def records(self, positions: Integers) -> Columns:
+        self.held.append(matrix := to_numbers(self.matrix))
+        records = np.zeros(len(positions), COLUMN)
+        records["address"] = self.chosen[positions] * matrix.strides[1] + matrix.ctypes.data
+        records["stride"], records["type"] = matrix.strides[0], NUMPY_TYPES[matrix.dtype]
+        return records
+
+    def head(self, positions: Integers, rows: int) -> np.ndarray:
+        return self.matrix[:rows].take(self.chosen[positions], axis=1)
+
+    def filter(self, kept: np.ndarray) -> Batch:
+        return MatrixBatch(self.matrix[kept], self.chosen, self.names, self.start, self._at(kept))
+
+
+class _MatrixColumns(Sequence[Cells]):
+    def __init__(self, matrix: np.ndarray, chosen: Integers) -> None:
+        self.matrix, self.chosen = matrix, chosen
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def __getitem__(self, position: Any) -> Cells:
+        return self.matrix[:, self.chosen[position]]
+
+
+def filter_cells(cells: Cells, kept: np.ndarray) -> Cells:
+    if isinstance(cells, np.ndarray):
+        return cells[kept]
+    return (cells if pa.types.is_dictionary(cells.type) else decoded(cells)).filter(to_arrow(kept))
+
+
+def _parses(cells: pa.Array) -> bool:
+    try:
+        to_numbers(cells)
+    except pa.ArrowInvalid:
+        return False
+    return True

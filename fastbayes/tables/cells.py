@@ -1,0 +1,95 @@
+"""One column's cells, as a NumPy or an Arrow array, and how to show them to a kernel."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastbayes_kernels.columns import TYPES
+
+Cells = Any  # a 1-D NumPy array of numbers, or an Arrow array
+Record = tuple[int, ...]  # the fields of a kernel's COLUMN
+
+NUMPY_TYPES = {dtype: position for position, dtype in enumerate(TYPES)}
+_ARROW_TYPES = {pa.from_numpy_dtype(dtype): position for position, dtype in enumerate(TYPES)}
+_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+def is_text(dtype: pa.DataType) -> bool:
+    return pa.types.is_string(dtype) or pa.types.is_large_string(dtype) or pa.types.is_string_view(dtype)
+
+
+def is_number(dtype: pa.DataType) -> bool:
+    return pa.types.is_integer(dtype) or pa.types.is_floating(dtype) or pa.types.is_decimal(dtype)
+
+
+def is_date(dtype: pa.DataType) -> bool:
+    return pa.types.is_timestamp(dtype) or pa.types.is_date(dtype)
+
+
+def type_of(cells: Cells) -> pa.DataType:
+    return pa.from_numpy_dtype(cells.dtype) if isinstance(cells, np.ndarray) else cells.type
+
+
+def is_continuous(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) or is_number(cells.type) or pa.types.is_temporal(cells.type)
+
+
+def is_readable(cells: Cells) -> bool:
+    """Whether a kernel can read these cells where they lie."""
+    return cells.dtype in NUMPY_TYPES if isinstance(cells, np.ndarray) else cells.type in _ARROW_TYPES
+
+
+def to_arrow(cells: Cells, present: np.ndarray | None = None) -> pa.Array:
+    """The cells as an Arrow array, null where `present` is false. Contiguous numbers are not copied."""
+    if not isinstance(cells, np.ndarray):
+        return cells
+    if cells.dtype == bool:
+        return pa.Array.from_buffers(pa.bool_(), len(cells), [None, _bitmap(cells)])
+    buffers = [None if present is None else _bitmap(present), pa.py_buffer(np.ascontiguousarray(cells))]
+    return pa.Array.from_buffers(type_of(cells), len(cells), buffers)
+
+
+def _bitmap(flags: np.ndarray) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def decoded(cells: pa.Array) -> pa.Array:
+    """Plain values in place of a dictionary or of views, which few of Arrow's functions take."""
+    if pa.types.is_dictionary(cells.type):
+        return decoded(cells.dictionary).take(cells.indices)
+    if pa.types.is_binary_view(cells.type):
+        return cells.cast(pa.large_binary())
+    return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
+
+
+def to_numbers(cells: Cells) -> Cells:
+    """The cells in a type that kernels read. Dates and times become seconds; text is parsed."""
+    if isinstance(cells, np.ndarray):
+        return cells if is_readable(cells) else cells.astype("i4" if np.can_cast(cells.dtype, "i4") else "f8")
+    if is_readable(cells) or is_readable(cells := decoded(cells)):
+        return cells
+    if pa.types.is_temporal(cells.type):
+        cells = cells.cast(pa.timestamp("ms")) if pa.types.is_date(cells.type) else cells
+        ticks = cells.view(pa.int32() if cells.type.bit_width == 32 else pa.int64())
+        return pc.divide(ticks.cast(pa.float64(), safe=False), _PER_SECOND[cells.type.unit])
+    if pa.types.is_decimal(cells.type):  # through text, the result is the nearest float
+        cells = cells.cast(pa.string())
+    return (pc.utf8_trim_whitespace(cells) if is_text(cells.type) else cells).cast(pa.float64(), safe=False)
+
+
+def to_floats(cells: Cells) -> np.ndarray:
+    """The cells as float64, with NaN for nulls."""
+    cells = to_numbers(cells)
+    numbers = cells if isinstance(cells, np.ndarray) else cells.to_numpy(zero_copy_only=False)
+    return np.asarray(numbers, np.float64)
+
+
+def record_of(cells: Cells, base: int = 0, span: int = 0, lookup: int = 0) -> Record:
+    """Where readable cells lie. It holds addresses, so the cells must outlive its use."""
+    if isinstance(cells, np.ndarray):
+        return cells.ctypes.data, cells.strides[0], NUMPY_TYPES[cells.dtype], 0, 0, base, span, lookup
+    (validity, data), size, offset = cells.buffers(), cells.type.byte_width, cells.offset
+    address, bitmap = data.address if data is not None else 0, validity.address if cells.null_count else 0
+    return address + offset * size, size, _ARROW_TYPES[cells.type], bitmap, offset, base, span, lookup

@@ -1,0 +1,64 @@
+"""Show a batch to a kernel as a model needs it: some columns as slots of states, the rest as numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Codes
+from fastbayes_kernels.columns import COLUMN, Columns
+from fastbayes_kernels.counting import encode
+
+from .batch import Batch, MatrixBatch
+from .cells import Record, is_readable, record_of
+from .states import States
+from .table import Role
+
+
+class Encoder:
+    """Reads a batch's first columns as the given states, and the next `numbers` as numbers."""
+
+    def __init__(self, states: Sequence[States], numbers: int = 0) -> None:
+        self.states, self.positions = states, np.arange(len(states) + numbers)
+        self.roles = [Role.STATE] * len(states) + [Role.NUMBER] * numbers
+        self._windows: np.ndarray | None = None
+
+    def records(self, batch: Batch) -> Columns:
+        if not self.states:
+            return batch.records(self.positions)
+        if isinstance(batch, MatrixBatch) and len(windows := self._all_windows()):
+            records = batch.records(self.positions)
+            records.view(np.int64).reshape(len(records), -1)[: len(windows), -3:] = windows
+            return records
+        listed = [state_record(batch, position, states) for position, states in enumerate(self.states)]
+        listed += [record_of(batch.numbers(position)) for position in range(len(listed), len(self.positions))]
+        return np.array(listed, COLUMN)
+
+    def _all_windows(self) -> np.ndarray:
+        """The base, span and lookup of every column of states; or nothing, unless all have them."""
+        if self._windows is None:
+            fields = [_window_fields(states) for states in self.states if states.window]
+            self._windows = np.array(fields if len(fields) == len(self.states) else [], np.int64)
+        return self._windows
+
+
+def _window_fields(states: States) -> tuple[int, int, int]:
+    assert states.window is not None
+    base, span, lookup = states.window
+    return base, span, 0 if lookup is None else lookup.ctypes.data
+
+
+def state_record(batch: Batch, position: int, states: States) -> Record:
+    cells = batch.columns[position]
+    if is_readable(cells) and states.window:
+        batch.held.append(cells)
+        return record_of(cells, *_window_fields(states))
+    dictionary, indices = batch.dictionary(position)
+    batch.held.append(lookup := states.lookup(dictionary, batch.place.markers))
+    return record_of(indices, 0, len(dictionary), lookup.ctypes.data)
+
+
+def slots_of(records: Columns, rows: int) -> Codes:
+    """Every cell's slot, as (columns, rows)."""
+    slots = np.empty((len(records), rows), np.uint32)
+    encode(records, slots)
+    return slots

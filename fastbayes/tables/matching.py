@@ -1,0 +1,62 @@
+"""Match the names and values in data to those of a model."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,4})?", re.ASCII)
+_CODE = re.compile(r"0\d")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}$")  # not to be taken for a decimal comma
+_ESCAPE = re.compile(r"^'(?=[-=+@\t\r])")  # how a CSV file keeps a would-be formula as text
+
+
+def fold(value: Any) -> str:
+    """A value as text, without what varies between exports: outer spaces, letter case, Unicode form."""
+    return unicodedata.normalize("NFKC", _ESCAPE.sub("", str(value).strip())).casefold().strip()
+
+
+def _as_number(value: Any) -> Hashable:
+    text = fold(value)
+    if _NUMBER.fullmatch(text) and not _THOUSANDS.match(text.lstrip("+-")):
+        return Decimal(text.replace(",", "."))
+    return text
+
+
+def _as_number_unless_code(value: Any) -> Hashable:
+    return fold(value) if isinstance(value, str) and _CODE.match(value.strip()) else _as_number(value)
+
+
+class Matcher:
+    """Finds a value among known ones: exactly, or else uniquely once folded. 1.0 matches 1.
+
+    Text with leading zeros is a code: "01" matches the number 1, but not the text "1".
+    """
+
+    def __init__(self, known: Sequence[Any]) -> None:
+        self.known = known
+        self._by_key: dict[Callable[[Any], Hashable], dict[Hashable, int | None]] = {}
+
+    @cached_property
+    def exact(self) -> dict[Any, int]:
+        return dict(zip(self.known, range(len(self.known))))
+
+    def find(self, value: Any) -> int | None:
+        if (place := self.exact.get(value)) is not None or not self.known:
+            return place
+        both_text = isinstance(value, str) and isinstance(self.known[0], str)
+        for key in (fold, _as_number_unless_code if both_text else _as_number):
+            index = self._index(key)
+            if (wanted := key(value)) in index:
+                return index[wanted]
+        return None
+
+    def _index(self, key: Callable[[Any], Hashable]) -> dict[Hashable, int | None]:
+        if key not in self._by_key:
+            index: dict[Hashable, int | None] = {}
+            for place, known in enumerate(map(key, self.known)):
+                index[known] = None if known in index else place
+            self._by_key[key] = index
+        return self._by_key[key]

@@ -1,0 +1,129 @@
+"""Tables in memory: 2-D arrays, dicts of columns and pandas DataFrames."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import InputError, quote
+from .batch import IN_MEMORY, Batch, MatrixBatch, Place
+from .cells import Cells
+from .table import Request, Table
+
+_BATCH_CELLS = 2**24
+
+
+@functools.lru_cache(maxsize=16)
+def positional_names(width: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(width))
+
+
+class MatrixTable(Table):
+    """A 2-D array of numbers, read where it lies."""
+
+    named = False
+
+    def __init__(self, matrix: np.ndarray) -> None:
+        self.matrix, self.rows, self.names = matrix, len(matrix), positional_names(matrix.shape[1])
+
+    def _read(self, request: Request) -> Iterator[Batch]:
+        step = request.batch_rows(_BATCH_CELLS) if len(self.matrix) > 1024 else 1024
+        for start in range(0, len(self.matrix) or 1, step):
+            rows = self.matrix[start : start + step]
+            place = Place(IN_MEMORY, range(start + 1, start + len(rows) + 1))
+            yield MatrixBatch(rows, request.positions, request.names, start, place)
+
+
+class ColumnsTable(Table):
+    """Separate columns, each converted only if it is asked for."""
+
+    rows: int
+
+    def __init__(self, columns: list[Any], names: tuple[str, ...], named: bool = True) -> None:
+        self.columns, self.names, self.named = columns, names, named
+        self.rows = len(columns[0]) if columns else 0
+        for name, column in zip(names, columns):
+            if len(column) != self.rows:
+                raise InputError(
+                    f"Column {quote(name)} has {len(column):,} rows, but {quote(names[0])} has {self.rows:,}."
+                )
+
+    def _read(self, request: Request) -> Iterator[Batch]:
+        columns = [to_cells(self.columns[at], f"column {quote(self.names[at])}") for at in request.positions]
+        step = request.batch_rows(_BATCH_CELLS)
+        for start in range(0, self.rows or 1, step):
+            end = min(start + step, self.rows)
+            cells = [slice_cells(column, start, end) for column in columns]
+            yield Batch(cells, request.names, start, Place(IN_MEMORY, range(start + 1, end + 1)))
+
+
+def open_mapping(columns: Mapping[Any, Any]) -> Table:
+    """A dict of columns or a DataFrame. A dict of single values is one row."""
+    pairs = list(columns.items())
+    listed = [[cells] if np.isscalar(cells) or not hasattr(cells, "__len__") else cells for _, cells in pairs]
+    return ColumnsTable(listed, tuple(str(name) for name, _ in pairs))
+
+
+def open_array(data: Any) -> Table:
+    """A 2-D array, or a list of rows."""
+    if isinstance(data, list | tuple):
+        if data and all(isinstance(row, Mapping) for row in data):
+            names = dict.fromkeys(name for row in data for name in row)
+            return open_mapping({name: [row.get(name) for row in data] for name in names})
+        array = np.array(data, object)
+    else:
+        array = np.asanyarray(data)
+    if array.ndim != 2:
+        raise InputError(
+            "Data must be a path, a DataFrame or other Arrow stream, a dict of columns, or a 2-D array with rows "
+            f"of equal length. This {type(data).__name__} has the shape {array.shape}. "
+            "Reshape your data with reshape(1, -1) if it is one row, or reshape(-1, 1) if it is one column."
+        )
+    if isinstance(array, np.ma.MaskedArray) or array.dtype.kind not in "fiu" or not array.dtype.isnative:
+        columns = array.T if isinstance(array, np.ma.MaskedArray) else np.asarray(array).T
+        return ColumnsTable(list(columns), positional_names(array.shape[1]), named=False)
+    return MatrixTable(np.asarray(array))
+
+
+def to_cells(values: Any, name: str) -> Cells:
+    """A column in any container, as NumPy numbers or as Arrow, perhaps in chunks."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    if isinstance(getattr(values, "dtype", None), np.dtype):
+        values = values if isinstance(values, np.ndarray) else np.asarray(values)
+        if values.ndim != 1:
+            raise InputError(f"Expected one value for each row in {name}, but its shape is {values.shape}.")
+        if not values.dtype.isnative:
+            values = values.astype(values.dtype.newbyteorder())
+        if values.dtype.kind in "fiu" and type(values) is np.ndarray:
+            return values
+    elif hasattr(values, "to_arrow"):
+        return values.to_arrow()
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError) as error:
+        raise _refuse_mixed(values, name, error) from None
+
+
+def _refuse_mixed(values: Any, name: str, error: Exception) -> InputError:
+    cells = [(row, cell) for row, cell in enumerate(values, 1) if isinstance(cell, str) or _is_number(cell)]
+    for row, cell in cells:
+        if isinstance(cell, str) != isinstance(cells[0][1], str):
+            return InputError(
+                f"There are both numbers and text in {name}: {quote(cells[0][1])} in row {cells[0][0]:,}, and "
+                f"{quote(cell)} in row {row:,}. Give it one type."
+            )
+    return InputError(f"Cannot read {name}: {error}.")
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, int | float | np.number) and bool(cell == cell)
+
+
+def slice_cells(column: Cells, start: int, end: int) -> Cells:
+    cells = column[start:end]
+    if isinstance(cells, pa.ChunkedArray):
+        return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    return cells

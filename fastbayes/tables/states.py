@@ -1,0 +1,92 @@
+"""The values that a categorical column or a class can take, and how data is matched to them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from fastbayes_kernels.arrays import Codes
+from fastbayes_kernels.columns import FIRST_SLOT, MISSING, OUTSIDE
+
+from .matching import Matcher
+
+_WIDEST_WINDOW = 2**16
+
+
+class Window(NamedTuple):
+    """Whole-number states, laid out so that a kernel finds a cell's slot by subtraction."""
+
+    base: int
+    span: int
+    lookup: Codes | None  # needed unless the states are consecutive and in order
+
+
+class States:
+    """Distinct values of one Arrow type. Slot FIRST_SLOT + i stands for values[i]."""
+
+    def __init__(self, values: Sequence[Any], dtype: pa.DataType) -> None:
+        self.values, self.type = values, dtype
+
+    @classmethod
+    def from_arrow(cls, values: pa.Array) -> "States":
+        return cls(values.to_pylist(), values.type)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return States, (self.values, self.type)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.values)
+
+    @cached_property
+    def arrow(self) -> pa.Array:
+        return pa.array(self.values, self.type)
+
+    @cached_property
+    def numpy(self) -> np.ndarray:
+        if pa.types.is_integer(self.type) or pa.types.is_floating(self.type) or self.type == pa.bool_():
+            return np.array(self.values, self.type.to_pandas_dtype())
+        return np.array(self.values, object)
+
+    @cached_property
+    def window(self) -> Window | None:
+        if not self.values or not (pa.types.is_integer(self.type) or pa.types.is_floating(self.type)):
+            return None
+        low, high = min(self.values), max(self.values)
+        if not (-(2**30) < low <= high < 2**30 and high - low < _WIDEST_WINDOW) or any(v % 1 for v in self.values):
+            return None
+        base, span = int(low), int(high - low) + 1
+        if list(self.values) == list(range(base, base + span)):
+            return Window(base, span, None)
+        lookup = np.full(FIRST_SLOT + span, OUTSIDE, np.uint32)
+        lookup[MISSING] = MISSING
+        lookup[np.array(self.values, np.int64) - base + FIRST_SLOT] = np.arange(len(self)) + FIRST_SLOT
+        return Window(base, span, lookup)
+
+    @cached_property
+    def _recent(self) -> dict[Any, Any]:
+        return {}
+
+    def lookup(self, dictionary: pa.Array, markers: frozenset[str]) -> Codes:
+        """From the slots of a dictionary's indices to the slots of these states."""
+        recent = self._recent.get(markers)
+        if recent is not None and recent[0].equals(dictionary):
+            return recent[1]
+        values, exact = dictionary.to_pylist(), self.matcher.exact
+        lookup = np.array([MISSING - FIRST_SLOT, -1, *[exact.get(value, -1) for value in values]]) + FIRST_SLOT
+        for slot in np.flatnonzero(lookup == OUTSIDE)[1:].tolist():
+            lookup[slot] = self._slot_of(values[slot - FIRST_SLOT], markers)
+        self._recent[markers] = dictionary, (slots := lookup.astype(np.uint32))
+        return slots
+
+    def _slot_of(self, value: Any, markers: frozenset[str]) -> int:
+        if value is None or value != value:
+            return MISSING
+        if (place := self.matcher.find(value)) is not None:
+            return FIRST_SLOT + place
+        return MISSING if markers and str(value).strip().lower() in markers else OUTSIDE

@@ -1,0 +1,126 @@
+"""What every source of rows offers."""
+
+import enum
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Integers
+
+from ..errors import InputError, list_some, quote, suggest
+from .batch import IN_MEMORY, Batch
+from .matching import Matcher
+
+Result = TypeVar("Result")
+
+_MOST_BATCH_ROWS = 2**17
+_FEWEST_BATCH_ROWS = 2**10
+
+
+class Role(enum.Enum):
+    """What a column is read for. It decides how text in a file becomes values."""
+
+    ANY = enum.auto()  # to learn from: numbers, dates or text, as the cells suggest
+    CATEGORY = enum.auto()  # to learn from, value by value
+    NUMBER = enum.auto()  # numbers or dates, and nothing else
+    STATE = enum.auto()  # to match against a model's states, so text stays as it is
+    COPY = enum.auto()  # to pass on, typed where that loses nothing
+    VERBATIM = enum.auto()  # to pass on to another text file
+
+
+class Request(NamedTuple):
+    """The columns to read. One may be asked for twice."""
+
+    positions: Integers
+    names: Sequence[str]  # as the table spells them
+    roles: Sequence[Role]
+    extra_width: int = 0  # numbers that the reader will make for each row, such as probabilities
+
+    def joined(self, other: "Request") -> "Request":
+        positions = np.concatenate([self.positions, other.positions])
+        return Request(positions, [*self.names, *other.names], [*self.roles, *other.roles], self.extra_width)
+
+    def batch_rows(self, cells: int) -> int:
+        """How many rows make a batch of about this many cells. It never depends on the number of threads."""
+        rows = cells // max(1, len(self.names) + self.extra_width) & -_FEWEST_BATCH_ROWS
+        return max(_FEWEST_BATCH_ROWS, min(_MOST_BATCH_ROWS, rows))
+
+
+class ReadAgain(Exception):
+    """A text file's later rows showed its earlier ones to be misread. The table now knows better."""
+
+
+class Table:
+    """A source of rows with named columns. `open_table` makes one."""
+
+    origin = IN_MEMORY
+    names: tuple[str, ...]
+    named = True  # false for an array, whose columns are called x0, x1 and so on
+    rows: int | None = None  # if known without reading them
+    blank_rows = 0  # skipped by the last reading
+    paths: Sequence[str] = ()  # of its local files
+    on_progress: Callable[[int], None] | None = None  # called with the rows read so far
+
+    def expect(self, names: Sequence[Any]) -> None:
+        """Say which columns will be needed. A text file finds its header by them."""
+
+    def settle(self, request: Request) -> None:
+        """Make sure that reading these columns will not raise ReadAgain."""
+
+    def _read(self, request: Request) -> Iterator[Batch]:
+        raise NotImplementedError
+
+    def batches(self, request: Request) -> Iterator[Batch]:
+        """The rows in order, in at least one batch."""
+        batches = self._read(request)
+        return batches if self.on_progress is None else _reporting(batches, self.on_progress)
+
+    def attempt(self, job: Callable[[], Result]) -> Result:
+        """Run a job that reads this table, once more if its columns turn out to have other types."""
+        while True:
+            try:
+                return job()
+            except ReadAgain:
+                continue
+
+    def find(self, names: Sequence[Any]) -> list[int | None]:
+        """Each name's position, if it has one. A column that is another name's exact match is not lent."""
+        matcher = Matcher(self.names)
+        positions = [matcher.find(str(name)) for name in names]
+        exact = {matcher.exact.get(str(name)) for name in names}
+        repeated = len(matcher.exact) < len(self.names)
+        for index, (name, position) in enumerate(zip(names, positions)):
+            if position is not None and repeated and self.names.count(self.names[position]) > 1:
+                raise self.refuse_repeated(self.names[position])
+            if position in exact and str(name) not in matcher.exact:
+                positions[index] = None
+        return positions
+
+    def locate(self, names: Sequence[Any]) -> list[int]:
+        """Each name's position."""
+        positions = self.find(names)
+        if absent := [name for name, position in zip(names, positions) if position is None]:
+            spare = [name for position, name in enumerate(self.names) if position not in positions]
+            plural = "s" * (len(absent) > 1)
+            message = f"There is no column{plural} {list_some(absent)} in {self.origin}. {suggest(absent[0], spare)}"
+            raise InputError(message.replace("is no columns", "are no columns", 1).strip())
+        return [position for position in positions if position is not None]
+
+    def request(self, positions: Sequence[int], roles: Role | Sequence[Role], extra_width: int = 0) -> Request:
+        roles = [roles] * len(positions) if isinstance(roles, Role) else roles
+        if positions == range(len(self.names)):
+            return Request(np.arange(len(positions)), self.names, roles, extra_width)
+        return Request(np.array(positions, np.int64), [self.names[at] for at in positions], roles, extra_width)
+
+    def refuse_changed(self) -> InputError:
+        return InputError(f"{self.origin} changed while it was being read, or it is damaged.")
+
+    def refuse_repeated(self, name: str) -> InputError:
+        return InputError(f"More than one column of {self.origin} is called {quote(name)}. Rename one.")
+
+
+def _reporting(batches: Iterator[Batch], report: Callable[[int], None]) -> Iterator[Batch]:
+    for batch in batches:
+        yield batch
+        report(batch.start + batch.rows)

@@ -1,0 +1,63 @@
+"""Work on several threads, with results in order.
+
+Kernels release the GIL, so plain threads run them side by side. A pool lasts for one job: nothing is
+left over for a forked child to wait on, and callers on different threads share nothing.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+from .errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """FASTBAYES_THREADS, or else the number of cores that this process may use."""
+    if not (setting := os.environ.get("FASTBAYES_THREADS", "").strip()):
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not setting.isdecimal() or int(setting) < 1:
+        raise InputError(f"FASTBAYES_THREADS must be a whole number from 1 up, not {setting!r}.")
+    return int(setting)
+
+
+def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, with a bounded number of items in flight. A single item runs on the calling thread."""
+    items = iter(items)
+    first = deque(islice(items, 2))
+    if len(first) < 2:
+        return map(function, first)
+    items = chain((first.popleft() for _ in range(2)), items)
+    threads = thread_count()
+    return map(function, items) if threads == 1 else _map_on_pool(function, items, threads)
+
+
+def _map_on_pool(function: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
+    pool = ThreadPoolExecutor(threads, "fastbayes")
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            while pending and (len(pending) > threads or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Produce the next item on another thread while the caller works on this one."""
+    if thread_count() == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1, "fastbayes-reader") as pool:
+        coming = pool.submit(list, islice(items, 1))
+        while ready := coming.result():
+            coming = pool.submit(list, islice(items, 1))
+            yield ready.pop()
