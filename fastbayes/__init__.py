@@ -1,0 +1,48 @@
+"""Fast probabilistic classification and Bayesian-network inference on large tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import FastBayesError as FastBayesError
+    from .errors import FastBayesWarning as FastBayesWarning
+    from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
+    from .errors import InputError as InputError
+    from .errors import TooLargeError as TooLargeError
+    from .models.evaluation import evaluate as evaluate
+    from .models.loading import load as load
+    from .models.streaming import score_batches as score_batches
+    from .models.streaming import score_file as score_file
+    from .naive_bayes.model import NaiveBayes as NaiveBayes
+    from .tables.opening import open_table as open_table
+
+__version__ = "0.1.0"
+
+# Names are imported on first use, so that `fastbayes --help` loads neither Numba nor Arrow.
+_PUBLIC = {
+    "errors": [
+        "FastBayesError",
+        "FastBayesWarning",
+        "ImpossibleEvidenceError",
+        "InputError",
+        "TooLargeError",
+    ],
+    "models.evaluation": ["evaluate"],
+    "models.loading": ["load"],
+    "models.streaming": ["score_batches", "score_file"],
+    "naive_bayes.model": ["NaiveBayes"],
+    "tables.opening": ["open_table"],
+}
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fastbayes' has no attribute {name!r}")
+    globals()[name] = found = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What all models share: saving and loading, scoring tables, and evaluation."""

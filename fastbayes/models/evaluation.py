@@ -1,0 +1,134 @@
+"""Measure a classifier on labelled rows, in one pass and bounded memory."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, MISSING, OUTSIDE
+from fastbayes_kernels.histograms import COUNTS
+from fastbayes_kernels.normalising import LOG_PROBABILITIES
+
+from ..errors import InputError, list_some
+from ..statistics.histogram import CELLS, Histogram, count_cells
+from ..tables.cells import record_of
+from ..tables.encoding import slots_of, state_record
+from ..tables.opening import as_table
+from ..tables.supervised import Examples, Supervision
+from ..tables.table import Role
+from ..threads import ordered_map
+from .run import Run, Scored, ScoreReport
+
+if TYPE_CHECKING:
+    from .classifier import Classifier
+
+_WORST_LOSS = -np.log(np.finfo(float).eps)  # of one row, so that a single zero does not hide all the rest
+_ALL_RANKING_CELLS = 2**17
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Figures by class follow `classes`. A figure that the rows cannot give is NaN."""
+
+    classes: list[Any]
+    accuracy: float
+    log_loss: float
+    prior_accuracy: float  # of always answering with the class prior
+    prior_log_loss: float
+    auc: float  # the mean over classes of one against the rest
+    precision: Floats
+    recall: Floats
+    confusion: Floats  # (true class, predicted class)
+    unlabelled: int  # rows without a class, left out
+    unknown_labels: int  # rows of a class that the model lacks: wrong in the accuracy, left out of the log loss
+    scoring: ScoreReport
+
+
+class _Sums(NamedTuple):
+    confusion: Floats  # with a last row for unknown classes, and a last column for impossible rows
+    loss: float
+    unlabelled: int
+    unknown: int
+    rankings: list[Histogram]  # of the log-odds of each class (of one, if there are two), for it and the rest
+
+    def plus(self, other: "_Sums") -> "_Sums":
+        rankings = [mine.plus(theirs, "") for mine, theirs in zip(self.rankings, other.rankings)]
+        return _Sums(*(mine + theirs for mine, theirs in zip(self[:4], other[:4])), rankings)  # type: ignore
+
+
+def evaluate(model: "Classifier", data: Any, y: Any = None, sample_weight: Any = None) -> Evaluation:
+    """Score labelled rows. `y` is a column's name or an array; by default, the model's own target column."""
+    scorer, table = model._scorer(), as_table(data)
+    if y is None and (y := scorer.target) is None:
+        raise InputError("The model was fitted on an array of labels, so name the column that holds the class.")
+    table.expect([*scorer.used, *(name for name in (y, sample_weight) if isinstance(name, str))])
+
+    def measure() -> Evaluation:
+        run, total = Run(scorer, table, model.unseen), None
+        examples = Supervision(table, y, sample_weight, Role.STATE).read(run.request)
+        for scored, sums in ordered_map(lambda part: _measure_batch(run, part), examples):
+            run.note(scored)
+            total = sums if total is None else total.plus(sums)
+        assert total is not None
+        return _conclude(run, total)
+
+    return table.attempt(measure)
+
+
+def _measure_batch(run: Run, examples: Examples) -> tuple[Scored, _Sums]:
+    batch, answers, weights = examples
+    classes = len(run.scorer.classes)
+    scored = run.score(batch, output := run.allocate(LOG_PROBABILITIES, batch.rows))
+    (slots,) = slots_of(np.array([state_record(answers, 0, run.scorer.classes)], COLUMN), batch.rows)
+    weights = np.where(slots == MISSING, 0.0, weights if len(weights) else 1.0)
+    truth = np.where(slots < FIRST_SLOT, classes, slots.astype(np.int64) - FIRST_SLOT)
+    confusion = np.bincount(truth * (classes + 1) + output.best, weights, (classes + 1) ** 2)
+    losses = np.fmin(-output.scores[truth.clip(0, classes - 1), np.arange(batch.rows)], _WORST_LOSS)
+    limit, rankings = max(CELLS, _ALL_RANKING_CELLS // classes), []
+    for label, odds in _log_odds(output.scores).items():
+        column = np.array([record_of(odds)], COLUMN)
+        rankings.append(count_cells(column, (truth == label).astype(np.uint32), 2, weights, limit=limit))
+    loss = float((losses * weights)[truth < classes].sum())
+    unlabelled, unknown = (int(np.count_nonzero(slots == slot)) for slot in (MISSING, OUTSIDE))
+    return scored, _Sums(confusion.reshape(classes + 1, -1), loss, unlabelled, unknown, rankings)
+
+
+def _log_odds(logs: Floats) -> dict[int, Floats]:
+    """They keep the order of probabilities that round to one."""
+    if len(logs) == 2:
+        return {1: logs[1] - logs[0]}
+    probabilities, top = np.exp(logs), logs > np.log(0.6)
+    with np.errstate(divide="ignore"):
+        rest = np.where(top, np.where(top, 0.0, probabilities).sum(axis=0), 1 - probabilities)
+        return dict(enumerate(logs - np.log(rest)))
+
+
+def _conclude(run: Run, sums: _Sums) -> Evaluation:
+    classes, prior, confusion = run.scorer.classes.values, run.scorer.prior, sums.confusion
+    support, right = confusion.sum(axis=1)[:-1], confusion.diagonal()[:-1]
+    if not support.any():
+        raise InputError(f"No row of {run.table.origin} has one of the model's classes: {list_some(list(classes))}.")
+    areas = [area for ranking in sums.rankings if (area := _area(ranking)) is not None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return Evaluation(
+            classes=list(classes),
+            accuracy=float(right.sum() / confusion.sum()),
+            log_loss=float(sums.loss / support.sum()),
+            prior_accuracy=float(support[prior.argmax()] / confusion.sum()),
+            prior_log_loss=float(support @ np.minimum(-np.log(prior), _WORST_LOSS) / support.sum()),
+            auc=float(np.mean(areas)) if areas else float("nan"),
+            precision=right / confusion.sum(axis=0)[:-1],
+            recall=right / support,
+            confusion=confusion[:-1, :-1],
+            unlabelled=sums.unlabelled,
+            unknown_labels=sums.unknown,
+            scoring=run.finish(),
+        )
+
+
+def _area(ranking: Histogram) -> float | None:
+    """The chance that a row of the class outranks one of the rest. Rows in one cell count as tied."""
+    others, own = ranking.sorted_cells()[:, COUNTS:].T
+    pairs = own.sum() * others.sum()
+    return float((own * (others.cumsum() - others / 2)).sum() / pairs) if pairs else None

@@ -1,0 +1,38 @@
+"""Open a saved model."""
+
+import zipfile
+from typing import Any
+
+import pyarrow as pa
+
+import fastbayes
+
+from ..errors import FastBayesError, InputError
+from ..replacing import PathLike
+from .archive import Damaged, read_archive
+
+_KINDS = ("NaiveBayes",)
+_SIGNS_OF_DAMAGE = (
+    *(Damaged, FastBayesError, zipfile.BadZipFile, pa.ArrowException, OSError, EOFError, StopIteration),
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError),
+)
+
+
+def load(path: PathLike) -> Any:
+    """Open a model file. It is checked throughout, and nothing in it is run."""
+    try:
+        kind, content = read_archive(path)
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}.") from None
+    except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except InputError:
+        raise
+    except _SIGNS_OF_DAMAGE as error:
+        raise InputError(f"{path} is not a fastbayes model, or it is cut off or damaged: {error}.") from error
+    if kind not in _KINDS:
+        raise InputError(f"{path} holds a kind of model that this version does not know. Upgrade fastbayes.")
+    try:
+        return getattr(fastbayes, kind)._from_content(content)
+    except _SIGNS_OF_DAMAGE as error:
+        raise InputError(f"The model file {path} is damaged: {error}.".replace("..", ".")) from error

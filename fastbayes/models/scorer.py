@@ -1,0 +1,70 @@
+"""What a fitted classifier gives to the code that scores tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Codes, Floats, Integers
+from fastbayes_kernels.columns import Columns
+
+from ..errors import InputError
+from ..tables.batch import Batch
+from ..tables.encoding import Encoder
+from ..tables.memory import positional_names
+from ..tables.states import States
+from ..tables.table import Request, Table
+
+
+class Output(NamedTuple):
+    """Where scores go, and in which of the normalising kernel's forms."""
+
+    form: int
+    scores: Floats  # (classes, rows); no rows if only the best class is wanted
+    best: Codes  # (rows,); the number of classes for an impossible row
+
+
+class Scorer:
+    """Immutable, so any number of threads may use it at once."""
+
+    classes: States
+    prior: Floats
+    target: str | None  # the column that held the class in training
+    inputs: Sequence[str]  # the training table's other columns, in order
+    used: Sequence[str]  # those that scoring reads, in the encoder's order
+    encoder: Encoder
+    _last_request: tuple[tuple[str, ...], bool, Request] | None = None
+
+    def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
+        """Write a batch's scores from `place` on, add to the tallies, and count the impossible rows."""
+        raise NotImplementedError
+
+    def for_table(self, table: Table) -> "Scorer":
+        """The scorer for a table with these columns."""
+        return self
+
+    def request(self, table: Table) -> Request:
+        last = self._last_request
+        if last is not None and (last[0] is table.names or last[0] == table.names) and last[1] == table.named:
+            return last[2]
+        request = table.request(locate_inputs(table, self.inputs, self.used), self.encoder.roles, len(self.classes))
+        self._last_request = table.names, table.named, request
+        return request
+
+
+def locate_inputs(table: Table, inputs: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """Columns are found by name, or by position if either the model or the table came from an array."""
+    from_array = tuple(inputs) == positional_names(len(inputs))
+    if table.named and (not from_array or None not in table.find(wanted) or len(table.names) != len(inputs)):
+        return table.locate(wanted)
+    if len(table.names) != len(inputs):
+        raise InputError(f"The array has {len(table.names):,} columns, but the model was fitted on {len(inputs):,}.")
+    places = dict(zip(inputs, range(len(inputs))))
+    return [places[name] for name in wanted]
+
+
+def aligned_zeros(rows: int, columns: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    room = np.zeros(rows * columns + 8)
+    first = -room.ctypes.data % 64 // 8
+    return room[first : first + rows * columns].reshape(rows, columns)

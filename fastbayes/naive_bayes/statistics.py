@@ -1,0 +1,97 @@
+"""Everything that a naive Bayes model keeps of its training rows."""
+
+from collections import Counter
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats, Integers
+
+from ..errors import InputError, list_some, quote
+from ..statistics.categories import CategoryCounts
+from ..statistics.histogram import Histogram
+from ..statistics.labels import unite
+from ..statistics.moments import Moments
+from ..tables.states import States
+
+
+@dataclass
+class Statistics:
+    """Never changed once made. A column that has had no value yet is in none of the three stores."""
+
+    inputs: tuple[str, ...]
+    ignored: frozenset[str]
+    target: str | None
+    classes: States
+    class_weights: Floats
+    moments: Moments
+    categories: dict[str, CategoryCounts] = field(default_factory=dict)
+    histograms: dict[str, Histogram] = field(default_factory=dict)
+    dates: frozenset[str] = frozenset()  # numeric columns that hold seconds since 1970
+    rows: int = 0
+    unlabelled: int = 0
+    missing: Counter[str] = field(default_factory=Counter)
+
+    def widened(self, classes: States, places: Integers) -> "Statistics":
+        if len(classes) == len(self.classes):
+            return replace(self, classes=classes)
+        weights = np.zeros(len(classes))
+        weights[places] = self.class_weights
+        return replace(
+            self,
+            classes=classes,
+            class_weights=weights,
+            moments=self.moments.widened(places, len(classes)),
+            categories={name: part.widened(places, len(classes)) for name, part in self.categories.items()},
+            histograms={name: part.widened(places, len(classes)) for name, part in self.histograms.items()},
+        )
+
+    def plus(self, other: "Statistics") -> "Statistics":
+        if self.inputs is not other.inputs or self.ignored != other.ignored:
+            _check_same_columns(self, other)
+        one = self
+        if self.classes.values != other.classes.values or self.classes.type != other.classes.type:
+            classes, mine, theirs = unite(self.classes, other.classes)
+            one, other = self.widened(classes, mine), other.widened(classes, theirs)
+        total = replace(
+            one,
+            target=one.target or other.target,
+            class_weights=one.class_weights + other.class_weights,
+            moments=one.moments.plus(other.moments) if other.moments.names else one.moments,
+            categories=_add_by_name(one.categories, other.categories),
+            histograms=_add_by_name(one.histograms, other.histograms),
+            dates=one.dates | other.dates,
+            rows=one.rows + other.rows,
+            unlabelled=one.unlabelled + other.unlabelled,
+            missing=one.missing + other.missing,
+        )
+        total.check_one_kind_each()
+        return total
+
+    def check_one_kind_each(self) -> None:
+        stores = {"categorical": self.categories, "binned": self.histograms, "Gaussian": self.moments.names}
+        names = [name for store in stores.values() for name in store]
+        if len(set(names)) < len(names):
+            name = Counter(names).most_common(1)[0][0]
+            kinds = " in some rows and ".join(kind for kind, store in stores.items() if name in store)
+            raise InputError(f"Column {quote(name)} is {kinds} in others. Give it one kind with the kinds option.")
+
+    def without_identifiers(self, declared: Container[str]) -> "Statistics":
+        """For saving: identifiers are often personal. A column whose kind the user declared is never one."""
+        kept = {
+            name: part if name in declared else part.without_identifiers() for name, part in self.categories.items()
+        }
+        return replace(self, categories=kept)
+
+
+def _check_same_columns(one: Statistics, other: Statistics) -> None:
+    if unshared := sorted((set(one.inputs) - one.ignored) ^ (set(other.inputs) - other.ignored)):
+        raise InputError(f"The models were fitted on different columns: only one has {list_some(unshared)}.")
+    if one.target and other.target and one.target != other.target:
+        raise InputError(f"The models predict different columns: {quote(one.target)} and {quote(other.target)}.")
+
+
+def _add_by_name(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    return one | {name: one[name].plus(part, name) if name in one else part for name, part in other.items()}

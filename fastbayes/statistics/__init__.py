@@ -1,0 +1,1 @@
+"""Statistics that add. Batches, threads, partial fits and merged models are all the same addition."""

@@ -1,0 +1,78 @@
+"""The classes of a batch, and how those of two batches line up."""
+
+import contextlib
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from fastbayes_kernels.arrays import Codes, Floats, Integers
+from fastbayes_kernels.columns import COLUMN, FIRST_SLOT
+
+from ..errors import TooLargeError, quote
+from ..tables.cells import decoded, is_number, is_text, to_arrow
+from ..tables.encoding import slots_of, state_record
+from ..tables.memory import slice_cells, to_cells
+from ..tables.states import States
+from ..tables.supervised import Examples
+from .categories import common_type, count_categories
+
+MOST_CLASSES = 10_000
+NO_CLASSES = States([], pa.null())
+_TARGET = np.zeros(1, np.int64)
+
+
+class Labelled(NamedTuple):
+    examples: Examples  # the rows that have a class
+    classes: States  # in order
+    labels: Codes
+    class_weights: Floats
+
+
+def label(examples: Examples) -> Labelled | None:
+    """Number the classes that occur. None if no row has one."""
+    answers = examples.answers
+    if not answers.rows:
+        return None
+    found = count_categories(answers, _TARGET, np.zeros(answers.rows, np.uint32), 1, examples.weights).get(0)
+    if found is None:
+        return None
+    _check_count(len(found.values), f"The target {quote(answers.names[0])}")
+    classes, weights = found.sorted()
+    if pa.types.is_floating(classes.type) and np.isinf(classes.values).any():
+        raise answers.refuse_infinity(0)
+    if is_text(classes.type):
+        classes = States(classes.values, pa.string())
+    (slots,) = slots_of(np.array([state_record(answers, 0, classes)], COLUMN), answers.rows)
+    if found.rows < answers.rows:
+        examples, slots = examples.filter(slots >= FIRST_SLOT), slots[slots >= FIRST_SLOT]
+    slots -= FIRST_SLOT
+    return Labelled(examples, classes, slots, weights[:, 0])
+
+
+def declare(classes: Any, known: States) -> States:
+    """Classes that the user lists, in the type of the known ones where they fit it."""
+    values = to_arrow(slice_cells(to_cells(classes, "classes"), 0, len(classes))).drop_null()
+    values = decoded(values).unique()
+    with contextlib.suppress(pa.ArrowException):
+        if is_number(values.type) and is_number(known.type):
+            values = values.cast(known.type)
+    return States.from_arrow(values.cast(pa.string()) if is_text(values.type) else values)
+
+
+def unite(one: States, other: States) -> tuple[States, Integers, Integers]:
+    """All the classes in order, and the places of each side's among them."""
+    dtype = one.type if one.type == other.type else common_type(one.type, other.type, "The target")
+    sides = [side.values if side.type == dtype else side.arrow.cast(dtype).to_pylist() for side in (one, other)]
+    classes = States(sorted({*sides[0], *sides[1]}), dtype)
+    _check_count(len(classes), "The target")
+    first, second = (np.array([classes.matcher.exact[value] for value in side], np.int64) for side in sides)
+    return classes, first, second
+
+
+def _check_count(classes: int, subject: str) -> None:
+    if classes > MOST_CLASSES:
+        raise TooLargeError(
+            f"{subject} has at least {classes:,} different values, past the limit of {MOST_CLASSES:,} classes. "
+            "Check that it is the right column, or group its values."
+        )
