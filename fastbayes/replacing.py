@@ -5,7 +5,7 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,6 +51,12 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
     if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only.")
+
+
+def check_not_among(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    target = Path(path).expanduser()
+    if target.is_file() and any(target.samefile(Path(source).expanduser()) for source in inputs):
+        raise InputError(f"The output {path} is also an input. Choose another name.")
 
 
 def _pour(spool: Path, path: PathLike) -> None:

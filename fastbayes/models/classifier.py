@@ -33,6 +33,11 @@ class Classifier(Estimator):
         return self._scorer().prior
 
     @property
+    def target_(self) -> str | None:
+        """The name of the column that held the class, unless the labels came as an array."""
+        return self._scorer().target
+
+    @property
     def feature_names_in_(self) -> np.ndarray:
         """The training table's columns, other than the target and the weights."""
         return np.array(self._scorer().inputs, object)

@@ -18,7 +18,7 @@ from ..tables.opening import as_table
 from ..tables.supervised import Examples, Supervision
 from ..tables.table import Role
 from ..threads import ordered_map
-from .run import Run, Scored, ScoreReport
+from .run import Run, Scored, ScoreReport, check_unseen_rule
 
 if TYPE_CHECKING:
     from .classifier import Classifier
@@ -57,7 +57,9 @@ class _Sums(NamedTuple):
         return _Sums(*(mine + theirs for mine, theirs in zip(self[:4], other[:4])), rankings)  # type: ignore
 
 
-def evaluate(model: "Classifier", data: Any, y: Any = None, sample_weight: Any = None) -> Evaluation:
+def evaluate(
+    model: "Classifier", data: Any, y: Any = None, sample_weight: Any = None, *, unseen: str | None = None
+) -> Evaluation:
     """Score labelled rows. `y` is a column's name or an array; by default, the model's own target column."""
     scorer, table = model._scorer(), as_table(data)
     if y is None and (y := scorer.target) is None:
@@ -65,7 +67,7 @@ def evaluate(model: "Classifier", data: Any, y: Any = None, sample_weight: Any =
     table.expect([*scorer.used, *(name for name in (y, sample_weight) if isinstance(name, str))])
 
     def measure() -> Evaluation:
-        run, total = Run(scorer, table, model.unseen), None
+        run, total = Run(scorer, table, check_unseen_rule(unseen or model.unseen)), None
         examples = Supervision(table, y, sample_weight, Role.STATE).read(run.request)
         for scored, sums in ordered_map(lambda part: _measure_batch(run, part), examples):
             run.note(scored)
@@ -83,7 +85,7 @@ def _measure_batch(run: Run, examples: Examples) -> tuple[Scored, _Sums]:
     (slots,) = slots_of(np.array([state_record(answers, 0, run.scorer.classes)], COLUMN), batch.rows)
     weights = np.where(slots == MISSING, 0.0, weights if len(weights) else 1.0)
     truth = np.where(slots < FIRST_SLOT, classes, slots.astype(np.int64) - FIRST_SLOT)
-    confusion = np.bincount(truth * (classes + 1) + output.best, weights, (classes + 1) ** 2)
+    confusion = np.bincount(truth * (classes + 1) + output.best, weights, (classes + 1) ** 2).astype(float)
     losses = np.fmin(-output.scores[truth.clip(0, classes - 1), np.arange(batch.rows)], _WORST_LOSS)
     limit, rankings = max(CELLS, _ALL_RANKING_CELLS // classes), []
     for label, odds in _log_odds(output.scores).items():

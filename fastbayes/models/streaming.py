@@ -10,12 +10,12 @@ import pyarrow as pa
 from fastbayes_kernels.normalising import PROBABILITIES
 
 from ..errors import InputError, quote
-from ..replacing import PathLike
+from ..replacing import PathLike, check_not_among
 from ..tables.batch import Batch
 from ..tables.cells import to_arrow
 from ..tables.files import TEXT
 from ..tables.opening import as_table
-from ..tables.sinks import check_not_input, sink_format, write_batches
+from ..tables.sinks import sink_format, write_batches
 from ..tables.table import Role, Table
 from ..threads import ordered_map
 from .classifier import Classifier
@@ -80,7 +80,7 @@ def score_file(
     raw: write CSV text unchanged, even where a spreadsheet would take it for a formula.
     """
     role = Role.VERBATIM if sink_format(output) == TEXT else Role.COPY
-    check_not_input(output, table := as_table(data))
+    check_not_among(output, (table := as_table(data)).paths)
 
     def write() -> ScoreReport:
         job = _Job(model, table, keep, role, unseen)

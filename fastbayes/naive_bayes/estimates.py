@@ -32,6 +32,7 @@ class Attribute(NamedTuple):
     probabilities: Floats | None = None  # (classes, values or bins)
     mean: Floats | None = None
     variance: Floats | None = None
+    dates: bool = False  # whether its numbers are seconds since 1970
 
 
 class Estimates(Scorer):
@@ -78,7 +79,7 @@ class Estimates(Scorer):
         given = by_name(self.options.value_priors, self.inputs, "value_priors") if self.options.value_priors else {}
         for name in given.keys() - self.statistics.categories.keys():
             raise InputError(f"value_priors are for categorical columns, and {quote(name)} is not one.")
-        found = {}
+        found: dict[str, tuple[States, Floats, Floats | None]] = {}
         for name, counts in self._in_order(self.statistics.categories):
             if counts.is_identifier and not (counts.values and name in kinds):
                 self.left_out[name] = "identifier"
@@ -106,7 +107,7 @@ class Estimates(Scorer):
         added = np.full(size.shape, self.options.alpha) if self.options.m is None else self.options.m / size
         for first, shares in zip(firsts.tolist(), value_priors):
             if shares is not None:
-                added[first : first + len(shares), 0] = self.options.m * shares
+                added[first : first + len(shares), 0] = (self.options.m or 0) * shares
         stacked += added
         totals = np.add.reduceat(stacked, firsts).repeat(sizes, axis=0)
         table = aligned_zeros(len(stacked) + FIRST_SLOT * len(sizes), padded)
@@ -157,7 +158,7 @@ class Estimates(Scorer):
             else:
                 column = index - self.discrete
                 found[name] = Attribute(GAUSSIAN, mean=self.mean[:, column], variance=self.variance[:, column])
-        return dict(self._in_order(found))
+        return {name: own._replace(dates=name in self.statistics.dates) for name, own in self._in_order(found)}
 
 
 def _with_values(counts: CategoryCounts, shares: dict[Any, float], name: str) -> CategoryCounts:

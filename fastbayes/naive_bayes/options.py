@@ -85,8 +85,8 @@ def align(shares: dict[Any, float], states: States, option: str, noun: str) -> F
         if (place := states.matcher.find(value)) is None:
             raise InputError(f"The {option} name {quote(value)}, which is no {noun}. {suggest(value, states.values)}")
         aligned[place] = share
-    for place in np.flatnonzero(np.isnan(aligned)):
-        raise InputError(f"The {option} leave out the {noun} {quote(states.values[place])}.")
+    for absent in np.flatnonzero(np.isnan(aligned)).tolist():
+        raise InputError(f"The {option} leave out the {noun} {quote(states.values[absent])}.")
     return aligned / aligned.sum()
 
 

@@ -71,7 +71,11 @@ class Statistics:
         return total
 
     def check_one_kind_each(self) -> None:
-        stores = {"categorical": self.categories, "binned": self.histograms, "Gaussian": self.moments.names}
+        stores: dict[str, Any] = {
+            "categorical": self.categories,
+            "binned": self.histograms,
+            "Gaussian": self.moments.names,
+        }
         names = [name for store in stores.values() for name in store]
         if len(set(names)) < len(names):
             name = Counter(names).most_common(1)[0][0]

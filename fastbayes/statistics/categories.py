@@ -160,9 +160,9 @@ def count_categories(
         records = np.array([record_of(indices, 0, len(dictionary))], COLUMN)
         ((rows, counts),) = count(records, labels, classes, weights)
         rows, counts, values = rows[FIRST_SLOT:], counts[FIRST_SLOT:], dictionary.to_pylist()
-        if used := [at for at in rows.nonzero()[0].tolist() if values[at] is not None and values[at] == values[at]]:
-            distinct = _without_repeats([values[at] for at in used], dictionary.type, counts[used])
-            found[position] = CategoryCounts(*distinct, int(rows[used].sum()))
+        if met := [at for at in rows.nonzero()[0].tolist() if values[at] is not None and values[at] == values[at]]:
+            distinct = _without_repeats([values[at] for at in met], dictionary.type, counts[met])
+            found[position] = CategoryCounts(*distinct, int(rows[met].sum()))
     return found
 
 

@@ -14,7 +14,6 @@ from ..replacing import STANDARD_STREAM, PathLike, replacing
 from .cells import decoded, is_text
 from .files import ARROW, FORMATS, PARQUET, TEXT, split_suffix
 from .spellings import NUMERIC
-from .table import Table
 
 _FORMULA = r"^\s*[-=+@]\s*\S"
 
@@ -28,12 +27,6 @@ def sink_format(path: PathLike) -> str:
             f"Cannot tell the format of {path}. End its name with .parquet, .arrow, .csv, .tsv or .csv.gz."
         )
     return FORMATS[suffix]
-
-
-def check_not_input(path: PathLike, table: Table) -> None:
-    target = Path(path).expanduser()
-    if target.exists() and any(target.samefile(source) for source in table.paths):
-        raise InputError(f"The output {path} is also the input. Choose another name.")
 
 
 def write_batches(batches: Iterator[pa.RecordBatch], path: PathLike, raw: bool = False) -> None:

@@ -202,5 +202,5 @@ def bin_slots(numbers: Floats, cuts: Floats, out: Codes) -> None:
     if step > 1:  # that scan found the group of eight cuts; now compare each number with its group
         for row in range(len(numbers)):
             if out[row] != MISSING:
-                first = min((np.int64(out[row]) - FIRST_SLOT) * LANES, len(cuts) - LANES)
+                first = min((int(np.int64(out[row])) - FIRST_SLOT) * LANES, len(cuts) - LANES)
                 out[row] = FIRST_SLOT + first + count_lanes(load(cuts, first) < numbers[row])

@@ -38,11 +38,11 @@ def _find(table: Integers, key: int) -> int:
     place = np.int64((mixed >> np.uint64(32)) * np.uint64(len(table)) >> np.uint64(32))
     while window(table, 2 * place, 2)[1] != _EMPTY and window(table, 2 * place, 2)[0] != key:
         place = place + 1 & len(table) - 1
-    return place
+    return int(place)
 
 
 @subroutine
-def _index(cells: Floats, used: int, shift: int, table: Integers, joining: bool) -> int:
+def _index(cells: Floats, used: int, shift: int, table: Integers, joining: np.bool_) -> int:
     """Hash the cells' keys and count the distinct ones. With `joining`, cells with one key become one."""
     for place in range(len(table)):
         table[place, 1] = _EMPTY

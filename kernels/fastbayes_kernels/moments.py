@@ -83,13 +83,13 @@ def sum_moments(columns: Columns, labels: Codes, weights: Floats, ends: Integers
                         shift = where(shift == shift, shift, x)
                 weight = first_power = second_power = splat(0.0)
                 for place in range(np.uint64(first), np.uint64(last)):
-                    row = np.uint64(order[place])
+                    member = np.uint64(order[place])
                     prefetch(ahead[place])
-                    x = load(array_at(source + np.int64(row) * stride, LANES, np.float64), 0)
+                    x = load(array_at(source + np.int64(member) * stride, LANES, np.float64), 0)
                     low, high = where(x < low, x, low), where(x > high, x, high)
                     deviation = where(x == x, x - shift, 0.0)
-                    weighted = deviation * tile_weights[row]
-                    weight += where(x == x, splat(tile_weights[row]), 0.0)
+                    weighted = deviation * tile_weights[member]
+                    weight += where(x == x, splat(tile_weights[member]), 0.0)
                     first_power += weighted
                     second_power += weighted * deviation
                 store(own, SHIFT * LANES, shift)

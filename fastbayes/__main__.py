@@ -1,0 +1,5 @@
+"""`python -m fastbayes`."""
+
+from .cli import run
+
+run()

@@ -1,0 +1,56 @@
+"""The command line. Commands import what they need when they run, so that help is instant."""
+
+import os
+import signal
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from .. import __version__
+from ..errors import FastBayesError, FastBayesWarning
+from .evaluate import evaluate
+from .fit import fit
+from .output import plain, tell
+from .score import score
+from .show import show
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("always", FastBayesWarning)
+                warnings.showwarning = lambda message, *_: tell(f"Warning: {message}")
+                return super().invoke(ctx)
+        except FastBayesError as error:
+            raise click.ClickException(plain(error)) from None
+        except MemoryError:
+            raise click.ClickException("There is not enough memory for this job.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="fastbayes")
+def main() -> None:
+    """Fast probabilistic classification and Bayesian-network inference on large tables."""
+
+
+for _command in (fit, score, evaluate, show):
+    main.add_command(_command)
+
+
+class _Unneeded:
+    """Arrow and Numba import pandas and SciPy wherever they find them, which takes longer than a small job."""
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        if name in ("pandas", "scipy"):
+            raise ModuleNotFoundError(name=name)
+
+
+def run() -> None:
+    """The entry point of a process that does nothing else."""
+    sys.meta_path.insert(0, _Unneeded())
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
+    main(prog_name="fastbayes")

@@ -1,0 +1,69 @@
+"""`fastbayes score`."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .options import json_option, reads_table, unseen_option
+from .output import by_column, print_json, reading, speed, tell
+
+if TYPE_CHECKING:
+    from ..models.run import ScoreReport
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data")
+@click.option(
+    "--output",
+    "-o",
+    metavar="OUT",
+    default="-",
+    help="A .parquet, .arrow, .csv or .tsv file.  [default: CSV on standard output]",
+)
+@click.option("--keep", multiple=True, metavar="COLUMN", help="A column to copy to the output.")
+@unseen_option
+@click.option("--raw", is_flag=True, help="Write CSV text unchanged, even where a spreadsheet would run it.")
+@json_option
+@reads_table
+def score(
+    model: str,
+    open_data: Callable[[], Any],
+    output: str,
+    keep: tuple[str, ...],
+    unseen: str | None,
+    raw: bool,
+    as_json: bool,
+) -> None:
+    """Write a prediction and probabilities for every row of DATA."""
+    if as_json and output == "-":
+        raise click.UsageError("The scores and the JSON report cannot share standard output. Add -o.")
+    from ..models.loading import load
+    from ..models.streaming import score_file
+    from ..replacing import check_not_among
+
+    fitted, table = load(model), open_data()
+    check_not_among(output, [model])
+    with reading("Scoring", table):
+        report = score_file(fitted, table, output, keep, unseen=unseen, raw=raw)
+    if as_json:
+        print_json(report_fields(report))
+    tell_summary(report)
+
+
+def report_fields(report: "ScoreReport") -> dict[str, Any]:
+    return asdict(report) | {"rows_per_second": report.rows_per_second}
+
+
+def tell_summary(report: "ScoreReport") -> None:
+    tell(f"Scored {speed(report.rows, report.seconds)}.")
+    tell(by_column("Missing values", report.missing))
+    tell(by_column("Unseen values", report.unseen))
+    if report.out_of_range:
+        tell(by_column("Numbers outside the training range", report.out_of_range))
+    if report.impossible:
+        tell(f"Impossible rows, left without a prediction: {report.impossible:,}")
+    if report.blank_rows:
+        tell(f"Blank rows skipped: {report.blank_rows:,}")
