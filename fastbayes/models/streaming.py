@@ -12,7 +12,7 @@ from fastbayes_kernels.normalising import PROBABILITIES
 from ..errors import InputError, quote
 from ..replacing import PathLike, check_not_among
 from ..tables.batch import Batch
-from ..tables.cells import to_arrow
+from ..tables.cells import is_text, to_arrow
 from ..tables.files import TEXT
 from ..tables.opening import as_table
 from ..tables.sinks import sink_format, write_batches
@@ -24,6 +24,7 @@ from .run import Run, Scored, ScoreReport, check_unseen_rule
 
 class _Job:
     report: ScoreReport
+    to_file = False
 
     def __init__(self, model: Classifier, table: Table, keep: Any, role: Role, unseen: str | None) -> None:
         if not isinstance(model, Classifier):
@@ -43,8 +44,15 @@ class _Job:
         classes = self.run.scorer.classes
         best = to_arrow(output.best.view(np.int32), output.best < len(classes) if scored.impossible else None)
         kept = [batch.columns[at] for at in range(len(self.run.request.names), len(self.request.names))]
-        columns = [*kept, classes.arrow.take(best), *output.scores]
-        return scored, pa.RecordBatch.from_arrays(list(map(to_arrow, columns)), self.names)
+        coded = self.to_file and is_text(classes.type)
+        prediction = (
+            pa.DictionaryArray.from_arrays(best, classes.arrow, safe=False) if coded else classes.arrow.take(best)
+        )
+        columns = list(map(to_arrow, [*kept, prediction, *output.scores]))
+        fields = (
+            pa.field(name, column.type, at <= len(kept)) for at, (name, column) in enumerate(zip(self.names, columns))
+        )
+        return scored, pa.RecordBatch.from_arrays(columns, schema=pa.schema(fields))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         for scored, batch in ordered_map(self._score, self.run.table.batches(self.request)):
@@ -84,7 +92,8 @@ def score_file(
 
     def write() -> ScoreReport:
         job = _Job(model, table, keep, role, unseen)
-        write_batches(job.batches(), output, raw)
+        job.to_file = True
+        write_batches(job.batches(), output, raw, plain=["prediction"])
         return job.report
 
     return table.attempt(write)

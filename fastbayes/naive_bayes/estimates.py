@@ -91,7 +91,8 @@ class Estimates(Scorer):
                     align(given[name], states, f"value_priors of {quote(name)}", "value"),
                 )
             else:
-                found[name] = *counts.sorted(), None
+                states, table = counts.sorted()
+                found[name] = states, table, None
         return found
 
     def _estimate_table(self, counts: list[Floats], value_priors: list[Floats | None], padded: int) -> Floats:

@@ -38,15 +38,15 @@ def choose_bins(histogram: Histogram, method: str, bins: int) -> Bins:
 
 def _between(cells: Floats, starts: Integers) -> Floats:
     """The midpoint of the gap before each of these cells."""
-    below, above = cells[:, HIGH][starts - 1], cells[:, LOW][starts]
-    middle = below / 2 + above / 2
-    return np.where(middle < above, middle, below)
+    gaps = [(cells.item(start - 1, HIGH), cells.item(start, LOW)) for start in starts.tolist()]
+    return np.array([middle if (middle := below / 2 + above / 2) < above else below for below, above in gaps])
 
 
 def _by_description_length(cells: Floats) -> Integers:
     starts = np.zeros(len(cells) + 1, np.int64)
     running, sides = np.empty((2, cells.shape[1] - COUNTS)), np.empty((2, len(cells), 3))
-    return starts[: split_by_description_length(cells, X_LOG_X, running, sides, starts[1:])]
+    entries = np.empty((cells.size, 3), np.int64)
+    return starts[: split_by_description_length(cells, X_LOG_X, running, sides, entries, starts[1:])]
 
 
 def _equal_frequencies(cells: Floats, bins: int) -> Integers:

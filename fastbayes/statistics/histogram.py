@@ -48,6 +48,7 @@ def count_cells(
 ) -> Histogram:
     """The histogram of one column. `shift` may be that of other rows, with which these will be merged."""
     cells = np.empty((min(len(labels), 2 * limit + TILE), COUNTS + classes))
+    cells[:1] = 0.0  # the kernel reads the first cell before any is in use
     table, row, used = hash_table(len(cells)), 0, 0
     while True:
         if not row or row < len(labels) or used > limit:

@@ -34,6 +34,11 @@ def label(examples: Examples) -> Labelled | None:
     answers = examples.answers
     if not answers.rows:
         return None
+    cells = answers.columns[0]
+    if isinstance(cells, np.ndarray) and cells.dtype == np.int64 and cells.view(np.uint64).max() < MOST_CLASSES:
+        weights = np.bincount(cells, examples.weights if len(examples.weights) else None).astype(float)
+        if weights.all():  # the labels are their own numbers
+            return Labelled(examples, States(list(range(len(weights))), pa.int64()), cells.astype(np.uint32), weights)
     found = count_categories(answers, _TARGET, np.zeros(answers.rows, np.uint32), 1, examples.weights).get(0)
     if found is None:
         return None

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Integers
-from fastbayes_kernels.columns import COLUMN, Columns
+from fastbayes_kernels.columns import COLUMN, Columns, describe_matrix
 
 from ..errors import InputError, quote
 from .cells import (
@@ -24,6 +24,7 @@ from .cells import (
 )
 
 IN_MEMORY = "the data"
+_NO_WINDOWS = np.empty((0, 3), np.int64)
 
 
 class Place(NamedTuple):
@@ -120,11 +121,13 @@ class MatrixBatch(Batch):
     def continuous(self, positions: Integers) -> np.ndarray:
         return np.ones(len(positions), bool)
 
-    def records(self, positions: Integers) -> Columns:
+    def records(self, positions: Integers, windows: Integers = _NO_WINDOWS) -> Columns:
+        """`windows` holds the base, span and lookup of the first columns."""
         self.held.append(matrix := to_numbers(self.matrix))
-        records = np.zeros(len(positions), COLUMN)
-        records["address"] = self.chosen[positions] * matrix.strides[1] + matrix.ctypes.data
-        records["stride"], records["type"] = matrix.strides[0], NUMPY_TYPES[matrix.dtype]
+        records = np.empty(len(positions), COLUMN)
+        describe_matrix(
+            matrix.ctypes.data, *matrix.strides, NUMPY_TYPES[matrix.dtype], self.chosen, positions, windows, records
+        )
         return records
 
     def head(self, positions: Integers, rows: int) -> np.ndarray:

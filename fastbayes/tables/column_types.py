@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from ..errors import InputError
 from .batch import Batch
-from .cells import decoded
 from .spellings import CODE, DATES, INTEGER, LONG, NUMBERS, NUMERIC, POINT, SHORTEST, Spelling
 from .table import Role
 
@@ -52,9 +51,10 @@ class ColumnType(NamedTuple):
 
     def convert(self, cells: pa.Array) -> pa.Array:
         if self.spelling is None and self.role not in (Role.ANY, Role.CATEGORY):
-            return cells if self.role is Role.STATE else decoded(cells)
-        if not pa.types.is_dictionary(cells.type):
+            return cells
+        if self.spelling is not None and not self.repeats:
             return self._convert(cells)
+        cells = cells.dictionary_encode()
         values = self._convert(cells.dictionary)
         if self.spelling is None:
             return pa.DictionaryArray.from_arrays(cells.indices, values, safe=False)
@@ -103,7 +103,7 @@ class Survey:
     def add(self, batch: Batch, position: int) -> None:
         cells = batch.columns[position]
         counted = pc.value_counts(cells)
-        raw, counts = decoded(counted.field(0)), counted.field(1)
+        raw, counts = counted.field(0), counted.field(1)
         self.cells, self.distinct = self.cells + len(cells), self.distinct + len(raw)
         if not _CANDIDATES[self.role]:
             return
@@ -114,7 +114,7 @@ class Survey:
         _tally(self.values, text, counts)
 
         def name_first(flags: pa.Array) -> str:
-            row = pc.indices_nonzero(pc.is_in(decoded(cells), raw.filter(flags)))[:1].to_pylist()
+            row = pc.indices_nonzero(pc.is_in(cells, raw.filter(flags)))[:1].to_pylist()
             return batch.name_cell(position, row[0]) if row else ""
 
         before, self.codes = self.candidates, self.codes or _spoils_numbers(text, self.role)
@@ -142,7 +142,7 @@ class Survey:
 
     def decide(self, conventions: set[str], whole_file: bool) -> ColumnType:
         """Choose the type. Raises Misfit if that takes the whole file and only its start has been seen."""
-        repeats = self.distinct * 4 <= self.cells
+        repeats = self.distinct * 8 <= self.cells
         if self.candidates and not (self.codes and self.candidates[0] in NUMBERS):
             return ColumnType(self.role, self._choose(conventions, whole_file), self.markers, repeats, self.bare)
         numbers = self.present - self.words
@@ -152,7 +152,7 @@ class Survey:
             if self.role is Role.NUMBER or self._has_strays():
                 raise self._refuse()
         unmixed = self.role is Role.ANY and not numbers and not whole_file
-        return ColumnType(self.role, None, self.markers, repeats or self.role is not Role.COPY, unmixed=unmixed)
+        return ColumnType(self.role, None, self.markers, repeats, unmixed=unmixed)
 
     def _choose(self, conventions: set[str], whole_file: bool) -> Spelling:
         sides = frozenset(spelling.convention for spelling in self.candidates)

@@ -26,9 +26,7 @@ class Encoder:
         if not self.states:
             return batch.records(self.positions)
         if isinstance(batch, MatrixBatch) and len(windows := self._all_windows()):
-            records = batch.records(self.positions)
-            records.view(np.int64).reshape(len(records), -1)[: len(windows), -3:] = windows
-            return records
+            return batch.records(self.positions, windows)
         listed = [state_record(batch, position, states) for position, states in enumerate(self.states)]
         listed += [record_of(batch.numbers(position)) for position in range(len(listed), len(self.positions))]
         return np.array(listed, COLUMN)

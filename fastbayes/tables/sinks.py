@@ -1,6 +1,7 @@
 """Write batches to Parquet, Arrow IPC or CSV."""
 
-from collections.abc import Iterator
+import base64
+from collections.abc import Container, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -29,8 +30,13 @@ def sink_format(path: PathLike) -> str:
     return FORMATS[suffix]
 
 
-def write_batches(batches: Iterator[pa.RecordBatch], path: PathLike, raw: bool = False) -> None:
-    """Write one or more batches. Unless `raw`, CSV text that a spreadsheet would run gets an apostrophe."""
+def write_batches(
+    batches: Iterator[pa.RecordBatch], path: PathLike, raw: bool = False, plain: Container[str] = ()
+) -> None:
+    """Write one or more batches. Unless `raw`, CSV text that a spreadsheet would run gets an apostrophe.
+
+    The columns named in `plain` may come as dictionaries, which are faster to write, and are read back as values.
+    """
     kind = sink_format(path)
     if kind == TEXT:
         batches = (_for_text(batch, raw) for batch in batches)
@@ -40,19 +46,23 @@ def write_batches(batches: Iterator[pa.RecordBatch], path: PathLike, raw: bool =
         first = next(batches)
         suffix, codec = split_suffix(path)
         stream = stack.enter_context(pa.output_stream(temporary, compression=codec))
-        writer = stack.enter_context(_open_writer(stream, first.schema, kind, suffix))
+        writer = stack.enter_context(_open_writer(stream, first.schema, kind, suffix, plain))
         for batch in chain([first], batches):
             writer.write_batch(batch if batch.schema == first.schema else batch.cast(first.schema))
 
 
-def _open_writer(stream: pa.NativeFile, schema: pa.Schema, kind: str, suffix: str) -> Any:
+def _open_writer(stream: pa.NativeFile, schema: pa.Schema, kind: str, suffix: str, plain: Container[str]) -> Any:
     if kind == PARQUET:
         import pyarrow.parquet as pq
 
         # Floats such as probabilities seldom repeat and hardly compress: trying to only costs time.
         floats = {field.name for field in schema if pa.types.is_floating(field.type)}
         codecs = {name: "none" if name in floats else "snappy" for name in schema.names}
-        return pq.ParquetWriter(stream, schema, use_dictionary=list(codecs.keys() - floats), compression=codecs)
+        coded = list(codecs.keys() - floats)
+        writer = pq.ParquetWriter(stream, schema, use_dictionary=coded, compression=codecs, store_schema=False)
+        stored = pa.schema(f.with_type(getattr(f.type, "value_type", f.type)) if f.name in plain else f for f in schema)
+        writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(stored.serialize())})
+        return writer
     if kind == ARROW:
         return (pa.ipc.new_stream if suffix == ".arrows" else pa.ipc.new_file)(stream, schema)
     import pyarrow.csv as csv

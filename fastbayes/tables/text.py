@@ -5,7 +5,6 @@ surveyed and the job starts again, so the result never depends on where in the f
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from itertools import islice
 from typing import Any
 
@@ -26,7 +25,6 @@ from .table import ReadAgain, Request, Role, Table
 
 _BLOCK_BYTES = 2**22
 _SURVEYED_ROWS = 2**12
-_DICTIONARY = pa.dictionary(pa.int32(), pa.string())
 _TOTALS = r"^\s*(?i:(grand |sub)?totals?|sum):?\s*$"
 
 
@@ -51,7 +49,7 @@ class TextTable(Table):
     def settle(self, request: Request) -> None:
         self.all_columns = True
         if not all(key in self.settled for key in _keys(request)):
-            self.settled |= zip(_keys(request), self._survey(request, self._read_raw(request, ()), whole_file=True))
+            self.settled |= zip(_keys(request), self._survey(request, self._read_raw(request), whole_file=True))
 
     def _survey(self, request: Request, batches: Iterator[Batch], whole_file: bool) -> list[ColumnType]:
         surveys = [Survey(role, self.markers) for role in request.roles]
@@ -70,9 +68,7 @@ class TextTable(Table):
                 types = [self.settled[key] for key in _keys(request)]
             else:
                 types = self._guess(request)
-            plain = {name for name, dtype in zip(request.names, types) if not dtype.repeats}
-            raw = read_ahead(self._read_raw(request, set(request.names) - plain))
-            yield from ordered_map(lambda batch: _convert(batch, types), raw)
+            yield from ordered_map(lambda batch: _convert(batch, types), read_ahead(self._read_raw(request)))
         except Misfit:
             if self.all_columns and all(key in self.settled for key in _keys(request)):
                 raise self.refuse_changed() from None
@@ -80,14 +76,13 @@ class TextTable(Table):
             raise ReadAgain from None
 
     def _guess(self, request: Request) -> list[ColumnType]:
-        with closing(self._read_raw(request, (), _BLOCK_BYTES // 4)) as batches:  # type: ignore[type-var]
-            first, *more = islice(batches, 2)
+        first, *more = islice(self._read_raw(request, _BLOCK_BYTES // 4), 2)
         whole_file = not more and first.rows <= _SURVEYED_ROWS
         sample = first if whole_file else first.filter(np.arange(first.rows) < _SURVEYED_ROWS)
         return self._survey(request, iter([sample]), whole_file)
 
-    def _read_raw(self, request: Request, coded: Any, block: int = _BLOCK_BYTES) -> Iterator[Batch]:
-        """The requested columns as text, without blank rows. Those named in `coded` are dictionaries."""
+    def _read_raw(self, request: Request, block: int = _BLOCK_BYTES) -> Iterator[Batch]:
+        """The requested columns as text, without blank rows."""
         start = self.blank_rows = 0
         for index, file in enumerate(self.files):
             layout = self.layout
@@ -98,8 +93,7 @@ class TextTable(Table):
             }
             fields = {name: _field(file, layout, name) for name in request.names if name not in folders}
             edges = range(len(layout.names)) if self.all_columns else (0, len(layout.names) - 1)
-            types = dict.fromkeys(map(str, edges), pa.string())
-            types |= {field: _DICTIONARY if name in coded else pa.string() for name, field in fields.items()}
+            types = dict.fromkeys([*map(str, edges), *fields.values()], pa.string())
             done, last = 0, None
             for last in _parse(file, layout, self.options, types, block):
                 columns = [
@@ -181,13 +175,11 @@ def _parse(
 def _blank_rows(batch: pa.RecordBatch, layout: Layout) -> np.ndarray | None:
     """Which rows have only empty cells, if any has. With a single column, such a row is a missing value."""
     blank = np.ones(len(batch), bool)
-    for cells in batch.columns:
-        coded = pa.types.is_dictionary(cells.type)
-        text = cells.dictionary if coded else cells
+    for text in batch.columns:
         empty = pc.or_(pc.utf8_is_space(text), pc.invert(pc.binary_length(text).cast(pa.bool_())))
         if not empty.true_count:
             return None
-        blank &= (empty.take(cells.indices) if coded else empty).to_numpy(zero_copy_only=False)
+        blank &= empty.to_numpy(zero_copy_only=False)
     return blank if blank.any() and len(layout.names) > 1 else None
 
 
@@ -195,9 +187,7 @@ def _check_last_row(file: File, layout: Layout, batch: pa.RecordBatch, number: i
     first, last = (batch.column(str(at))[-1].as_py() for at in (0, len(layout.names) - 1))
     if last.endswith(("\n", "\r")) and layout.separator in last:
         raise InputError(f"A quote in row {number:,} of {file.name} is never closed: {quote(last)}.")
-    labels = batch.column("0")
-    labels = labels.dictionary_decode() if pa.types.is_dictionary(labels.type) else labels
-    if pc.indices_nonzero(pc.match_substring_regex(labels, _TOTALS)).to_pylist() == [len(batch) - 1]:
+    if pc.indices_nonzero(pc.match_substring_regex(batch.column("0"), _TOTALS)).to_pylist() == [len(batch) - 1]:
         raise InputError(
             f"The last row of {file.name} starts with {quote(first)}: it looks like a totals row. Remove it."
         )

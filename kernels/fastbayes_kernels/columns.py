@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Codes, Floats, Integers
-from .compiling import subroutine
+from .compiling import kernel, subroutine
 from .memory import CACHE_LINE, address_of, array_at, read, scratch, window
 from .vectors import LANES, Vector, convert, count_lanes, load, mask_of, splat, store, transpose, where
 
@@ -40,6 +40,26 @@ TILE = 128  # the most rows read at once
 BLOCK = 4 * LANES  # a tile's width is its rows, rounded up to whole blocks
 PITCH = TILE + LANES  # from one column of a panel to the next: the extra keeps them in different cache sets
 PANEL = LANES * PITCH
+
+
+@kernel
+def describe_matrix(
+    address: int,
+    stride: int,
+    spacing: int,
+    dtype: int,
+    chosen: Integers,
+    positions: Integers,
+    windows: Integers,
+    out: Columns,
+) -> None:
+    """Records for the columns chosen[positions] of a 2-D array. NumPy would take longer than scoring a row."""
+    for index in range(len(out)):
+        column = out[index]
+        column.address, column.stride, column.type = address + spacing * chosen[positions[index]], stride, dtype
+        column.validity = column.first_bit = column.base = column.span = column.lookup = 0
+        if index < len(windows):
+            column.base, column.span, column.lookup = windows[index, 0], windows[index, 1], windows[index, 2]
 
 
 @subroutine

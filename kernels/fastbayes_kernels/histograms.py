@@ -9,20 +9,20 @@ Cells are rows of an array: LOW and HIGH, the least and greatest value met, then
 
 import numpy as np
 
-from .arrays import Codes, Floats, Integers
+from .arrays import Codes, Floats
 from .columns import FIRST_SLOT, MISSING, PANEL, TILE, Columns, bin_slots, numbers_of, stage_panel, width_of
 from .compiling import kernel, subroutine
 from .memory import array_at, bits_of, prefetch, scratch, window
-from .vectors import LANES
+from .vectors import LANES, store
 
 LOW, HIGH, COUNTS = range(3)
-_EMPTY = -1
-_GOLDEN = 0x9E3779B97F4A7C15
+_EMPTY = 2**32 - 1
+_GOLDEN = 0x9E3779B9
 
 
-def hash_table(cells: int) -> Integers:
-    """Scratch for up to this many cells: rows of a key and its cell. A quarter full, it seldom collides."""
-    return np.empty((1 << (4 * cells).bit_length(), 2), np.int64)
+def hash_table(cells: int) -> Codes:
+    """Scratch for up to this many cells, holding each one's number. A quarter full, it seldom collides."""
+    return np.empty(1 << (3 * cells).bit_length(), np.uint32)
 
 
 @subroutine
@@ -32,31 +32,36 @@ def _key(value: float, shift: int) -> int:
 
 
 @subroutine
-def _find(table: Integers, key: int) -> int:
-    """The row of the table that holds the key, or the empty one where it belongs."""
-    mixed = np.uint64(key ^ key >> 32) * np.uint64(_GOLDEN)
-    place = np.int64((mixed >> np.uint64(32)) * np.uint64(len(table)) >> np.uint64(32))
-    while window(table, 2 * place, 2)[1] != _EMPTY and window(table, 2 * place, 2)[0] != key:
-        place = place + 1 & len(table) - 1
-    return int(place)
+def _home(table: Codes, key: int) -> np.uint64:
+    """32-bit multiplication vectorises everywhere. The halves are added: xor would send x and -x together."""
+    mixed = np.uint32(np.uint32(key + (key >> 32) * 3) * np.uint32(_GOLDEN))
+    return np.uint64(mixed) * np.uint64(np.uint32(len(table))) >> np.uint64(32)
 
 
 @subroutine
-def _index(cells: Floats, used: int, shift: int, table: Integers, joining: np.bool_) -> int:
+def _find(table: Codes, cells: Floats, key: int, shift: int) -> np.uint64:
+    """The place in the table of the key's cell, or the empty one where it belongs."""
+    place = _home(table, key)
+    while table[place] != _EMPTY and _key(cells[table[place], LOW], shift) != key:
+        place = place + np.uint64(1) & np.uint64(len(table) - 1)
+    return place
+
+
+@subroutine
+def _index(cells: Floats, used: int, shift: int, table: Codes, joining: np.bool_) -> int:
     """Hash the cells' keys and count the distinct ones. With `joining`, cells with one key become one."""
-    for place in range(len(table)):
-        table[place, 1] = _EMPTY
+    for empty in range(len(table)):
+        table[empty] = _EMPTY
     distinct, width = 0, cells.shape[1]
     for cell in range(used):
         source = window(cells, cell * width, width)
-        key = _key(source[LOW], shift)
-        entry = window(table, 2 * _find(table, key), 2)
-        fresh = entry[1] == _EMPTY
+        place = _find(table, cells, _key(source[LOW], shift), shift)
+        fresh = table[place] == _EMPTY
         if fresh:
-            entry[0], entry[1] = key, distinct
+            table[place] = distinct if joining else cell
             distinct += 1
         if joining:
-            target = window(cells, entry[1] * width, width)
+            target = window(cells, table[place] * width, width)
             target[LOW] = source[LOW] if fresh else min(source[LOW], target[LOW])
             target[HIGH] = source[HIGH] if fresh else max(source[HIGH], target[HIGH])
             for field in range(COUNTS, width):
@@ -65,7 +70,7 @@ def _index(cells: Floats, used: int, shift: int, table: Integers, joining: np.bo
 
 
 @kernel
-def coarsen(cells: Floats, used: int, shift: int, limit: int, table: Integers) -> tuple[int, int]:
+def coarsen(cells: Floats, used: int, shift: int, limit: int, table: Codes) -> tuple[int, int]:
     """Join cells[:used] in place, at the least shift from `shift` up that leaves at most `limit`.
 
     Returns how many are left, and that shift. The limit is at least 2.
@@ -96,33 +101,53 @@ def fill(
     cells: Floats,
     used: int,
     shift: int,
-    table: Integers,
+    table: Codes,
 ) -> tuple[int, int]:
     """Add the rows of one column from `start` on, until they end or another tile might not fit in `cells`.
 
     `table` is as `coarsen` left it. Returns the next row and the cells now used.
     """
     buffer, spare, tiles = scratch(PANEL, np.float64), scratch(TILE, np.float64), scratch(LANES, np.int64)
-    column, width = columns[0], cells.shape[1]
+    column, width, misses = columns[0], cells.shape[1], scratch(TILE, np.uint32)
+    homes, pending, flat = scratch(TILE, np.uint32), scratch(TILE, np.uint32), window(cells, 0, cells.size)
+    ones, added = scratch(TILE, np.float64), scratch(TILE, np.float64)
+    lows, highs = scratch(TILE, np.float64), scratch(TILE, np.float64)
+    for row in range(0, TILE, LANES):
+        store(ones, row, 1.0)
     while start < len(labels) and used + min(TILE, len(labels) - start) <= len(cells):
         rows = min(TILE, len(labels) - start)
         stage_panel(columns, start, rows, buffer, tiles)
         numbers = array_at(numbers_of(column, tiles[0], start, rows, spare), rows, np.float64)
-        tile = window(labels, start, rows)
+        tile, tile_weights = window(labels, start, rows), window(weights, start, rows) if len(weights) else ones
+        # Most values lie within the range of the first cell tried, which proves it theirs; the rest add
+        # nothing, and wait for the last loop. Short loops without branches keep many rows in flight.
+        stride, ahead = column.stride, column.address + (start + rows) * column.stride
+        last = np.uint32(max(used - 1, 0))
         for row in range(rows):
-            prefetch(column.address + (start + rows + row) * column.stride)
-            value = numbers[row] + 0.0
-            if value != value:
-                continue
-            key = _key(value, shift)
-            entry = window(table, 2 * _find(table, key), 2)
-            if entry[1] == _EMPTY:
-                entry[0], entry[1] = key, used
+            homes[row] = _home(table, _key(numbers[row], shift))
+        for row in range(rows):
+            homes[row] = min(table[homes[row]], last) * np.uint32(width)
+        for row in range(rows):
+            prefetch(ahead + row * stride)
+            lows[row], highs[row] = flat[homes[row] + np.uint64(LOW)], flat[homes[row] + np.uint64(HIGH)]
+        for row in range(rows):
+            inside = (lows[row] <= numbers[row]) & (numbers[row] <= highs[row]) & (used > 0)
+            added[row], pending[row] = tile_weights[row] if inside else 0.0, (numbers[row] == numbers[row]) ^ inside
+            homes[row] += tile[row] + np.uint32(COUNTS)
+        missed = np.uint64(0)
+        for row in range(rows):
+            flat[homes[row]] += added[row]
+            misses[missed] = row
+            missed += pending[row]
+        for miss in range(missed):
+            value = numbers[misses[miss]] + 0.0
+            place = _find(table, cells, _key(value, shift), shift)
+            if table[place] == _EMPTY:
+                table[place] = used
                 for field in range(width):
                     window(cells, used * width, width)[field] = value if field < COUNTS else 0.0
                 used += 1
-            weight = window(weights, start, rows)[row] if len(weights) else 1.0
-            _add(window(cells, entry[1] * width, width), value, tile[row], weight)
+            _add(window(cells, table[place] * width, width), value, tile[misses[miss]], tile_weights[misses[miss]])
         start += rows
     return start, used
 
