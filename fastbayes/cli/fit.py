@@ -94,7 +94,9 @@ def fit(
     seconds = time.perf_counter() - started
     if holdout:
         with reading("Evaluating", table):
-            evaluation = evaluate(fitted, Share(table, holdout, seed, held_out=True), sample_weight=weight)
+            evaluation = evaluate(
+                fitted, Share(table, holdout, seed, held_out=True), sample_weight=weight, unseen="ignore"
+            )
     if output is not None:
         fitted.save(output)
 

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 from fastbayes_kernels.columns import TYPES
 
+from .spellings import ISO_DATE
+
 Cells = Any  # a 1-D NumPy array of numbers, or an Arrow array
 Record = tuple[int, ...]  # the fields of a kernel's COLUMN
 
@@ -65,7 +67,7 @@ def decoded(cells: pa.Array) -> pa.Array:
 
 
 def to_numbers(cells: Cells) -> Cells:
-    """The cells in a type that kernels read. Dates and times become seconds; text is parsed."""
+    """The cells in a type that kernels read. Dates and times become seconds; plain numbers and ISO dates in text are parsed."""
     if isinstance(cells, np.ndarray):
         return cells if is_readable(cells) else cells.astype("i4" if np.can_cast(cells.dtype, "i4") else "f8")
     if is_readable(cells) or is_readable(cells := decoded(cells)):
@@ -76,7 +78,11 @@ def to_numbers(cells: Cells) -> Cells:
         return pc.divide(ticks.cast(pa.float64(), safe=False), _PER_SECOND[cells.type.unit])
     if pa.types.is_decimal(cells.type):  # through text, the result is the nearest float
         cells = cells.cast(pa.string())
-    return (pc.utf8_trim_whitespace(cells) if is_text(cells.type) else cells).cast(pa.float64(), safe=False)
+    if is_text(cells.type):
+        cells = pc.utf8_trim_whitespace(cells)
+        if pc.match_substring_regex(cells.drop_null()[:1], r"^\d{4}-\d\d-").true_count:
+            return to_numbers(ISO_DATE.parse(cells))
+    return cells.cast(pa.float64(), safe=False)
 
 
 def to_floats(cells: Cells) -> np.ndarray:

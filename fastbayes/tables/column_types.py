@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ..errors import InputError
 from .batch import Batch
-from .spellings import CODE, DATES, INTEGER, LONG, NUMBERS, NUMERIC, POINT, SHORTEST, Spelling
+from .spellings import CODE, DATES, INTEGER, ISO_DATE, LONG, NUMBERS, NUMERIC, POINT, SHORTEST, Spelling
 from .table import Role
 
 _MOST_MIXED_VALUES = 20
@@ -17,7 +17,7 @@ _CANDIDATES = {
     Role.ANY: (*NUMBERS, *DATES),
     Role.NUMBER: (*NUMBERS, *DATES),
     Role.CATEGORY: (INTEGER, SHORTEST),
-    Role.COPY: (INTEGER, POINT, DATES[0]),
+    Role.COPY: (INTEGER, POINT, ISO_DATE),
     Role.STATE: (),
     Role.VERBATIM: (),
 }
@@ -122,7 +122,7 @@ class Survey:
         self.candidates = [spelling for spelling in self.candidates if spelling.read(text) is not None]
         if self.role not in (Role.ANY, Role.NUMBER):
             return
-        if len(self.candidates) > 1 and not self.first_doubt:
+        if len(self.candidates) > 1 and len(text) and not self.first_doubt:
             one, other = self.candidates[0].parse(text), self.candidates[-1].parse(text)
             self.first_doubt = name_first(pc.not_equal(one, other)) if not one.equals(other) else ""
         if not self.candidates:

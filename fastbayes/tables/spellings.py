@@ -71,8 +71,9 @@ COMMA = Spelling(
     rf"[+-]?((\d+,?\d*|,\d+){_EXPONENT}|inf|[1-9]\d{{0,2}}([.{_SPACES}]\d{{3}})+(,\d*)?)", _with_comma, ","
 )
 NUMBERS = (POINT, GROUPED, COMMA)
+ISO_DATE = Spelling(rf"\d{{4}}-\d\d-\d\d([ T]\d\d(:\d\d(:\d\d(\.\d+)?)?)?{_ZONE}?)?", _iso)
 DATES = (
-    Spelling(rf"\d{{4}}-\d\d-\d\d([ T]\d\d(:\d\d(:\d\d(\.\d+)?)?)?{_ZONE}?)?", _iso),
+    ISO_DATE,
     Spelling(rf"\d{{4}}[-/.]{_MONTH}[-/.]{_DAY}{_TIME}", partial(_dates, "%Y %m %d")),
     Spelling(rf"{_DAY}([-/]{_MONTH}[-/]{_YEAR}|\.{_MONTH}\.\d{{4}}){_TIME}", partial(_dates, "%d %m %Y"), "day"),
     Spelling(rf"{_MONTH}[-/]{_DAY}[-/]{_YEAR}{_TIME}", partial(_dates, "%m %d %Y"), "month"),

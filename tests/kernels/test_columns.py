@@ -1,0 +1,22 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from fastbayes.tables.cells import record_of
+from fastbayes.tables.encoding import slots_of
+from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, MISSING, OUTSIDE, TYPES
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("base", [-3, 0, 4])
+def test_slots_of_sliced_arrays_with_nulls(dtype, base):
+    generator = np.random.default_rng(0)
+    choices = [*range(-5, 12), *({"f": [0.5, np.nan, np.inf]}.get(dtype.kind, [])), *[2**32 + 5] * (dtype == "i8")]
+    whole = pa.array(generator.choice(choices, 700).astype(dtype), mask=generator.random(700) < 0.2)
+    for start, rows in [(0, 700), (3, 128), (9, 1), (13, 257), (669, 31)]:
+        cells = whole.slice(start, rows)
+        expected = [
+            MISSING if x is None or x != x else FIRST_SLOT + x - base if x in range(base, base + 6) else OUTSIDE
+            for x in cells.to_pylist()
+        ]
+        assert slots_of(np.array([record_of(cells, base, 6)], COLUMN), rows)[0].tolist() == expected

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn import metrics
+
+import fastbayes as fb
+from tests.generated import mixed_table
+
+
+@pytest.mark.parametrize(("rows", "classes", "weighted"), [(400, 2, False), (400, 4, True), (200_000, 2, True)])
+def test_figures_agree_with_scikit_learn(rows, classes, weighted):
+    model, test = fb.NaiveBayes("gaussian").fit(mixed_table(900, classes), "label"), mixed_table(rows, classes, seed=1)
+    weights = np.random.default_rng(0).random(rows) if weighted else None
+    found, y, given = (
+        fb.evaluate(model, test, sample_weight=weights),
+        test["label"].to_numpy(),
+        {"sample_weight": weights},
+    )
+    probabilities, predicted = model.predict_proba(test), model.predict(test)
+    assert found.accuracy == approx(metrics.accuracy_score(y, predicted, **given))
+    assert found.log_loss == approx(metrics.log_loss(y, probabilities, **given))
+    assert found.prior_log_loss == approx(metrics.log_loss(y, np.tile(model.class_prior_, (rows, 1)), **given))
+    assert found.prior_accuracy == approx(np.average(y == model.classes_[model.class_prior_.argmax()], weights=weights))
+    ranked = probabilities[:, 1] if classes == 2 else probabilities
+    assert found.auc == approx(metrics.roc_auc_score(y, ranked, multi_class="ovr", **given), abs=1e-6)
+    assert found.precision == approx(metrics.precision_score(y, predicted, average=None, **given))
+    assert found.recall == approx(metrics.recall_score(y, predicted, average=None, **given))
+    assert found.confusion == approx(metrics.confusion_matrix(y, predicted, **given))
+
+
+def test_unknown_classes_are_wrong_and_absent_ones_are_left_out():
+    model = fb.NaiveBayes().fit({"x": ["u", "v"]}, ["a", "b"])
+    found = fb.evaluate(model, {"x": list("uuuv")}, ["A", "c", None, "b"])
+    assert (found.accuracy, found.unknown_labels, found.unlabelled) == (approx(2 / 3), 1, 1)
+    assert (found.precision.tolist(), found.log_loss) == ([0.5, 1], approx(np.log(1.5)))
+    with pytest.raises(fb.InputError, match="No row of the data has one of the model's classes"):
+        model.score({"x": ["u"]}, ["z"])

@@ -1,0 +1,80 @@
+"""Threads, forks, the kernel cache and read-only installs."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_array_equal
+
+import fastbayes as fb
+import fastbayes_kernels
+from tests.generated import mixed_table
+
+PROGRAM = """
+import fastbayes as fb, numpy as np
+model = fb.NaiveBayes("gaussian").fit(np.array([[0.], [2], [4], [6]]), np.array([0, 0, 1, 1]))
+print(f"{model.predict_proba(np.array([[2.5]]))[0, 0]:.6f}")
+"""
+
+
+def start(program, folder, **settings):
+    command = [sys.executable, "-c", program]
+    return subprocess.Popen(command, cwd=folder, env=os.environ | settings, stdout=subprocess.PIPE, text=True)
+
+
+@pytest.fixture
+def copy_of_kernels(tmp_path):
+    source = Path(fastbayes_kernels.__file__).parent
+    return shutil.copytree(source, tmp_path / source.name, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_threads_and_a_forked_child_get_the_same_answers(monkeypatch):
+    monkeypatch.setenv("FASTBAYES_THREADS", "2")
+    table = mixed_table(300_000)
+    model = fb.NaiveBayes().fit(table, "label")
+    expected = model.predict_proba(table)
+    with ThreadPoolExecutor(4) as pool:
+        for answer in pool.map(model.predict_proba, [table] * 8):
+            assert_array_equal(answer, expected)
+    fork = multiprocessing.get_context("fork")
+    (
+        child := fork.Process(target=lambda: assert_array_equal(model.predict_proba(table), expected), daemon=True)
+    ).start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_eight_processes_start_together_on_an_empty_cache(tmp_path):
+    processes = [start(PROGRAM, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(8)]
+    assert [process.communicate(timeout=600)[0] for process in processes] == ["0.880797\n"] * 8
+    assert start(PROGRAM, tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).communicate()[0] == "0.880797\n"
+
+
+def test_it_runs_where_no_cache_can_be_written(copy_of_kernels, tmp_path):
+    (blocked := copy_of_kernels / "__pycache__").touch()  # a file in a folder's place stops even root
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    output = start(PROGRAM + "import fastbayes_kernels as k; print(k.__path__[0])", tmp_path, **nowhere).communicate()[
+        0
+    ]
+    assert output.split() == ["0.880797", str(copy_of_kernels)]
+
+
+def test_a_changed_callee_is_compiled_again(copy_of_kernels, tmp_path):
+    caller = "from .compiling import kernel\nfrom .callee import inner\n@kernel\ndef outer(): return inner()"
+    (copy_of_kernels / "caller.py").write_text(caller)
+    for value in ("1", "22"):
+        callee = f"from .compiling import subroutine\n@subroutine\ndef inner(): return {value}"
+        (copy_of_kernels / "callee.py").write_text(callee)
+        program = "from fastbayes_kernels.caller import outer; print(outer())"
+        assert start(program, tmp_path).communicate()[0].strip() == value
+
+
+def test_help_loads_neither_numba_nor_arrow(tmp_path):
+    program = "import sys, fastbayes.cli; print({'numba', 'pyarrow', 'numpy'} & set(sys.modules))"
+    assert start(program, tmp_path).communicate()[0] == "set()\n"
