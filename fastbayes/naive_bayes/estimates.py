@@ -53,7 +53,10 @@ class Estimates(Scorer):
         self.bins = [choose_bins(statistics.histograms[name], how, options.bins) for name, how in self.methods.items()]
         gaussians, extent = self._estimate_gaussians()
         self.used = [*categorical, *self.methods, *gaussians]
-        self.encoder = Encoder([states for states, _, _ in categorical.values()], len(self.bins) + len(gaussians))
+        dates = {at for at, name in enumerate(self.used) if name in statistics.dates} if statistics.dates else ()
+        self.encoder = Encoder(
+            [states for states, _, _ in categorical.values()], len(self.bins) + len(gaussians), dates
+        )
         self.discrete = len(categorical) + len(self.bins)
         self.attributes = attributes = np.zeros(len(self.used), kernel.ATTRIBUTE)
         attributes["low"][self.discrete :], attributes["high"][self.discrete :] = extent

@@ -1,7 +1,7 @@
 """Everything that a naive Bayes model keeps of its training rows."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -51,6 +51,9 @@ class Statistics:
     def plus(self, other: "Statistics") -> "Statistics":
         if self.inputs is not other.inputs or self.ignored != other.ignored:
             _check_same_columns(self, other)
+        if self.dates != other.dates:
+            for name in (self.dates ^ other.dates) & self._numeric() & other._numeric():
+                raise InputError(f"Column {quote(name)} holds dates in some rows and numbers or text in others.")
         one = self
         if self.classes.values != other.classes.values or self.classes.type != other.classes.type:
             classes, mine, theirs = unite(self.classes, other.classes)
@@ -69,6 +72,13 @@ class Statistics:
         )
         total.check_one_kind_each()
         return total
+
+    def text_values(self) -> dict[str, Sequence[Any]]:
+        used = {name: part.values for name, part in self.categories.items() if not part.is_identifier}
+        return used | {self.target or "y": self.classes.values}
+
+    def _numeric(self) -> set[str]:
+        return {*self.histograms, *self.moments.names}
 
     def check_one_kind_each(self) -> None:
         stores: dict[str, Any] = {

@@ -18,6 +18,7 @@ from ..statistics.histogram import CELLS, count_bins, count_cells
 from ..statistics.labels import NO_CLASSES, Labelled, label
 from ..tables.batch import MatrixBatch
 from ..tables.cells import is_date, type_of
+from ..tables.matching import warn_of_lookalikes
 from ..tables.supervised import Examples, Supervision
 from ..tables.table import Role, Table
 from ..threads import ordered_map
@@ -35,7 +36,10 @@ def gather(table: Table, y: Any, sample_weight: Any, options: Options, known: St
     named = [name for name in (y, sample_weight, *options.kinds, *options.ignore) if isinstance(name, str)]
     table.expect([*named, *(known.inputs if known else ())])
     supervision = Supervision(table, y, sample_weight, Role.CATEGORY)
-    return table.attempt(lambda: _Pass(supervision, options, known).run())
+    total = table.attempt(lambda: _Pass(supervision, options, known).run())
+    before = known.text_values() if known else {}
+    warn_of_lookalikes(own for own in total.text_values().items() if len(own[1]) > len(before.get(own[0], ())))
+    return total
 
 
 def _store_for(kind: Kind) -> int:

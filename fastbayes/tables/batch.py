@@ -16,11 +16,14 @@ from .cells import (
     Cells,
     decoded,
     is_continuous,
+    is_date,
+    is_number,
     is_readable,
     record_of,
     to_arrow,
     to_floats,
     to_numbers,
+    type_of,
 )
 
 IN_MEMORY = "the data"
@@ -58,6 +61,14 @@ class Batch:
         except pa.ArrowException:
             raise self.refuse_type(position) from None
         return numbers
+
+    def check_dates(self, position: int, dates: bool) -> None:
+        """A number is no date: it might count a spreadsheet's days, or milliseconds."""
+        dtype = type_of(self.columns[position])
+        if is_number(dtype) if dates else is_date(dtype):
+            for row in np.flatnonzero(~np.isnan(to_floats(self.columns[position])))[:1].tolist():
+                found, wanted = ("number", "dates") if dates else ("date", "numbers")
+                raise self.refuse(position, row, f"is a {found}, but the model learned this column from {wanted}")
 
     def records(self, positions: Integers) -> Columns:
         """These columns as numbers, for a kernel."""
@@ -124,9 +135,9 @@ class MatrixBatch(Batch):
     def records(self, positions: Integers, windows: Integers = _NO_WINDOWS) -> Columns:
         """`windows` holds the base, span and lookup of the first columns."""
         self.held.append(matrix := to_numbers(self.matrix))
-        records = np.empty(len(positions), COLUMN)
+        records, (stride, spacing) = np.empty(len(positions), COLUMN), matrix.strides
         describe_matrix(
-            matrix.ctypes.data, *matrix.strides, NUMPY_TYPES[matrix.dtype], self.chosen, positions, windows, records
+            matrix.ctypes.data, stride, spacing, NUMPY_TYPES[matrix.dtype], self.chosen, positions, windows, records
         )
         return records
 

@@ -67,7 +67,7 @@ def decoded(cells: pa.Array) -> pa.Array:
 
 
 def to_numbers(cells: Cells) -> Cells:
-    """The cells in a type that kernels read. Dates and times become seconds; plain numbers and ISO dates in text are parsed."""
+    """The cells in a type that kernels read. Dates become seconds; text is parsed, as numbers or ISO dates."""
     if isinstance(cells, np.ndarray):
         return cells if is_readable(cells) else cells.astype("i4" if np.can_cast(cells.dtype, "i4") else "f8")
     if is_readable(cells) or is_readable(cells := decoded(cells)):

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ..errors import InputError
 from .batch import Batch
-from .spellings import CODE, DATES, INTEGER, ISO_DATE, LONG, NUMBERS, NUMERIC, POINT, SHORTEST, Spelling
+from .spellings import CODE, DATES, INTEGER, ISO_DATE, LONG, MEASURE, NUMBERS, NUMERIC, POINT, SHORTEST, Spelling
 from .table import Role
 
 _MOST_MIXED_VALUES = 20
@@ -94,7 +94,7 @@ class Survey:
 
     def __init__(self, role: Role, markers: pa.Array) -> None:
         self.role, self.markers, self.candidates = role, markers, list(_CANDIDATES[role])
-        self.cells = self.distinct = self.present = self.words = 0
+        self.cells = self.distinct = self.present = self.words = self.measures = 0
         self.bare, self.codes = True, False
         self.values: Counter[str] = Counter()  # a few more than _MOST_MIXED_VALUES at most
         self.word_values: Counter[str] = Counter()
@@ -128,6 +128,7 @@ class Survey:
         if not self.candidates:
             words = pc.invert(NUMERIC.matches(text))
             self.words += pc.sum(counts.filter(words), min_count=0).as_py()
+            self.measures += pc.sum(counts.filter(MEASURE.matches(text)), min_count=0).as_py()
             _tally(self.word_values, text.filter(words), counts.filter(words))
             self.first_word = self.first_word or name_first(words)
             if before:
@@ -145,7 +146,7 @@ class Survey:
         repeats = self.distinct * 8 <= self.cells
         if self.candidates and not (self.codes and self.candidates[0] in NUMBERS):
             return ColumnType(self.role, self._choose(conventions, whole_file), self.markers, repeats, self.bare)
-        numbers = self.present - self.words
+        numbers = self.present - self.words + self.measures * (len(self.values) > _MOST_MIXED_VALUES)
         if self.role is Role.NUMBER or (self.role is Role.ANY and numbers and not self.codes):
             if not whole_file:
                 raise Misfit
@@ -175,10 +176,10 @@ class Survey:
             repeating = self.present >= 2 * len(self.values) and min(self.word_values.values(), default=0) > 1
             return not repeating and self.words * 2 <= self.present
         few_words = len(self.word_values) <= _MOST_MIXED_VALUES and self.words * 2 <= self.present
-        return few_words or self.words <= _STRAY_SHARE * self.present
+        return few_words or self.words - self.measures <= _STRAY_SHARE * self.present
 
     def _refuse(self) -> InputError:
-        way_out = "Correct it"
+        way_out = "Write it as a plain number" if self.measures else "Correct it"
         if self.first_word:
             way_out += ", or name it as a missing value (--missing on the command line)"
         if self.role is Role.ANY:

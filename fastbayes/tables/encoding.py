@@ -1,6 +1,6 @@
 """Show a batch to a kernel as a model needs it: some columns as slots of states, the rest as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -15,14 +15,21 @@ from .table import Role
 
 
 class Encoder:
-    """Reads a batch's first columns as the given states, and the next `numbers` as numbers."""
+    """Reads a batch's first columns as the given states, and the next `numbers` as numbers.
 
-    def __init__(self, states: Sequence[States], numbers: int = 0) -> None:
+    `dates` holds the positions of the numbers that the model learned from dates.
+    """
+
+    def __init__(self, states: Sequence[States], numbers: int = 0, dates: Container[int] = ()) -> None:
         self.states, self.positions = states, np.arange(len(states) + numbers)
         self.roles = [Role.STATE] * len(states) + [Role.NUMBER] * numbers
+        self.dates = dates
         self._windows: np.ndarray | None = None
 
     def records(self, batch: Batch) -> Columns:
+        if not isinstance(batch, MatrixBatch):
+            for position in range(len(self.states), len(self.positions)):
+                batch.check_dates(position, position in self.dates)
         if not self.states:
             return batch.records(self.positions)
         if isinstance(batch, MatrixBatch) and len(windows := self._all_windows()):

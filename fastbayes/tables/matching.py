@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Sequence
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+from ..errors import FastBayesWarning, quote
+
+_MOST_COMPARED = 50_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,4})?", re.ASCII)
 _CODE = re.compile(r"0\d")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}$")  # not to be taken for a decimal comma
@@ -27,6 +31,21 @@ def _as_number(value: Any) -> Hashable:
 
 def _as_number_unless_code(value: Any) -> Hashable:
     return fold(value) if isinstance(value, str) and _CODE.match(value.strip()) else _as_number(value)
+
+
+def warn_of_lookalikes(columns: Iterable[tuple[str, Sequence[Any]]]) -> None:
+    """Training keeps "yes" and "Yes" apart, since they may differ on purpose. Often they do not."""
+    for name, values in columns:
+        if values and isinstance(values[0], str) and len(values) <= _MOST_COMPARED:
+            first: dict[str, str] = {}
+            for value in values:
+                if (other := first.setdefault(fold(value), value)) != value:
+                    message = (
+                        f"Column {quote(name)} has both {quote(other)} and {quote(value)}, which differ only in "
+                        "letter case, spaces or Unicode form. They are kept apart; make them equal if they are one."
+                    )
+                    warnings.warn(message, FastBayesWarning, stacklevel=4)
+                    break
 
 
 class Matcher:

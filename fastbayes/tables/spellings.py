@@ -28,12 +28,23 @@ def _floats(text: pa.Array) -> pa.Array:
     return text.cast(pa.float64())
 
 
+def _without_currency(text: pa.Array) -> pa.Array:
+    if sum(pc.match_substring(text, sign).true_count > 0 for sign in _CURRENCIES) > 1:
+        raise pa.ArrowInvalid("more than one currency")
+    return pc.replace_substring_regex(text, f"[{_CURRENCIES}{_SPACES}]", "")
+
+
+def _amount(digits: str) -> str:
+    currency = f"([{_SPACES}]?[{_CURRENCIES}][{_SPACES}]?)?"
+    return f"[+-]?{currency}({digits}){currency}"
+
+
 def _grouped(text: pa.Array) -> pa.Array:
-    return _floats(pc.replace_substring_regex(text, f"[,{_SPACES}]", ""))
+    return _floats(pc.replace_substring(_without_currency(text), ",", ""))
 
 
 def _with_comma(text: pa.Array) -> pa.Array:
-    return _floats(pc.replace_substring(pc.replace_substring_regex(text, f"[.{_SPACES}]", ""), ",", "."))
+    return _floats(pc.replace_substring(pc.replace_substring(_without_currency(text), ".", ""), ",", "."))
 
 
 def _iso(text: pa.Array) -> pa.Array:
@@ -57,6 +68,7 @@ def _dates(day_format: str, text: pa.Array) -> pa.Array:
 
 
 _SPACES = " '\u00a0\u202f"
+_CURRENCIES = "$€£¥₹"
 _EXPONENT = r"(e[+-]?\d+)?"
 _ZONE = r"(Z|[+-]\d\d(:?\d\d)?)"
 _TIME = r"(,? \d\d?:\d\d(:\d\d)?( [ap]m)?)?"
@@ -66,9 +78,9 @@ _MONTH_NAME = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 INTEGER = Spelling(r"0|-?[1-9]\d*", lambda text: text.cast(pa.int64()))
 SHORTEST = Spelling(r"-?(0|[1-9]\d{0,14})(\.0|\.\d{0,14}[1-9])?", _floats)  # no two of these are one number
 POINT = Spelling(rf"[+-]?((\d+\.?\d*|\.\d+){_EXPONENT}|inf|infinity)", _floats, ".")
-GROUPED = Spelling(rf"{POINT.pattern}|[+-]?[1-9]\d{{0,2}}([,{_SPACES}]\d{{3}})+(\.\d*)?", _grouped, ".")
+GROUPED = Spelling(_amount(rf"{POINT.pattern}|[1-9]\d{{0,2}}([,{_SPACES}]\d{{3}})+(\.\d*)?"), _grouped, ".")
 COMMA = Spelling(
-    rf"[+-]?((\d+,?\d*|,\d+){_EXPONENT}|inf|[1-9]\d{{0,2}}([.{_SPACES}]\d{{3}})+(,\d*)?)", _with_comma, ","
+    _amount(rf"-?(\d+,?\d*|,\d+){_EXPONENT}|inf|[1-9]\d{{0,2}}([.{_SPACES}]\d{{3}})+(,\d*)?"), _with_comma, ","
 )
 NUMBERS = (POINT, GROUPED, COMMA)
 ISO_DATE = Spelling(rf"\d{{4}}-\d\d-\d\d([ T]\d\d(:\d\d(:\d\d(\.\d+)?)?)?{_ZONE}?)?", _iso)
@@ -83,3 +95,4 @@ DATES = (
 CODE = Spelling(r"0\d+", lambda text: text)  # its leading zero would be lost as a number
 LONG = Spelling(r"[+-]?\d{16,}", lambda text: text)  # it would be rounded as a float
 NUMERIC = Spelling("|".join(spelling.pattern for spelling in (GROUPED, COMMA, *DATES)), lambda text: text)
+MEASURE = Spelling(r"[+-]?\d[\d.,]*(\s?%|\s[a-z°]{1,3})|\([$€£]?[\d.,]+\)", lambda text: text)  # 5%, 5 kg or (5)

@@ -178,3 +178,8 @@ def test_an_unfitted_model_says_so():
     assert not hasattr(fb.NaiveBayes(), "classes_")
     with pytest.raises(fb.InputError, match="not fitted"):
         fb.NaiveBayes().predict(TABLE)
+
+
+def test_values_that_differ_only_in_case_are_kept_apart_and_named():
+    with pytest.warns(fb.FastBayesWarning, match="'Yes' and 'yes'"):
+        assert fb.NaiveBayes().fit({"x": [1, 2]}, ["yes", "Yes"]).classes_.tolist() == ["Yes", "yes"]

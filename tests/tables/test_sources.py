@@ -124,6 +124,11 @@ def test_dates_are_seconds_whatever_their_unit(dtype):
     days = pa.array([datetime.date(1970, 1, day) for day in (1, 3, 5, 7)]).cast(dtype)
     model = fb.NaiveBayes("gaussian").fit({"day": days}, [0, 0, 1, 1])
     assert model.attributes_["day"].mean.tolist() == [86_400, 5 * 86_400]
+    assert model.predict({"day": ["1970-01-02", "1970-01-06"]}).tolist() == [0, 1]
+    with pytest.raises(fb.InputError, match=r"25570 in column 'day', row 2 .* is a number, but .* from dates"):
+        model.predict({"day": [None, 25570]})
+    with pytest.raises(fb.InputError, match="dates in some rows"):
+        model.partial_fit({"day": [25570]}, [0])
 
 
 def test_a_decimal_equal_to_a_cut_falls_below_it():

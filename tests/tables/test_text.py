@@ -73,6 +73,9 @@ def test_another_encoding_has_to_be_named(read, encoding):
         (["1,234", "2"], {"decimal": ","}, [1.234, 2]),
         (["1,234", "2"], {"decimal": "."}, [1234, 2]),
         (["1.234", "2"], {}, [1.234, 2]),
+        (["$1,200.50", "-$3", "4"], {}, [1200.5, -3, 4]),
+        (["1.200,50 €", "-3 €"], {}, [1200.5, -3]),
+        (["5%", "9%", "5%"], {}, ["5%", "9%", "5%"]),
         (["+1", "1e3", ".5"], {}, [1, 1000, 0.5]),
     ],
 )
@@ -106,6 +109,8 @@ def test_dates(read, cells):
     [
         (column(1, 2, "oops", 1, 2, 1), "'oops' in column 'x', row 3 of .*t.csv, is not a number"),
         (column(*range(50), "none", "none"), "'none' in column 'x', row 51"),
+        (column(*(f"{n} kg" for n in range(50))), "'0 kg' in column 'x', row 1 .* plain number"),
+        (column("$1", "€2", "$3"), "not spelled like the rest"),
         (column("1,234", 2), "'1,234'.*ambiguous.*decimal option"),
         (column("01/02/2024", "03/04/2024"), "ambiguous.*date_order option"),
         (column("1.5", "2,5", "3.5"), "'2,5'.*not spelled like the rest"),

@@ -1,0 +1,33 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import fastbayes as fb
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
+)
+def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+    assert "assert " in code
+    exec(compile(code, page.name, "exec"), {})
+
+
+def test_links_lead_somewhere():
+    links = [page.parent / link for page in PAGES for link in re.findall(r"\]\(([^#)]+)", page.read_text())]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_the_fake_account_example_recovers_its_worked_value():
+    accounts = runpy.run_path(str(ROOT / "examples/fake_accounts.py"))["accounts"](200_000, seed=0)
+    account = {"posts_per_day": 0.1, "friends_per_day": 0.2, "real_portrait": "no"}
+    model = fb.NaiveBayes(ignore=["id"]).fit(accounts, "account")
+    assert model.predict_proba(account)[0, 1] == pytest.approx(0.969197, abs=0.003)
