@@ -1,6 +1,9 @@
 """Jobs on which fastbayes races its peers. Each contender of each job is one pytest-benchmark test."""
 
 import functools
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -56,3 +59,27 @@ def run(benchmark, job, contender):
     benchmark.group = job.name
     benchmark.extra_info.update(contender=contender, target=job.targets.get(contender), share=units)
     benchmark.pedantic(call, rounds=int(np.clip(_SECONDS_FOR_EACH / seconds, 3, 2000)))
+
+
+def on_threads(work):
+    """A race between two threads and one, whose results must be equal."""
+    if (os.cpu_count() or 1) < 2:
+        pytest.skip("there is only one core")
+
+    def with_threads(threads):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("FASTBAYES_THREADS", threads)
+            return work()
+
+    contenders = {OURS: functools.partial(with_threads, "2"), "one thread": functools.partial(with_threads, "1")}
+    return Race(contenders, np.testing.assert_array_equal)
+
+
+def peak_megabytes(*arguments):
+    """Of a command, on two threads."""
+    if sys.platform != "linux":
+        pytest.skip("the peak is read from /proc")
+    report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+    program = [sys.executable, "-c", f"{report}; from fastbayes.cli import run; run()", *map(str, arguments)]
+    status = subprocess.run([*program, "--threads", "2"], check=True, capture_output=True, text=True)
+    return int(status.stdout.partition("VmHWM:")[2].split()[0]) / 1024

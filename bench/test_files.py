@@ -19,7 +19,7 @@ from sklearn.naive_bayes import CategoricalNB
 import fastbayes as fb
 from tests.public_data import public
 
-from .racing import OURS, Job, Race, close, races, run
+from .racing import OURS, Job, Race, close, on_threads, peak_megabytes, races, run
 from .test_naive_bayes import MAIN_SHAPE, make_data, make_models
 
 SCRIPT, FLOOR = "pandas and scikit-learn", "pyarrow's bare read and write"
@@ -80,18 +80,10 @@ def parquet_to_parquet():
     return Race({OURS: score, SCRIPT: script, FLOOR: floor}, check)
 
 
-def on_threads(kind, fit):
-    if (os.cpu_count() or 1) < 2:
-        pytest.skip("there is only one core")
+def threaded(kind, fit):
     X, y = make_data(kind, *MAIN_SHAPE)
     model = make_models(kind)[0].fit(X, y)
-
-    def work(threads):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("FASTBAYES_THREADS", str(threads))
-            return model.fit(X, y).predict_proba(X[:100]) if fit else model.predict_proba(X)
-
-    return Race({OURS: partial(work, 2), "one thread": partial(work, 1)}, np.testing.assert_array_equal)
+    return on_threads(lambda: model.fit(X, y).predict_proba(X[:100]) if fit else model.predict_proba(X))
 
 
 def command(*arguments, **settings):
@@ -133,7 +125,7 @@ def test_files(benchmark, job, contender):
 
 @pytest.mark.all_cores
 @races(
-    Job(f"{'fit' if fit else 'score'} {kind}, two threads", {"one thread": 1.6}, partial(on_threads, kind, fit))
+    Job(f"{'fit' if fit else 'score'} {kind}, two threads", {"one thread": 1.6}, partial(threaded, kind, fit))
     for kind, fit in [("gaussian", False), ("categorical", False), ("quantile", False), ("bins", True)]
 )
 def test_threads(benchmark, job, contender):
@@ -147,11 +139,8 @@ def test_first_run(note, tmp_path):
 
 
 @pytest.mark.all_cores
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 @pytest.mark.parametrize("millions", [5, 50])
 def test_peak_memory(note, millions):
-    report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
-    program = [sys.executable, "-c", f"{report}; from fastbayes.cli import run; run()"]
     with tempfile.TemporaryDirectory() as folder:
         data, model, scores = (Path(folder, name) for name in ("data.parquet", "model.fbm", "scores.parquet"))
         million = adult(1_000_000)
@@ -159,8 +148,5 @@ def test_peak_memory(note, millions):
             for _ in range(millions):
                 writer.write_table(million)
         for arguments in (["fit", data, "--target", "income", "-o", model], ["score", model, data, "-o", scores]):
-            status = subprocess.run(
-                [*program, *arguments, "--threads", "2"], check=True, capture_output=True, text=True
-            )
-            peak = int(status.stdout.partition("VmHWM:")[2].split()[0]) / 1024
+            peak = peak_megabytes(*arguments)
             note(f"Peak memory of {arguments[0]} on {millions}M rows, two threads: {peak:.0f} MB (target: under 500)")

@@ -8,12 +8,17 @@ if TYPE_CHECKING:
     from .errors import FastBayesWarning as FastBayesWarning
     from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
     from .errors import InputError as InputError
+    from .errors import SamplingError as SamplingError
     from .errors import TooLargeError as TooLargeError
     from .models.evaluation import evaluate as evaluate
     from .models.loading import load as load
     from .models.streaming import score_batches as score_batches
     from .models.streaming import score_file as score_file
     from .naive_bayes.model import NaiveBayes as NaiveBayes
+    from .network.bayes_rule import bayes_rule as bayes_rule
+    from .network.classifier import FixedNetworkClassifier as FixedNetworkClassifier
+    from .network.graph import DAG as DAG
+    from .network.model import Network as Network
     from .tables.opening import open_table as open_table
 
 __version__ = "0.1.0"
@@ -25,12 +30,17 @@ _PUBLIC = {
         "FastBayesWarning",
         "ImpossibleEvidenceError",
         "InputError",
+        "SamplingError",
         "TooLargeError",
     ],
     "models.evaluation": ["evaluate"],
     "models.loading": ["load"],
     "models.streaming": ["score_batches", "score_file"],
     "naive_bayes.model": ["NaiveBayes"],
+    "network.bayes_rule": ["bayes_rule"],
+    "network.classifier": ["FixedNetworkClassifier"],
+    "network.graph": ["DAG"],
+    "network.model": ["Network"],
     "tables.opening": ["open_table"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}

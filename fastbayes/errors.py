@@ -21,6 +21,10 @@ class TooLargeError(FastBayesError):
     """A job is past a stated limit. The message gives the size, the limit and the way out."""
 
 
+class SamplingError(FastBayesError):
+    """Samples cannot give an answer that can be trusted. The message says why, and which method to use."""
+
+
 class FastBayesWarning(UserWarning):
     """A result is valid, but the data held something that its owner should know of."""
 

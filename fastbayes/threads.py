@@ -5,6 +5,7 @@ left over for a forked child to wait on, and callers on different threads share 
 """
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +16,7 @@ from .errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_WORKER = "fastbayes-worker"
 
 
 def thread_count() -> int:
@@ -27,18 +29,18 @@ def thread_count() -> int:
 
 
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, with a bounded number of items in flight. A single item runs on the calling thread."""
+    """`map`, with a bounded number of items in flight. A single item, or a worker's own, runs on the calling thread."""
     items = iter(items)
     first = deque(islice(items, 2))
     if len(first) < 2:
         return map(function, first)
     items = chain((first.popleft() for _ in range(2)), items)
-    threads = thread_count()
+    threads = 1 if threading.current_thread().name.startswith(_WORKER) else thread_count()
     return map(function, items) if threads == 1 else _map_on_pool(function, items, threads)
 
 
 def _map_on_pool(function: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
-    pool = ThreadPoolExecutor(threads, "fastbayes")
+    pool = ThreadPoolExecutor(threads, _WORKER)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -10,9 +10,12 @@ import click
 
 from .. import __version__
 from ..errors import FastBayesError, FastBayesWarning
+from .convert import convert
 from .evaluate import evaluate
 from .fit import fit
 from .output import plain, tell
+from .query import query
+from .sample import sample
 from .score import score
 from .show import show
 
@@ -36,7 +39,7 @@ def main() -> None:
     """Fast probabilistic classification and Bayesian-network inference on large tables."""
 
 
-for _command in (fit, score, evaluate, show):
+for _command in (fit, score, evaluate, show, query, sample, convert):
     main.add_command(_command)
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import json_option, reads_table, unseen_option, weight_option
+from .models import open_predictor
+from .options import json_option, method_options, reads_table, unseen_option, weight_option
 from .output import print_json, print_table, reading, say
 from .score import report_fields, tell_summary
 
@@ -19,19 +20,30 @@ _MOST_CLASSES_IN_MATRIX = 30
 @click.command()
 @click.argument("model")
 @click.argument("data")
-@click.option("--target", "-t", metavar="COLUMN", help="The column of true classes.  [default: the model's own]")
+@click.option(
+    "--target",
+    "-t",
+    metavar="COLUMN",
+    help="The column of true classes; of a network, the variable to predict.  [default: the model's own]",
+)
 @weight_option
 @unseen_option
+@method_options
 @json_option
 @reads_table
 def evaluate(
-    model: str, open_data: Callable[[], Any], target: str | None, weight: str | None, unseen: str | None, as_json: bool
+    model: str,
+    open_data: Callable[[], Any],
+    target: str | None,
+    weight: str | None,
+    unseen: str | None,
+    method: dict[str, Any],
+    as_json: bool,
 ) -> None:
     """Measure MODEL on the labelled rows of DATA."""
     from ..models import evaluation
-    from ..models.loading import load
 
-    fitted, table = load(model), open_data()
+    fitted, table = open_predictor(model, target, method), open_data()
     with reading("Evaluating", table):
         result = evaluation.evaluate(fitted, table, target, weight, unseen=unseen)
     if as_json:

@@ -20,6 +20,29 @@ _READING = {
 }
 
 
+class _Spelling(click.Choice[str]):
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("-", "_")
+
+
+_METHOD = {
+    "method": click.option(
+        "--method",
+        type=_Spelling(["variable_elimination", "enumeration", "rejection", "likelihood_weighting", "gibbs"]),
+        help="How a network answers.  [default: variable_elimination, which is exact]",
+    ),
+    "samples": click.option("--samples", type=int, metavar="N", help="How many samples a sampling method draws."),
+    "tolerance": click.option("--tolerance", type=float, help="Or: the half-width of the 95% intervals to reach."),
+    "seed": click.option("--seed", type=int, help="Makes a sampling method repeatable."),
+    "memory_limit": click.option(
+        "--memory-limit",
+        type=click.FloatRange(0, min_open=True),
+        metavar="GIB",
+        help="For exact queries.  [default: 2]",
+    ),
+}
+
+
 def _use_threads(context: click.Context, _: click.Parameter, threads: int | None) -> None:
     if threads is not None:
         before = os.environ.get("FASTBAYES_THREADS", "")
@@ -36,6 +59,17 @@ threads_option = click.option(
     help="How many threads to use.  [default: FASTBAYES_THREADS, or all cores]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+network_encoding_option = click.option("--encoding", metavar="NAME", help="The network file's.  [default: utf-8]")
+output_option = click.option(
+    "--output",
+    "-o",
+    metavar="OUT",
+    default="-",
+    help="A .parquet, .arrow, .csv or .tsv file.  [default: CSV on standard output]",
+)
+raw_option = click.option(
+    "--raw", is_flag=True, help="Write CSV text unchanged, even where a spreadsheet would run it."
+)
 weight_option = click.option("--weight", metavar="COLUMN", help="The column that holds each row's weight.")
 unseen_option = click.option(
     "--unseen",
@@ -59,6 +93,31 @@ def reads_table(command: Command) -> Command:
     for option in reversed(_READING.values()):
         decorated = option(decorated)
     return threads_option(decorated)
+
+
+def method_options(command: Command) -> Command:
+    """Add the options that choose how a network answers. The command gets `method`, a dict of those given."""
+
+    @functools.wraps(command)
+    def with_method(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in _METHOD}
+        command(method={name: value for name, value in given.items() if value is not None}, **arguments)
+
+    decorated: Command = with_method
+    for option in reversed(_METHOD.values()):
+        decorated = option(decorated)
+    return decorated
+
+
+def state_option(*names: str, help: str) -> Callable[[Command], Command]:
+    """The option's items stay as they are: only a network can tell which equals sign ends a name."""
+    return click.option(*names, multiple=True, metavar="VARIABLE=STATE", help=help)
+
+
+evidence_option = state_option(
+    "--evidence", "-e", help="What is observed. Repeat a variable for a set of states; STATE:0.8 gives a likelihood."
+)
+do_option = state_option("--do", "interventions", help="An intervention: cut a variable from its parents, and set it.")
 
 
 def assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

@@ -12,7 +12,7 @@ import click
 if TYPE_CHECKING:
     from ..tables.table import Table
 
-_MOST_NAMED = 5
+_MOST_NAMED, _MOST_LISTED = 5, 6
 
 
 def plain(value: Any) -> str:
@@ -30,6 +30,10 @@ def tell(message: str) -> None:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(items: Sequence[Any]) -> str:
+    return ", ".join(map(str, items[:_MOST_LISTED])) + (", ..." if len(items) > _MOST_LISTED else "")
 
 
 def speed(rows: int, seconds: float) -> str:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import json_option, reads_table, unseen_option
+from .models import open_predictor
+from .options import json_option, method_options, output_option, raw_option, reads_table, unseen_option
 from .output import by_column, print_json, reading, speed, tell
 
 if TYPE_CHECKING:
@@ -16,22 +17,20 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("model")
 @click.argument("data")
-@click.option(
-    "--output",
-    "-o",
-    metavar="OUT",
-    default="-",
-    help="A .parquet, .arrow, .csv or .tsv file.  [default: CSV on standard output]",
-)
+@output_option
+@click.option("--target", "-t", metavar="VARIABLE", help="The variable to predict, if MODEL is a network.")
 @click.option("--keep", multiple=True, metavar="COLUMN", help="A column to copy to the output.")
 @unseen_option
-@click.option("--raw", is_flag=True, help="Write CSV text unchanged, even where a spreadsheet would run it.")
+@raw_option
+@method_options
 @json_option
 @reads_table
 def score(
     model: str,
     open_data: Callable[[], Any],
     output: str,
+    target: str | None,
+    method: dict[str, Any],
     keep: tuple[str, ...],
     unseen: str | None,
     raw: bool,
@@ -40,11 +39,13 @@ def score(
     """Write a prediction and probabilities for every row of DATA."""
     if as_json and output == "-":
         raise click.UsageError("The scores and the JSON report cannot share standard output. Add -o.")
-    from ..models.loading import load
     from ..models.streaming import score_file
     from ..replacing import check_not_among
+    from ..tables.matching import fold
 
-    fitted, table = load(model), open_data()
+    fitted, table = open_predictor(model, target, method), open_data()
+    if target is not None and fitted.target_ is not None and fold(target) != fold(fitted.target_):
+        raise click.UsageError(f"{model} predicts {fitted.target_!r}. --target chooses a variable only of a network.")
     check_not_among(output, [model])
     with reading("Scoring", table):
         report = score_file(fitted, table, output, keep, unseen=unseen, raw=raw)
@@ -64,6 +65,6 @@ def tell_summary(report: "ScoreReport") -> None:
     if report.out_of_range:
         tell(by_column("Numbers outside the training range", report.out_of_range))
     if report.impossible:
-        tell(f"Impossible rows, left without a prediction: {report.impossible:,}")
+        tell(f"Impossible rows (or, for sampling, too rare), left without a prediction: {report.impossible:,}")
     if report.blank_rows:
         tell(f"Blank rows skipped: {report.blank_rows:,}")

@@ -10,7 +10,6 @@ from fastbayes_kernels.normalising import BEST_ONLY, LOG_PROBABILITIES, PROBABIL
 from ..errors import FastBayesWarning, ImpossibleEvidenceError
 from ..tables.opening import as_table
 from ..tables.table import Table
-from ..threads import ordered_map
 from .estimator import Estimator
 from .evaluation import evaluate
 from .run import Run
@@ -83,7 +82,7 @@ def _score_table(run: Run, table: Table, form: int) -> tuple[Run, Output]:
         return run.score(batch, whole, batch.start)
 
     parts = []
-    for scored in ordered_map(score, table.batches(run.request)):
+    for scored in run.map(score, table.batches(run.request)):
         batch, output, _, impossible = run.note(scored)
         if impossible and form == BEST_ONLY:
             row = int(output.best[0 if whole is None else batch.start :][: batch.rows].argmax())

@@ -17,7 +17,6 @@ from ..tables.encoding import slots_of, state_record
 from ..tables.opening import as_table
 from ..tables.supervised import Examples, Supervision
 from ..tables.table import Role
-from ..threads import ordered_map
 from .run import Run, Scored, ScoreReport, check_unseen_rule
 
 if TYPE_CHECKING:
@@ -69,7 +68,7 @@ def evaluate(
     def measure() -> Evaluation:
         run, total = Run(scorer, table, check_unseen_rule(unseen or model.unseen)), None
         examples = Supervision(table, y, sample_weight, Role.STATE).read(run.request)
-        for scored, sums in ordered_map(lambda part: _measure_batch(run, part), examples):
+        for scored, sums in run.map(lambda part: _measure_batch(run, part), examples):
             run.note(scored)
             total = sums if total is None else total.plus(sums)
         assert total is not None

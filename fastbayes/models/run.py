@@ -15,6 +15,7 @@ from ..errors import InputError, list_some, quote, suggest
 from ..tables.batch import Batch
 from ..tables.encoding import slots_of
 from ..tables.table import Table
+from ..threads import ordered_map
 from .scorer import Output, Scorer
 
 UNSEEN_RULES = ("warn", "ignore", "error")
@@ -61,6 +62,7 @@ class Run:
         self.table, self.unseen, self.started = table, unseen, time.perf_counter()
         self.scorer = scorer.for_table(table)
         self.request = self.scorer.request(table)
+        self.map: Any = map if self.scorer.threads_inside else ordered_map
         self.examples: dict[int, Any] = {}  # of an unseen value, by column
 
     def allocate(self, form: int, rows: int) -> Output:

@@ -33,6 +33,7 @@ class Scorer:
     inputs: Sequence[str]  # the training table's other columns, in order
     used: Sequence[str]  # those that scoring reads, in the encoder's order
     encoder: Encoder
+    threads_inside = False  # whether `score` shares out its own work, so that batches should come one at a time
     _last_request: tuple[tuple[str, ...], bool, Request] | None = None
 
     def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:

@@ -17,7 +17,6 @@ from ..tables.files import TEXT
 from ..tables.opening import as_table
 from ..tables.sinks import sink_format, write_batches
 from ..tables.table import Role, Table
-from ..threads import ordered_map
 from .classifier import Classifier
 from .run import Run, Scored, ScoreReport, check_unseen_rule
 
@@ -55,7 +54,7 @@ class _Job:
         return scored, pa.RecordBatch.from_arrays(columns, schema=pa.schema(fields))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        for scored, batch in ordered_map(self._score, self.run.table.batches(self.request)):
+        for scored, batch in self.run.map(self._score, self.run.table.batches(self.request)):
             self.run.note(scored)
             yield batch
         self.report = self.run.finish()

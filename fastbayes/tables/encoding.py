@@ -5,12 +5,12 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes
-from fastbayes_kernels.columns import COLUMN, Columns
-from fastbayes_kernels.counting import encode
+from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, Columns
+from fastbayes_kernels.counting import encode, encode_bins
 
 from .batch import Batch, MatrixBatch
-from .cells import Record, is_readable, record_of
-from .states import States
+from .cells import Record, is_continuous, is_readable, record_of
+from .states import Bins, States
 from .table import Role
 
 
@@ -22,7 +22,7 @@ class Encoder:
 
     def __init__(self, states: Sequence[States], numbers: int = 0, dates: Container[int] = ()) -> None:
         self.states, self.positions = states, np.arange(len(states) + numbers)
-        self.roles = [Role.STATE] * len(states) + [Role.NUMBER] * numbers
+        self.roles = [Role.ANY if isinstance(own, Bins) else Role.STATE for own in states] + [Role.NUMBER] * numbers
         self.dates = dates
         self._windows: np.ndarray | None = None
 
@@ -57,9 +57,22 @@ def state_record(batch: Batch, position: int, states: States) -> Record:
     if is_readable(cells) and states.window:
         batch.held.append(cells)
         return record_of(cells, *_window_fields(states))
+    if isinstance(states, Bins) and is_continuous(cells):
+        return _bin_record(batch, position, states)
     dictionary, indices = batch.dictionary(position)
     batch.held.append(lookup := states.lookup(dictionary, batch.place.markers))
+    if isinstance(states, Bins) and lookup.max() < FIRST_SLOT:  # text, but not the bins' names
+        return _bin_record(batch, position, states)
     return record_of(indices, 0, len(dictionary), lookup.ctypes.data)
+
+
+def _bin_record(batch: Batch, position: int, bins: Bins) -> Record:
+    batch.check_dates(position, bins.dates)
+    batch.held.append(slots := np.empty(batch.rows, np.uint32))
+    if encode_bins(batch.records(np.array([position])), bins.cuts, slots):
+        raise batch.refuse_infinity(position)
+    batch.held.append(lookup := np.append([0, 1], np.arange(FIRST_SLOT + len(bins))).astype(np.uint32))
+    return record_of(slots.view(np.int32), 0, FIRST_SLOT + len(bins), lookup.ctypes.data)
 
 
 def slots_of(records: Columns, rows: int) -> Codes:

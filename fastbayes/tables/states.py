@@ -1,15 +1,18 @@
 """The values that a categorical column or a class can take, and how data is matched to them."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.arrays import Codes
+from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns import FIRST_SLOT, MISSING, OUTSIDE
 
+from ..errors import InputError, quote
 from .matching import Matcher
 
 _WIDEST_WINDOW = 2**16
@@ -90,3 +93,26 @@ class States:
         if (place := self.matcher.find(value)) is not None:
             return FIRST_SLOT + place
         return MISSING if markers and str(value).strip().lower() in markers else OUTSIDE
+
+
+class Bins(States):
+    """States that are ranges of a number. A value equal to a cut falls in the lower bin; the end bins are open."""
+
+    def __init__(self, cuts: Floats, dates: bool = False) -> None:
+        self.cuts, self.dates = np.array(cuts, float), dates
+        if self.cuts.ndim != 1 or not (np.isfinite(self.cuts).all() and (np.diff(self.cuts) > 0).all()):
+            raise InputError(f"Cut points must be finite numbers in rising order, not {quote(cuts)}.")
+        edges = [write_number(cut, dates) for cut in self.cuts.tolist()]
+        edges = edges if len(set(edges)) == len(edges) else list(map(repr, self.cuts.tolist()))
+        inner = [f"{low} to {high}" for low, high in pairwise(edges)]
+        super().__init__([f"up to {edges[0]}", *inner, f"over {edges[-1]}"] if edges else ["any"], pa.string())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bins, (self.cuts, self.dates)
+
+
+def write_number(value: float, dates: bool) -> str:
+    """`dates` says that it counts seconds since 1970."""
+    if dates and -6e10 < value < 2.5e11:
+        return str(datetime(1970, 1, 1) + timedelta(seconds=round(value))).removesuffix(" 00:00:00")
+    return f"{value:.7g}"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from .arrays import Codes, Floats, Integers
-from .columns import PANEL, TILE, Columns, plan_prefetch, slots_of, stage_panel
+from .columns import PANEL, TILE, Columns, bin_slots, numbers_of, plan_prefetch, slots_of, stage_panel, width_of
 from .compiling import kernel
-from .memory import prefetch, scratch, window
+from .memory import array_at, prefetch, scratch, window
 from .vectors import LANES
 
 
@@ -24,6 +24,22 @@ def encode(columns: Columns, out: Codes) -> None:
                 target = window(out, (first + lane) * length + start, rows)
                 for row in range(rows):
                     target[row] = slots[row]
+
+
+@kernel
+def encode_bins(column: Columns, cuts: Floats, out: Codes) -> int:
+    """Write the slot of each cell of one column among the bins, and count the infinities."""
+    buffer, tiles, slots = scratch(PANEL, np.float64), scratch(LANES, np.int64), scratch(TILE, np.uint32)
+    spare, infinite = scratch(TILE, np.float64), 0
+    for start in range(0, len(out), TILE):
+        rows = min(TILE, len(out) - start)
+        stage_panel(column, start, rows, buffer, tiles)
+        numbers = array_at(numbers_of(column[0], tiles[0], start, rows, spare), width_of(rows), np.float64)
+        bin_slots(numbers, cuts, slots)
+        for row in range(rows):
+            window(out, start, rows)[row] = slots[row]
+            infinite += abs(numbers[row]) == np.inf
+    return infinite
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Belief networks: graphs, file formats, exact inference and sampling."""

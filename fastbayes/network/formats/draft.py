@@ -1,0 +1,62 @@
+"""A network as a reader collects it."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats
+
+from ...errors import InputError, quote
+from ..definition import Definition
+from ..validation import check_total, table_shape
+
+_UNDECODED = re.compile("[\ud800-\udfff]")
+
+
+def parse_numbers(text: str, name: str) -> Floats:
+    words = text.split()
+    try:
+        return np.array(list(map(float, words)))
+    except ValueError as error:
+        word = str(error).partition(": ")[2][:40]
+        raise InputError(f"The table of {quote(name)} holds {word}, which is not a number.") from None
+
+
+class Draft:
+    """Declare every variable first. Sizes are checked before any table is made."""
+
+    def __init__(self) -> None:
+        self.states: dict[str, list[str]] = {}
+        self.parents: dict[str, Sequence[str]] = {}
+        self.tables: dict[str, Floats] = {}
+        self._entries = 0
+
+    def declare(self, name: str, states: list[str]) -> None:
+        if name in self.states:
+            raise InputError(f"Variable {quote(name)} is declared twice.")
+        if _UNDECODED.search("".join([name, *states])):
+            raise InputError("A label is not UTF-8 text. Name the file's encoding, such as cp1252, with that option.")
+        check_total(len(self.states) + 1, self._entries)
+        self.states[name] = states
+
+    def begin_table(self, name: str, parents: Sequence[str]) -> tuple[int, ...]:
+        """Returns its shape."""
+        if name in self.parents:
+            raise InputError(f"Variable {quote(name)} has two tables.")
+        shape = table_shape(name, parents, self.states)
+        self.parents[name], self._entries = parents, self._entries + math.prod(shape)
+        check_total(len(self.states), self._entries)
+        if not shape[-1]:
+            raise InputError(f"Variable {quote(name)} has no states.")
+        return shape
+
+    def fill_table(self, name: str, shape: tuple[int, ...], numbers: Floats) -> None:
+        """From numbers in which the variable's own state changes fastest, and then its last parent's."""
+        if len(numbers) != math.prod(shape):
+            raise InputError(f"The table of {quote(name)} has {len(numbers):,} numbers, not {math.prod(shape):,}.")
+        self.tables[name] = numbers.reshape(shape)
+
+    def finish(self) -> Definition:
+        return Definition(self.states, self.parents, self.tables)

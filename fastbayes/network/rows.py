@@ -1,0 +1,157 @@
+"""A network's answers for every row of a table."""
+
+import warnings
+from collections.abc import Callable, Container, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from fastbayes_kernels.arrays import Codes, Floats
+from fastbayes_kernels.columns import FIRST_SLOT, OUTSIDE
+from fastbayes_kernels.inference import EXPLANATION, JOINT, MARGINALS
+
+from ..errors import FastBayesWarning, InputError, list_some, suggest
+from ..tables.batch import Batch
+from ..tables.cells import to_arrow
+from ..tables.encoding import Encoder, slots_of
+from ..tables.opening import as_table
+from ..tables.table import Request, Role, Table
+from ..threads import ordered_map
+from .definition import Definition
+from .inference.engine import Question
+from .methods import EXACT, WEIGHTING, Method, Solver
+from .sampling.estimates import read_effort
+from .sampling.weighting import RowEstimator
+
+Result = TypeVar("Result")
+TABLE_METHODS = (EXACT, WEIGHTING)
+SAMPLES_PER_ROW = 10_240
+
+
+class Posteriors(dict[str, Floats]):
+    """An array of rows x states for each variable. Estimates also have `stderr` and `effective_samples`."""
+
+    method: str
+    stderr: dict[str, Floats]
+    effective_samples: dict[str, Floats]
+
+
+def find_columns(definition: Definition, table: Table, without: Container[int] = ()) -> dict[int, int]:
+    """For each variable that a table has, its column. An array has every variable, or all but those left out."""
+    wanted = [variable for variable in definition.listed if variable not in without]
+    if not table.named:
+        if len(table.names) not in (len(wanted), len(definition.listed)):
+            raise InputError(f"The array has {len(table.names):,} columns, but the network needs {len(wanted):,}.")
+        listed = wanted if len(table.names) == len(wanted) else definition.listed
+        return {variable: position for position, variable in enumerate(listed) if variable not in without}
+    positions = dict(zip(definition.listed, table.find(definition.graph.variables)))
+    found = {variable: position for variable in wanted if (position := positions[variable]) is not None}
+    if not found:
+        raise InputError(
+            f"No column of {table.origin} is a variable that the network could observe. It has the columns "
+            f"{list_some(table.names, 5)}, and the network has {list_some(definition.graph.variables, 5)}."
+        )
+    return found
+
+
+class Observations:
+    """A table's columns as slots of a network's states. A state that the network does not declare is refused."""
+
+    def __init__(self, definition: Definition, table: Table) -> None:
+        table.expect(definition.graph.variables)
+        self.found = find_columns(definition, table)
+        self.table, self.columns = table, tuple(self.found)
+        self.encoder = Encoder([definition.states[variable] for variable in self.columns])
+        self.request = table.request(list(self.found.values()), self.encoder.roles)
+
+    def slots(self, batch: Batch) -> Codes:
+        slots = slots_of(self.encoder.records(batch), batch.rows)
+        for position in np.flatnonzero(slots.min(axis=1, initial=FIRST_SLOT) < FIRST_SLOT).tolist():
+            if (outside := slots[position] == OUTSIDE).any():
+                nearest = suggest(
+                    batch.value(position, row := int(outside.argmax())), self.encoder.states[position].values
+                )
+                raise batch.refuse(position, row, f"is not a state of that variable. {nearest}".removesuffix("."))
+        return slots
+
+    def read(self, request: Request | None = None) -> Iterator[tuple[Batch, Codes]]:
+        return ordered_map(lambda batch: (batch, self.slots(batch)), self.table.batches(request or self.request))
+
+    def collect(self, answer: Callable[[Batch, Codes], Result], request: Request | None = None) -> list[Result]:
+        return self.table.attempt(lambda: [answer(*both) for both in self.read(request)])
+
+
+def _joined(parts: list[Floats]) -> Floats:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+
+def row_estimator(solver: Solver, targets: tuple[int, ...], method: Method) -> RowEstimator | None:
+    if method.checked(TABLE_METHODS).name == EXACT:
+        return None
+    return RowEstimator(solver.sampler, targets, read_effort(*method[1:4], SAMPLES_PER_ROW))
+
+
+def posteriors(solver: Solver, data: Any, targets: tuple[int, ...], method: Method, limit: float) -> Posteriors:
+    definition, estimator = solver.definition, row_estimator(solver, targets, method)
+    observations, result = Observations(definition, as_table(data)), Posteriors()
+    ends = np.cumsum([definition.sizes[target] for target in targets]).tolist()
+
+    def by_name(cells: Floats) -> dict[str, Floats]:
+        return {definition.names[target]: own.T for target, own in zip(targets, np.split(cells, ends))}
+
+    result.method = method.name
+    if estimator is None:
+        question = Question(MARGINALS if len(targets) > 1 else JOINT, targets, observations.columns)
+        parts = observations.collect(
+            lambda batch, slots: solver.engine.answer_rows(question, slots, limit, batch.name_row)[0]
+        )
+        result.update(by_name(_joined(parts)))
+        return result
+    parts = observations.collect(lambda batch, slots: estimator.estimate(observations.columns, slots, batch.start))
+    values, stderr, effective = _joined(parts)
+    result.update(by_name(values))
+    result.stderr, result.effective_samples = (
+        by_name(stderr),
+        {name: own[:, 0] for name, own in by_name(effective).items()},
+    )
+    if len(failed := np.flatnonzero(np.isnan(values[0]))):
+        message = (
+            f"The evidence in {len(failed):,} of the rows, first in row {failed[0] + 1:,}, is impossible or too rare "
+            f"for likelihood weighting, so their probabilities are NaN. Draw more samples, or use the method {EXACT}."
+        )
+        warnings.warn(message, FastBayesWarning, stacklevel=3)
+    return result
+
+
+def log_likelihood(solver: Solver, data: Any, limit: float) -> Floats:
+    observations = Observations(solver.definition, as_table(data))
+    question = Question(JOINT, (), observations.columns)
+    return _joined(
+        observations.collect(lambda batch, slots: solver.engine.answer_rows(question, slots, limit, batch.name_row)[1])
+    )
+
+
+def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
+    definition, table = solver.definition, as_table(data)
+    observations = Observations(definition, table)
+    found, question = observations.found, Question(EXPLANATION, tuple(definition.listed), observations.columns)
+    others = sorted(set(range(len(table.names))) - set(found.values()))
+    names = list(table.names) if table.named else definition.graph.variables
+    places = found | {v: len(names) + at for at, v in enumerate(v for v in definition.listed if v not in found)}
+    names = names + [definition.names[variable] for variable in places if variable not in found]
+    rows_of = dict(zip(observations.columns, range(len(found))))
+
+    def fill(batch: Batch, slots: Codes) -> pa.Table:
+        states, totals = solver.engine.answer_rows(question, slots, limit, batch.name_row)
+        columns = {position: to_arrow(batch.columns[len(found) + at]) for at, position in enumerate(others)}
+        for variable, chosen in zip(definition.listed, states):
+            given = slots[rows_of[variable]].astype(np.int32) - FIRST_SLOT if variable in rows_of else -1
+            codes = np.where(totals > -np.inf, chosen, given).astype(np.int32)
+            indices = to_arrow(codes, None if codes.min(initial=0) >= 0 else codes >= 0)
+            columns[places[variable]] = pa.DictionaryArray.from_arrays(
+                indices, definition.states[variable].arrow, safe=False
+            )
+        return pa.table([columns[place] for place in range(len(names))], names)
+
+    return pa.concat_tables(observations.collect(fill, observations.request.joined(table.request(others, Role.COPY))))

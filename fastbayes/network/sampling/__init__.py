@@ -1,0 +1,1 @@
+"""Monte Carlo: samples, and estimates that say how good they are."""

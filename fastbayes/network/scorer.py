@@ -1,0 +1,73 @@
+"""Score one variable of a network, as a classifier's class."""
+
+import copy
+from functools import cached_property
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.columns import FIRST_SLOT, MISSING, OUTSIDE, Columns
+from fastbayes_kernels.inference import JOINT
+from fastbayes_kernels.normalising import BEST_ONLY, PROBABILITIES
+from fastbayes_kernels.scoring import GAPS, UNSEEN
+
+from ..errors import TooLargeError
+from ..models.scorer import Output, Scorer
+from ..tables.batch import Batch
+from ..tables.encoding import Encoder, slots_of
+from ..tables.table import Request, Table
+from .evidence import read_evidence
+from .inference.engine import Question
+from .methods import EXACT, WEIGHTING, Method, Solver
+from .rows import find_columns, row_estimator
+
+
+class NetworkScorer(Scorer):
+    def __init__(self, solver: Solver, target: int, method: Method, limit: float) -> None:
+        self.solver, self.variable, self.limit, definition = solver, target, limit, solver.definition
+        self.classes, self.target = definition.states[target], definition.names[target]
+        self.inputs = self.used = [name for name in definition.graph.variables if name != self.target]
+        self.estimator = row_estimator(solver, (target,), method)
+
+    @cached_property
+    def prior(self) -> Floats:  # type: ignore[override]
+        question = (self.variable,), True, read_evidence(self.solver.definition, None)
+        try:
+            return self.solver.answer(*question, Method(EXACT), self.limit)[0].values
+        except TooLargeError:
+            if self.estimator is None:
+                raise
+            return self.solver.answer(*question, Method(WEIGHTING, 10**6, None, 0), self.limit)[0].values
+
+    def for_table(self, table: Table) -> "NetworkScorer":
+        definition, own = self.solver.definition, copy.copy(self)
+        own.found = find_columns(definition, table, [self.variable])
+        own.used = [definition.names[variable] for variable in own.found]
+        own.encoder = Encoder([definition.states[variable] for variable in own.found])
+        own.question = Question(JOINT, (self.variable,), tuple(own.found))
+        own.threads_inside = self.estimator is not None or not self.solver.engine.is_light(own.question)
+        return own
+
+    found: dict[int, int]
+    question: Question
+
+    def request(self, table: Table) -> Request:
+        return table.request(list(self.found.values()), self.encoder.roles, len(self.classes))
+
+    def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
+        slots, rows = slots_of(records, batch.rows), slice(place, place + batch.rows)
+        for position in np.flatnonzero(slots.min(axis=1, initial=FIRST_SLOT) < FIRST_SLOT).tolist():
+            own = slots[position]
+            tallies[position, GAPS] = batch.rows - np.count_nonzero(own)
+            if unseen := np.count_nonzero(own == OUTSIDE):
+                tallies[position, UNSEEN], own[own == OUTSIDE] = unseen, MISSING
+        if self.estimator is None:
+            values = self.solver.engine.answer_rows(self.question, slots, self.limit, batch.name_row)[0]
+        else:
+            values = self.estimator.estimate(tuple(self.found), slots, batch.start)[0]
+        impossible = np.isnan(values[0])
+        output.best[rows] = np.where(impossible, len(values), values.argmax(axis=0))
+        if output.form != BEST_ONLY:
+            with np.errstate(divide="ignore"):
+                output.scores[:, rows] = values if output.form == PROBABILITIES else np.log(values)
+        return int(np.count_nonzero(impossible))

@@ -1,0 +1,67 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pyarrow.parquet as pq
+import pytest
+
+import fastbayes as fb
+from tests.network.reference import heart
+
+
+@pytest.fixture(autouse=True)
+def network_file(command):
+    heart().save("heart.bif")
+
+
+def test_query_prints_the_prior_beside_the_posterior(command):
+    lines = [line.split() for line in command("query heart.bif HD -e BP=high").stdout.splitlines()]
+    assert ["HD", "yes", "0.490000", "0.803279"] in lines
+    assert lines[-1][-1] == "0.5185"
+
+
+def test_query_options(command):
+    def ask(line):
+        return json.loads(command(f"query heart.bif --json {line}").stdout)
+
+    forced = ask("--do HD=yes")["answers"]
+    assert (forced["E"]["posterior"][0], forced["BP"]["prior"][0], forced["BP"]["posterior"][0]) == pytest.approx(
+        (0.7, 0.5185, 0.85)
+    )
+    assert ask("E D --joint")["answers"]["E, D"]["posterior"][0] == pytest.approx(0.175)
+    assert ask("E -e E=yes:0.3 -e E=no:0.7")["answers"]["E"]["posterior"] == pytest.approx([0.5, 0.5])
+    assert ask("--most-probable -e CP=yes")["states"]["HD"] == "yes"
+    assert ask("HD --plan")["largest_table"] == 8
+    estimate = ask("HD -e BP=high --method likelihood-weighting --tolerance 0.01 --seed 0")["answers"]["HD"]
+    assert estimate["posterior"][0] == pytest.approx(0.803279, abs=4 * estimate["stderr"][0])
+    assert "standard error" in command("query heart.bif -e BP=high --method gibbs").stdout
+    assert "nearest is 'high'" in command("query heart.bif -e BP=hihg", 1).stderr
+
+
+def test_states_may_hold_equals_signs(command):
+    fb.Network({"a=b": ["<7", ">=7:1"]}, {}, {"a=b": [0.25, 0.75]}).save("odd.fbm")
+    assert json.loads(command("query odd.fbm -e a=b=>=7:1 --json").stdout)["probability_of_evidence"] == pytest.approx(
+        0.75
+    )
+
+
+def test_convert_sample_score_and_evaluate(command):
+    command("convert heart.bif heart.xdsl.gz")
+    command("sample heart.xdsl.gz -n 500 --seed 1 -e BP=high --do E=no -o rows.csv")
+    assert command("sample heart.bif -n 500 --seed 1 -e BP=high --do E=no").stdout == Path("rows.csv").read_text()
+    assert "--target" in command("score heart.bif rows.csv", 2).stderr
+    expected = heart().classifier("HD").predict_proba("rows.csv")[:, 0]
+    for options, tolerance in [("", 1e-12), ("--method likelihood_weighting", 0.03)]:
+        command(f"score heart.bif rows.csv --target HD -o scores.parquet {options}")
+        assert pq.read_table("scores.parquet")["p_yes"].to_numpy() == pytest.approx(expected, abs=tolerance)
+    assert json.loads(command("evaluate heart.bif rows.csv --target HD --json").stdout)["accuracy"] > 0.8
+
+
+def test_show_draws_posteriors_and_keeps_names_as_text(command):
+    heart().with_variable("<b>$x$", ["$a$", "b"], [0.5, 0.5]).save("odd.fbm")
+    assert "6 variables, 4 edges, 11 free parameters" in command("show odd.fbm --plot n.svg -e BP=high").stdout
+    for svg in (Path("n.svg").read_text(), fb.load("odd.fbm")._repr_svg_()):
+        assert {"<b>$x$", "$a$", "HD"} <= set(ElementTree.fromstring(svg).itertext())
+    assert "80.3%" in Path("n.svg").read_text()
+    assert "0.45" in command("show odd.fbm --plot n.png --column HD").stdout
+    assert Path("n.png").read_bytes().startswith(b"\x89PNG")
