@@ -66,9 +66,11 @@ def gibbs(name):
         engine = gum.GibbsSampling(model)
         engine.setEvidence({leaf: network.states[leaf].index(own) for leaf, own in evidence.items()})
         engine.addTarget(target)
-        engine.setEpsilon(0)
+        engine.setEpsilon(1e-300)
+        engine.setMaxTime(0.5)
+        engine.setBurnIn(10_000 // model.size())
         engine.setMinEpsilonRate(0)
-        engine.setMaxIter(SAMPLES[name] // 500)
+        engine.setMaxIter(10**9)
         engine.makeInference()
         return engine.posterior(target)[network.states[target].index(state)]
 

@@ -32,7 +32,7 @@ from .planning import (
 from .vectors import LANES, load, splat, store, total, where
 
 WIDTH = 4 * LANES
-BLOCK = 256
+BLOCK = 512
 SUM, MAXIMUM, REVERSE = range(3)
 _SCATTERED, _CONTIGUOUS, _CONSTANT = range(3)  # how an operand lies in the block
 _NOWHERE = 1  # for the DISTANCE from where an operand is read to where it is added to
@@ -94,6 +94,13 @@ def _block_of_row(
         elif operand[SHAPE] == _CONTIGUOUS:
             for entry in range(size):
                 out[entry] += product[entry] * constant
+        elif operand[SHAPE] == _CONSTANT:
+            sums, whole, rest = splat(0.0), size & -LANES, 0.0
+            for entry in range(0, whole, LANES):
+                sums += load(product, entry)
+            for entry in range(whole, size):
+                rest += product[entry]
+            out[0] += (total(sums) + rest) * constant
         else:
             for entry in range(size):
                 out[own[entry]] += product[entry] * constant

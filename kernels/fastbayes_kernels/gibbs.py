@@ -75,7 +75,7 @@ def _redraw(
     for link in range(links[variable], links[variable + 1], 2):
         family, stride = links[link], links[link + 1]
         if roles[family].behind:
-            locate(network, family, True, network.nodes[family].states, states, 0, places)
+            locate(network, family, states, 0, places)
             for state in range(node.states):
                 first = network.nodes[family].table + state * stride
                 table, into = (

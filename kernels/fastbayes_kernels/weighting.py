@@ -107,7 +107,7 @@ def weigh(
             for sample in range(len(out)):
                 out[sample] += window(likelihoods, node.first_state, node.states)[np.uint32(own[sample])]
         elif role.state >= 0:
-            locate(network, variable, True, node.states, states, first, places)
+            locate(network, variable, states, first, places)
             table, best = window(network.tables, node.table, len(network.tables) - node.table), -np.inf
             for sample in range(len(out)):
                 out[sample] += table[places[sample]]

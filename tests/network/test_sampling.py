@@ -58,7 +58,12 @@ def test_a_seed_gives_the_same_rows_whatever_the_threads_batches_and_guide_table
     monkeypatch.setenv("FASTBAYES_THREADS", "1")
     expected = codes(network.sample(10_001, seed=5))
     monkeypatch.setenv("FASTBAYES_THREADS", "3")
-    for module, name in [(drawing, "_BATCH_CELLS"), (sampler, "_CHUNK_DRAWS"), (sampler, "_MOST_GUIDED_ROWS")]:
+    for module, name in [
+        (drawing, "_BATCH_CELLS"),
+        (sampler, "_CHUNK_DRAWS"),
+        (sampler, "_MOST_GUIDED_ROWS"),
+        (sampler, "_MOST_COMPARED"),
+    ]:
         monkeypatch.setattr(module, name, 0)
     network = random_network(1)
     assert np.array_equal(codes(network.sample(20_000, seed=5))[:, :10_001], expected)

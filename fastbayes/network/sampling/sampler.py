@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fastbayes_kernels.drawing import CELLS, Guide, States, make_guide
+from fastbayes_kernels.drawing import CELLS, COMPARED, UNGUIDED, Guide, States, make_guide
 
 from ...errors import InputError, quote
 from ..definition import Definition
 
 _MOST_GUIDED_ROWS = 2**18  # 64 MiB of guide tables, given to the smallest tables first
+_MOST_COMPARED = 32  # thresholds in a table, up to which it needs no guide
 _CHUNK_DRAWS = 2**22  # a few milliseconds of work
 
 
@@ -40,7 +41,8 @@ class Sampler:
         rows = np.array([table.size for table in definition.tables]) // sizes
         order = np.argsort(np.where(sizes <= 127, rows, _MOST_GUIDED_ROWS + 1), kind="stable")
         order = order[(rows[order].cumsum() <= _MOST_GUIDED_ROWS) & (sizes[order] <= 127)]
-        starts = np.full(len(sizes), -1)
+        starts = np.where((rows * (sizes - 1) <= _MOST_COMPARED) & (sizes > 1), COMPARED, UNGUIDED)
+        order = order[starts[order] == UNGUIDED]
         starts[order] = (rows[order].cumsum() - rows[order]) * CELLS
         cells = np.empty(rows[order].sum() * CELLS, np.uint8)
         self.guide = Guide(np.empty(len(definition.packed.tables)), cells, starts)
