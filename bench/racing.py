@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 OURS = "fastbayes"
-_SECONDS_FOR_EACH = 1.0
+_SECONDS_FOR_EACH, _LONG = 1.0, 3.0
 
 
 class Race(NamedTuple):
@@ -58,7 +58,8 @@ def run(benchmark, job, contender):
     units = race.units[contender] / race.units[OURS] if race.units else 1
     benchmark.group = job.name
     benchmark.extra_info.update(contender=contender, target=job.targets.get(contender), share=units)
-    benchmark.pedantic(call, rounds=int(np.clip(_SECONDS_FOR_EACH / seconds, 3, 2000)))
+    fewest = 3 if seconds < _LONG else 1
+    benchmark.pedantic(call, rounds=int(np.clip(_SECONDS_FOR_EACH / seconds, fewest, 2000)))
 
 
 def on_threads(work):

@@ -10,6 +10,14 @@ if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .errors import SamplingError as SamplingError
     from .errors import TooLargeError as TooLargeError
+    from .learning.classifier import NetworkClassifier as NetworkClassifier
+    from .learning.information import entropy as entropy
+    from .learning.information import independent as independent
+    from .learning.information import information_matrix as information_matrix
+    from .learning.information import mutual_information as mutual_information
+    from .learning.parameters import learn_parameters as learn_parameters
+    from .learning.structure.search import learn_structure as learn_structure
+    from .learning.structure.search import structure_score as structure_score
     from .models.evaluation import evaluate as evaluate
     from .models.loading import load as load
     from .models.streaming import score_batches as score_batches
@@ -33,6 +41,10 @@ _PUBLIC = {
         "SamplingError",
         "TooLargeError",
     ],
+    "learning.classifier": ["NetworkClassifier"],
+    "learning.information": ["entropy", "independent", "information_matrix", "mutual_information"],
+    "learning.parameters": ["learn_parameters"],
+    "learning.structure.search": ["learn_structure", "structure_score"],
     "models.evaluation": ["evaluate"],
     "models.loading": ["load"],
     "models.streaming": ["score_batches", "score_file"],

@@ -31,3 +31,9 @@ def test_the_fake_account_example_recovers_its_worked_value():
     account = {"posts_per_day": 0.1, "friends_per_day": 0.2, "real_portrait": "no"}
     model = fb.NaiveBayes(ignore=["id"]).fit(accounts, "account")
     assert model.predict_proba(account)[0, 1] == pytest.approx(0.969197, abs=0.003)
+
+
+def test_the_refined_account_model_beats_naive_bayes():
+    naive, refined = runpy.run_path(str(ROOT / "examples/refined_accounts.py"))["compare"]().values()
+    assert refined.accuracy > naive.accuracy + 0.005
+    assert refined.log_loss < 0.9 * naive.log_loss

@@ -13,6 +13,8 @@ from ..errors import FastBayesError, FastBayesWarning
 from .convert import convert
 from .evaluate import evaluate
 from .fit import fit
+from .info import info
+from .learn import learn
 from .output import plain, tell
 from .query import query
 from .sample import sample
@@ -39,7 +41,7 @@ def main() -> None:
     """Fast probabilistic classification and Bayesian-network inference on large tables."""
 
 
-for _command in (fit, score, evaluate, show, query, sample, convert):
+for _command in (fit, score, evaluate, show, query, sample, learn, info, convert):
     main.add_command(_command)
 
 

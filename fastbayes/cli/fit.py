@@ -6,18 +6,32 @@ from typing import Any
 
 import click
 
+import fastbayes
+
 from .evaluate import evaluation_fields, print_evaluation
-from .options import assignments, json_option, reads_table, weight_option
-from .output import by_column, counted, print_json, reading, speed, tell
+from .models import read_structure
+from .options import assignments, ignore_option, json_option, kinds_option, reads_table, weight_option
+from .output import by_column, counted, print_json, reading, speed, tell, tell_left_out
 
 _CONTINUOUS = ["bins", "quantile", "uniform", "gaussian", "categorical"]
+_MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+    "naive-bayes": ("NaiveBayes", {}),
+    "tan": ("NetworkClassifier", {"structure": "tan"}),
+    "network": ("NetworkClassifier", {"structure": "learned"}),
+}
 
 
-def _kind(text: str) -> str | list[float]:
-    try:
-        return [float(cut) for cut in text.split(",")]
-    except ValueError:
-        return text
+def _make_model(model: str, arguments: dict[str, Any], seed: int) -> Any:
+    name, fixed = _MODELS[model]
+    made = getattr(fastbayes, name)(**fixed)
+    given = {option: value for option, value in arguments.items() if value not in (None, (), {})}
+    for option in given:
+        if option not in made.get_params() or (option == "structure" and model != "network"):
+            flag = next(own.opts[0] for own in fit.params if own.name == option)
+            raise click.UsageError(f"{flag} is not an option of --model {model}.")
+    if "structure" in given:
+        given["structure"] = read_structure(given["structure"])
+    return made.set_params(**given, **{"seed": seed} if "seed" in made.get_params() else {})
 
 
 def _priors(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -31,26 +45,19 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
 @click.argument("data")
 @click.option("--target", "-t", required=True, metavar="COLUMN", help="The column to predict.")
 @click.option("--output", "-o", metavar="MODEL", help="Where to save the model. Optional only with --holdout.")
-@click.option("--model", type=click.Choice(["naive-bayes"]), default="naive-bayes", show_default=True)
-@click.option(
-    "--continuous", type=click.Choice(_CONTINUOUS), default="bins", show_default=True, help="How to model numbers."
-)
-@click.option(
-    "--kind",
-    "kinds",
-    multiple=True,
-    metavar="COLUMN=KIND",
-    callback=assignments,
-    help="One column's kind, as for --continuous, or its cut points: age=18,40,65.",
-)
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to leave out.")
-@click.option("--bins", type=int, default=10, show_default=True, help="How many quantile or uniform bins.")
-@click.option("--alpha", type=float, default=1.0, show_default=True, help="The count added to every category.")
+@click.option("--model", type=click.Choice(list(_MODELS)), default="naive-bayes", show_default=True)
+@click.option("--continuous", type=click.Choice(_CONTINUOUS), help="How naive Bayes models numbers.  [default: bins]")
+@kinds_option
+@ignore_option
+@click.option("--bins", type=int, help="How many quantile or uniform bins.")
+@click.option("--alpha", type=float, help="The count added to every category.  [default: 1]")
 @click.option("--m", type=float, help="The weight of an m-estimate, in place of --alpha.")
-@click.option("--ddof", type=int, default=0, help="1 for a Gaussian's variance over n - 1.")
+@click.option("--ddof", type=int, help="1 for a Gaussian's variance over n - 1.")
 @click.option(
     "--prior", "priors", multiple=True, metavar="CLASS=P", callback=_priors, help='A class\'s prior, or "uniform".'
 )
+@click.option("--structure", metavar="FILE", help="For --model network: your own, as a network or a table of edges.")
+@click.option("--max-parents", type=int, metavar="N", help="For --model network.  [default: 4]")
 @weight_option
 @click.option(
     "--holdout",
@@ -58,7 +65,9 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
     metavar="SHARE",
     help="Keep this share of rows out of the fit, and evaluate on them.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Chooses the rows held out.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For --holdout, and any random search."
+)
 @json_option
 @reads_table
 def fit(
@@ -79,7 +88,6 @@ def fit(
     if output is None and holdout is None:
         raise click.UsageError("Say where to save the model with -o, or try one out with --holdout.")
     from ..models.evaluation import evaluate
-    from ..naive_bayes.model import NaiveBayes
     from ..replacing import check_not_among, check_writable
     from ..tables.holdout import Share
 
@@ -87,10 +95,10 @@ def fit(
     if output is not None:
         check_writable(output)
         check_not_among(output, table.paths)
-    arguments["kinds"] = {name: _kind(kind) for name, kind in arguments["kinds"].items()}
+    fitted = _make_model(model, arguments, seed)
     with reading("Fitting", table):
         rows = Share(table, holdout, seed, held_out=False) if holdout else table
-        fitted = NaiveBayes(**arguments).fit(rows, target, weight)
+        fitted.fit(rows, target, weight)
     seconds = time.perf_counter() - started
     if holdout:
         with reading("Evaluating", table):
@@ -107,14 +115,13 @@ def fit(
         print_json(report | ({"holdout": evaluation_fields(evaluation)} if evaluation else {}))
     elif evaluation:
         print_evaluation(evaluation)
-    columns, classes = counted(len(fitted.attributes_), "column"), counted(len(fitted.classes_), "class", "classes")
+    columns, classes = counted(len(fitted._scorer().used), "column"), counted(len(fitted.classes_), "class", "classes")
     tell(f"Fitted {speed(training.rows, seconds)}: {columns}, {classes}.")
     tell(by_column("Missing values", training.missing))
     if training.unlabelled:
         tell(f"Rows without a class, left out: {training.unlabelled:,}")
     if table.blank_rows:
         tell(f"Blank rows skipped: {table.blank_rows:,}")
-    if left_out:
-        tell("Columns left out: " + ", ".join(f"{name} ({reason})" for name, reason in left_out.items()))
+    tell_left_out(left_out)
     if evaluation:
         tell(by_column("Unseen values in the rows held out", evaluation.scoring.unseen))

@@ -62,3 +62,21 @@ def read_states(network: "Network", items: tuple[str, ...]) -> dict[str, Any]:
             state = definition.state(variable, text)
         found.setdefault(definition.names[variable], {})[definition.states[variable].values[state]] = weight
     return {name: next(iter(own)) if list(own.values()) == [1.0] else own for name, own in found.items()}
+
+
+def read_structure(path: str) -> Any:
+    """A network, or the graph in a table of two columns: parent and child. A row may name a variable alone."""
+    from ..network.formats import is_network_file
+    from ..tables.table import Role
+
+    if is_network_file(path) or path.lower().endswith(".fbm"):
+        return open_network(path, {})
+    table, parents = fastbayes.open_table(path), {}  # type: ignore[var-annotated]
+    table.expect(["parent", "child"])
+    ends = table.locate(["from", "to"] if None not in table.find(["from", "to"]) else ["parent", "child"])
+    request = table.request(ends, Role.VERBATIM)
+    for batch in table.attempt(lambda: list(table.batches(request))):
+        for row in range(batch.rows):
+            *parent, child = [str(name).strip() for at in (0, 1) if (name := batch.value(at, row))] or [""]
+            parents.setdefault(child, []).extend(parent)
+    return fastbayes.DAG(parents)

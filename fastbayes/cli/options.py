@@ -20,7 +20,7 @@ _READING = {
 }
 
 
-class _Spelling(click.Choice[str]):
+class Spelling(click.Choice[str]):
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
         return str(choice).lower().replace("-", "_")
 
@@ -28,7 +28,7 @@ class _Spelling(click.Choice[str]):
 _METHOD = {
     "method": click.option(
         "--method",
-        type=_Spelling(["variable_elimination", "enumeration", "rejection", "likelihood_weighting", "gibbs"]),
+        type=Spelling(["variable_elimination", "enumeration", "rejection", "likelihood_weighting", "gibbs"]),
         help="How a network answers.  [default: variable_elimination, which is exact]",
     ),
     "samples": click.option("--samples", type=int, metavar="N", help="How many samples a sampling method draws."),
@@ -126,3 +126,24 @@ def assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
         if "=" not in item:
             raise click.BadParameter(f"{item!r} should have the form NAME=VALUE.")
     return dict(item.rsplit("=", 1) for item in given)
+
+
+def _kinds(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    def kind_or_cuts(text: str) -> str | list[float]:
+        try:
+            return [float(cut) for cut in text.split(",")]
+        except ValueError:
+            return text
+
+    return {name: kind_or_cuts(kind) for name, kind in assignments(context, option, given).items()}
+
+
+kinds_option = click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    metavar="COLUMN=KIND",
+    callback=_kinds,
+    help="One column's kind, such as categorical or quantile, or its cut points: age=18,40,65.",
+)
+ignore_option = click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to leave out.")

@@ -1,5 +1,6 @@
 """Results go to standard output; progress and messages go to standard error."""
 
+import itertools
 import json
 import math
 import sys
@@ -93,3 +94,16 @@ def progress(title: str, total: int | None, unit: str = "rows") -> Iterator[Call
 def reading(title: str, table: "Table") -> Iterator[None]:
     with progress(title, table.rows) as table.on_progress:
         yield
+
+
+@contextmanager
+def stepping(title: str) -> Iterator[Callable[[], None] | None]:
+    """A bar for work of unknown length. Yields the function to call after each step."""
+    with progress(title, None, "steps") as advance:
+        steps = itertools.count(1)
+        yield advance and (lambda: advance(next(steps)))
+
+
+def tell_left_out(reasons: Mapping[str, str]) -> None:
+    if reasons:
+        tell("Columns left out: " + ", ".join(f"{name} ({reason})" for name, reason in reasons.items()))

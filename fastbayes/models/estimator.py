@@ -1,7 +1,7 @@
 """The base of models that learn from a table."""
 
 import inspect
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ..errors import InputError, quote, suggest
 from ..replacing import PathLike
@@ -10,6 +10,14 @@ from .archive import write_archive
 
 class NotFittedError(InputError, AttributeError):
     """Also an AttributeError, so that `hasattr(model, "classes_")` is false before a fit."""
+
+
+class Training(NamedTuple):
+    """What a model was fitted on."""
+
+    rows: int
+    unlabelled: int  # further rows, left out for having no target
+    missing: dict[str, int]  # by column, where there were any
 
 
 class Estimator:

@@ -12,6 +12,7 @@ from fastbayes_kernels.normalising import BEST_ONLY
 from fastbayes_kernels.scoring import GAPS, INFINITE, OUT_OF_RANGE, TALLIES, UNSEEN
 
 from ..errors import InputError, list_some, quote, suggest
+from ..options import check_choice
 from ..tables.batch import Batch
 from ..tables.encoding import slots_of
 from ..tables.table import Table
@@ -47,9 +48,7 @@ class Scored(NamedTuple):
 
 
 def check_unseen_rule(rule: Any) -> str:
-    if rule not in UNSEEN_RULES:
-        raise InputError(f"unseen must be one of {list_some(UNSEEN_RULES)}, not {quote(rule)}.")
-    return rule
+    return check_choice(rule, "unseen", UNSEEN_RULES)
 
 
 class Run:

@@ -13,13 +13,14 @@ from fastbayes_kernels.vectors import LANES
 
 from ..errors import InputError, quote
 from ..models.scorer import Output, Scorer, aligned_zeros
+from ..options import CATEGORICAL, by_name
 from ..statistics import moments
 from ..statistics.categories import CategoryCounts, check_cells
 from ..statistics.cuts import METHODS, choose_bins
 from ..tables.batch import Batch
 from ..tables.encoding import Encoder
 from ..tables.states import States
-from .options import CATEGORICAL, GAUSSIAN, Kind, Options, align, by_name
+from .options import GAUSSIAN, Kind, Options, align
 from .statistics import Statistics
 
 

@@ -1,12 +1,13 @@
 """The naive Bayes classifier."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from ..errors import InputError, quote
 from ..models.classifier import Classifier
+from ..models.estimator import Training
 from ..statistics.labels import declare, unite
 from ..tables.opening import as_table
 from . import saving
@@ -14,14 +15,6 @@ from .estimates import Attribute, Estimates
 from .options import Options
 from .statistics import Statistics
 from .training import gather
-
-
-class Training(NamedTuple):
-    """What a model was fitted on."""
-
-    rows: int
-    unlabelled: int  # further rows, left out for having no class
-    missing: dict[str, int]  # by column, where there were any
 
 
 class NaiveBayes(Classifier):

@@ -1,24 +1,22 @@
 """A naive Bayes model's arguments, checked."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral, Real
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from fastbayes_kernels.arrays import Floats
 
 from ..errors import InputError, list_some, quote, suggest
 from ..models.run import check_unseen_rule
+from ..options import CATEGORICAL, by_name, check_amount, check_choice, check_kinds, items_of
 from ..statistics.cuts import METHODS
 from ..statistics.histogram import CELLS
-from ..tables.cells import to_floats
-from ..tables.matching import Matcher
 from ..tables.states import States
 
-CATEGORICAL, GAUSSIAN = "categorical", "gaussian"
+GAUSSIAN = "gaussian"
 KINDS = (*METHODS, GAUSSIAN, CATEGORICAL)
 Kind = str | Floats  # one of KINDS, or cut points
 _SUM_TOLERANCE = 1e-6
@@ -46,16 +44,16 @@ class Options(NamedTuple):
             raise InputError("value_priors belong to the m-estimate: give m too.")
         ignore: Any = () if self.ignore is None else self.ignore
         return Options(
-            _check_kind(self.continuous, "continuous"),
-            _check_amount(self.alpha, "alpha"),
+            check_choice(self.continuous, "continuous", KINDS),
+            check_amount(self.alpha, "alpha"),
             self.priors if self.priors is None or _is(self.priors, "uniform") else _shares(self.priors, "priors"),
             [ignore] if isinstance(ignore, str) or not isinstance(ignore, Iterable) else list(ignore),
-            {name: _kind_or_cuts(kind, name) for name, kind in _items(self.kinds, "kinds")},
+            check_kinds(self.kinds, KINDS),
             int(self.bins),
-            None if self.m is None else _check_amount(self.m, "m"),
+            None if self.m is None else check_amount(self.m, "m"),
             {
-                name: _shares(dict(_items(shares, "value_priors")), f"value_priors of {quote(name)}")
-                for name, shares in _items(self.value_priors, "value_priors")
+                name: _shares(dict(items_of(shares, "value_priors")), f"value_priors of {quote(name)}")
+                for name, shares in items_of(self.value_priors, "value_priors")
             },
             int(self.ddof),
             check_unseen_rule(self.unseen),
@@ -90,61 +88,15 @@ def align(shares: dict[Any, float], states: States, option: str, noun: str) -> F
     return aligned / aligned.sum()
 
 
-def by_name(options: Mapping[str | int, Any], names: Sequence[str], option: str) -> dict[str, Any]:
-    """Options keyed by a column's name or position, keyed by its name as the model spells it."""
-    matcher, found = Matcher(names), {}
-    for key, value in options.items():
-        place = matcher.find(str(key))
-        if place is None and isinstance(key, Integral) and -len(names) <= key < len(names):
-            place = int(key)
-        if place is None:
-            raise InputError(f"There is no column {quote(key)} for the {option} option. {suggest(key, names)}")
-        found[names[place]] = value
-    return found
-
-
 def _is(value: Any, word: str) -> bool:
     return isinstance(value, str) and value == word
-
-
-def _items(mapping: Any, option: str) -> Iterable[tuple[Any, Any]]:
-    if mapping is not None and not hasattr(mapping, "items"):
-        raise InputError(f"{option} must be a dict, not {quote(mapping)}.")
-    return () if mapping is None else mapping.items()
-
-
-def _check_amount(value: Any, option: str) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < 1e150:
-        raise InputError(f"{option} must be a finite number, zero or more, not {quote(value)}.")
-    return float(value)
-
-
-def _check_kind(kind: Any, subject: str) -> str:
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise InputError(f"{subject} must be one of {list_some(KINDS)}, not {quote(kind)}.")
-    return kind
-
-
-def _kind_or_cuts(kind: Any, name: str | int) -> Kind:
-    if isinstance(kind, str):
-        return _check_kind(kind, f"The kind of {quote(name)}")
-    try:
-        cuts = to_floats(pa.array(list(kind))).copy()
-    except (pa.ArrowException, TypeError, OverflowError):
-        cuts = np.empty(0)
-    if not (0 < len(cuts) < CELLS and np.isfinite(cuts).all() and (cuts[1:] > cuts[:-1]).all()):
-        raise InputError(
-            f"The cut points of {quote(name)} must be 1 to {CELLS - 1:,} finite numbers in rising order, "
-            f"not {quote(kind)}."
-        )
-    return cuts
 
 
 def _shares(given: Any, option: str) -> Any:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f'{option} must be a list or dict of probabilities, or "uniform"; not {quote(given)}.')
     keyed = dict(given.items()) if hasattr(given, "items") else None
-    shares = [_check_amount(share, f"Each of the {option}") for share in (given if keyed is None else keyed.values())]
+    shares = [check_amount(share, f"Each of the {option}") for share in (given if keyed is None else keyed.values())]
     if abs(math.fsum(shares) - 1) > _SUM_TOLERANCE:
         raise InputError(f"The {option} must sum to one, not to {math.fsum(shares):.9g}.")
     return shares if keyed is None else dict(zip(keyed, shares))

@@ -12,6 +12,7 @@ from fastbayes_kernels.columns import MISSING
 
 from ..errors import InputError, quote
 from ..models.scorer import locate_inputs
+from ..options import CATEGORICAL, by_name
 from ..statistics import moments
 from ..statistics.categories import check_cells, count, count_categories
 from ..statistics.histogram import CELLS, count_bins, count_cells
@@ -22,7 +23,7 @@ from ..tables.matching import warn_of_lookalikes
 from ..tables.supervised import Examples, Supervision
 from ..tables.table import Role, Table
 from ..threads import ordered_map
-from .options import CATEGORICAL, GAUSSIAN, Kind, Options, by_name
+from .options import GAUSSIAN, Kind, Options
 from .statistics import Statistics
 
 _CATEGORIES, _HISTOGRAM, _MOMENTS, _BY_TYPE = range(4)  # which statistics a column gets

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import accumulate, chain
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.networks import MEMBER, NODE, Packed
 
 from ..errors import InputError, quote, suggest
@@ -23,7 +24,10 @@ from .validation import check_states, check_total, fill_table, table_shape
 class Definition:
     """Immutable. Variables are numbered in `graph.order`, with parents first."""
 
-    def __init__(self, states: Mapping[str, Any], parents: Mapping[str, Names], tables: Mapping[str, Any]) -> None:
+    def __init__(
+        self, states: Mapping[str, Any], parents: Mapping[str, Names] | DAG, tables: Mapping[str, Any]
+    ) -> None:
+        undecided, parents = (parents.undecided, parents.parents) if isinstance(parents, DAG) else ([], parents)
         for option, given in {"states": states, "parents": parents, "tables": tables}.items():
             if not isinstance(given, Mapping):
                 raise InputError(f"{option} must be a dict by variable, not {quote(given)}.")
@@ -32,7 +36,7 @@ class Definition:
         if not states:
             raise InputError("A network needs at least one variable.")
         self.graph = DAG({name: parents.get(name, ()) for name in states})
-        self.names = self.graph.order
+        self.names, self.graph.undecided = self.graph.order, list(undecided)
         self.numbers = dict(zip(self.names, range(len(self.names))))
         self.states_by_name = checked = {name: check_states(name, own) for name, own in states.items()}
         shapes = [table_shape(name, self.graph.parents[name], checked) for name in self.names]
@@ -58,7 +62,7 @@ class Definition:
         self.listed = [self.numbers[name] for name in self.graph.variables]  # in the user's order
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Definition, (self.states_by_name, dict(self.graph.parents), dict(zip(self.names, self.tables)))
+        return Definition, (self.states_by_name, self.graph, dict(zip(self.names, self.tables)))
 
     @property
     def cuts(self) -> dict[str, Floats]:
@@ -68,6 +72,16 @@ class Definition:
     def in_logs(self) -> Packed:
         with np.errstate(divide="ignore"):
             return self.packed._replace(tables=np.log(self.packed.tables))
+
+    @cached_property
+    def links(self) -> Integers:
+        """links[links[v] : links[v + 1]] holds pairs: a variable in whose table v is, and v's stride there."""
+        pairs: list[list[int]] = [[] for _ in self.names]
+        members = iter(self.packed.members.tolist())
+        for variable, family in enumerate(self.families):
+            for _, (member, stride) in zip(family, members):
+                pairs[member] += variable, stride
+        return np.array([*accumulate(map(len, pairs), initial=len(pairs) + 1), *chain(*pairs)])
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -27,7 +27,10 @@ class EquivalenceClass(NamedTuple):
 
 
 class DAG:
-    """A directed acyclic graph, from each variable's parents. A variable named only as a parent has none."""
+    """A directed acyclic graph, from each variable's parents. A variable named only as a parent has none.
+
+    `undecided` lists the edges of a learned graph whose direction the data could not tell.
+    """
 
     def __init__(self, parents: Mapping[str, Names]) -> None:
         if not isinstance(parents, Mapping):
@@ -46,10 +49,12 @@ class DAG:
                 children[parent].append(name)
         self.parents, self.children = MappingProxyType(listed), MappingProxyType(children)
         self.variables = list(listed)
+        self.undecided: list[Edge] = []
         self.order = _parents_first(listed)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return DAG, (dict(self.parents),)
+        extras = {name: value for name, value in vars(self).items() if name not in ("parents", "children")}
+        return type(self), (dict(self.parents),), extras
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, DAG) and (set(self.variables), set(self.edges)) == (

@@ -7,7 +7,8 @@ import numpy as np
 
 from fastbayes_kernels.inference import JOINT
 
-from ..errors import InputError, list_some, quote
+from ..errors import InputError
+from ..options import check_choice, check_count
 from .answer import Answer
 from .definition import Definition
 from .evidence import Evidence
@@ -16,7 +17,7 @@ from .inference.engine import Engine
 from .inference.enumeration import enumerate_joint
 from .sampling import chains, weighting
 from .sampling.estimates import Layout, read_effort
-from .sampling.sampler import Sampler, check_count
+from .sampling.sampler import Sampler
 
 EXACT, ENUMERATION, REJECTION, WEIGHTING, GIBBS = METHODS = (
     "variable_elimination",
@@ -35,8 +36,7 @@ class Method(NamedTuple):
     burn_in: Any = None
 
     def checked(self, allowed: tuple[str, ...] = METHODS) -> "Method":
-        if self.name not in allowed:
-            raise InputError(f"The method must be one of {list_some(allowed)}, not {quote(self.name)}.")
+        check_choice(self.name, "The method", allowed)
         if self.name in (EXACT, ENUMERATION) and (self.samples is not None or self.tolerance is not None):
             raise InputError(
                 f"samples and tolerance need a sampling method, such as {WEIGHTING}; {self.name} is exact."

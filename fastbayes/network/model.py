@@ -1,6 +1,7 @@
 """The belief network."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Real
@@ -14,7 +15,7 @@ import fastbayes
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.inference import JOINT
 
-from ..errors import InputError, quote
+from ..errors import FastBayesWarning, InputError, quote
 from ..models.archive import write_archive
 from ..replacing import PathLike
 from ..tables.sinks import sink_format, write_batches
@@ -26,6 +27,7 @@ from .graph import DAG, Names, as_names
 from .inference import queries
 from .methods import EXACT, Method, Solver
 from .sampling.rows import Rows
+from .training import Training
 
 if TYPE_CHECKING:
     from .classifier import FixedNetworkClassifier
@@ -43,6 +45,7 @@ class Network:
     Evidence is a dict by variable: of a state, a set of states, or {state: likelihood}.
     """
 
+    training_: Training | None = None  # if it was learned from data
     _memory_limit = 2.0**31
 
     def __init__(
@@ -51,8 +54,7 @@ class Network:
         parents: Mapping[str, Names] | DAG | None = None,
         tables: Mapping[str, Any] | None = None,
     ) -> None:
-        listed = parents.parents if isinstance(parents, DAG) else {} if parents is None else parents
-        self._solver = Solver(Definition(states, listed, {} if tables is None else tables))
+        self._solver = Solver(Definition(states, {} if parents is None else parents, {} if tables is None else tables))
 
     @classmethod
     def _from_definition(cls, definition: Definition) -> "Network":
@@ -103,13 +105,14 @@ class Network:
         return f"<Network of {len(self.graph.variables):,} variables and {len(self.graph.edges):,} edges>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name.startswith("_")}
+        return {name: value for name, value in vars(self).items() if name not in ("states", "parents", "tables")}
 
     def _changed(self, states: Mapping[str, Any], parents: Mapping[str, Any], tables: Mapping[str, Any]) -> "Network":
         network = Network(
             {**self._solver.definition.states_by_name, **states}, {**self.parents, **parents}, {**self.tables, **tables}
         )
         network._memory_limit = self._memory_limit
+        network.graph.undecided = [edge for edge in self.graph.undecided if edge[1] not in parents]
         return network
 
     def with_variable(self, name: str, states: Sequence[Any], table: Any, parents: Names = ()) -> "Network":
@@ -130,7 +133,37 @@ class Network:
         for variable in forced.likelihoods:
             raise InputError(f"An intervention sets {quote(definition.names[variable])} to one state.")
         tables = {definition.names[v]: 1.0 * (np.arange(definition.sizes[v]) == at) for v, at in forced.states.items()}
+        if doubtful := [" -> ".join(edge) for edge in self.graph.undecided if not tables.keys().isdisjoint(edge)]:
+            message = (
+                "This intervention's effects rest on edges whose direction the data could not tell: "
+                f"{', '.join(doubtful)}. "
+                "Settle them with required edges or tiers."
+            )
+            warnings.warn(message, FastBayesWarning, stacklevel=2)
         return self._changed({}, dict.fromkeys(tables, ()), tables)
+
+    def update(
+        self,
+        data: Any,
+        sample_weight: Any = None,
+        *,
+        worth: float | None = None,
+        max_iter: int = 100,
+        tol: float = 1e-6,
+    ) -> "Network":
+        """A new network, which has learned from these rows as well.
+
+        worth: how many rows the present tables count as. It is needed unless the network was learned from data.
+        """
+        from ..learning.parameters import update_network
+
+        return update_network(self, data, sample_weight, worth, max_iter, tol)
+
+    def merge(self, other: "Network") -> "Network":
+        """A new network, from the summed counts of two that were learned on one graph. It takes this one's prior."""
+        from ..learning.parameters import merge_networks
+
+        return merge_networks(self, other)
 
     def query(
         self,
@@ -260,8 +293,11 @@ class Network:
             write_archive(path, "Network", self._content())
 
     def _content(self) -> dict[str, Any]:
-        return {"variables": saving.to_content(self._solver.definition)}
+        return saving.to_content(self._solver.definition, self.training_)
 
     @classmethod
     def _from_content(cls, content: dict[str, Any]) -> "Network":
-        return cls._from_definition(saving.from_content(content["variables"]))
+        definition, training = saving.from_content(content)
+        network = cls._from_definition(definition)
+        network.training_ = training
+        return network

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns import FIRST_SLOT, OUTSIDE
+from fastbayes_kernels.columns import FIRST_SLOT
 from fastbayes_kernels.inference import EXPLANATION, JOINT, MARGINALS
 
-from ..errors import FastBayesWarning, InputError, list_some, suggest
+from ..errors import FastBayesWarning, InputError, list_some
 from ..tables.batch import Batch
 from ..tables.cells import to_arrow
-from ..tables.encoding import Encoder, slots_of
+from ..tables.encoding import Encoder
 from ..tables.opening import as_table
 from ..tables.table import Request, Role, Table
 from ..threads import ordered_map
@@ -65,18 +65,10 @@ class Observations:
         self.encoder = Encoder([definition.states[variable] for variable in self.columns])
         self.request = table.request(list(self.found.values()), self.encoder.roles)
 
-    def slots(self, batch: Batch) -> Codes:
-        slots = slots_of(self.encoder.records(batch), batch.rows)
-        for position in np.flatnonzero(slots.min(axis=1, initial=FIRST_SLOT) < FIRST_SLOT).tolist():
-            if (outside := slots[position] == OUTSIDE).any():
-                nearest = suggest(
-                    batch.value(position, row := int(outside.argmax())), self.encoder.states[position].values
-                )
-                raise batch.refuse(position, row, f"is not a state of that variable. {nearest}".removesuffix("."))
-        return slots
-
     def read(self, request: Request | None = None) -> Iterator[tuple[Batch, Codes]]:
-        return ordered_map(lambda batch: (batch, self.slots(batch)), self.table.batches(request or self.request))
+        return ordered_map(
+            lambda batch: (batch, self.encoder.known_slots(batch)), self.table.batches(request or self.request)
+        )
 
     def collect(self, answer: Callable[[Batch, Codes], Result], request: Request | None = None) -> list[Result]:
         return self.table.attempt(lambda: [answer(*both) for both in self.read(request)])

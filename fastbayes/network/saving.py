@@ -1,13 +1,17 @@
-"""A network's definition as the content of a model file, and back."""
+"""A network as the content of a model file, and back."""
 
 from typing import Any
 
+import numpy as np
+
 from ..models.archive import require
+from ..options import check_amount
 from ..tables.states import Bins
 from .definition import Definition
+from .training import Prior, Training
 
 
-def to_content(definition: Definition) -> list[dict[str, Any]]:
+def to_content(definition: Definition, training: Training | None) -> dict[str, Any]:
     variables = []
     for variable in definition.listed:
         name, states = definition.names[variable], definition.states[variable]
@@ -15,13 +19,29 @@ def to_content(definition: Definition) -> list[dict[str, Any]]:
         variables.append(
             {"name": name, "parents": definition.graph.parents[name], "table": definition.tables[variable]} | own
         )
-    return variables
+    learned = training and training._asdict() | {"history": np.array(training.history, float)}
+    return {"variables": variables, "undecided": definition.graph.undecided, "training": learned}
 
 
-def from_content(variables: list[dict[str, Any]]) -> Definition:
-    by_name = {own["name"]: own for own in variables}
-    require(len(by_name) == len(variables), "the list of variables")
+def from_content(content: dict[str, Any]) -> tuple[Definition, Training | None]:
+    by_name = {own["name"]: own for own in content["variables"]}
+    require(len(by_name) == len(content["variables"]), "the list of variables")
     states = {
         name: Bins(own["cuts"], bool(own["dates"])) if "cuts" in own else own["states"] for name, own in by_name.items()
     }
-    return Definition(states, *({name: own[key] for name, own in by_name.items()} for key in ("parents", "table")))
+    definition = Definition(
+        states, *({name: own[key] for name, own in by_name.items()} for key in ("parents", "table"))
+    )
+    definition.graph.undecided = [(parent, child) for parent, child in content["undecided"]]
+    require(set(definition.graph.undecided) <= set(definition.graph.edges), "the list of undecided edges")
+    if (saved := content["training"]) is None:
+        return definition, None
+    counts, (alpha, ess) = {name: saved["counts"][name].astype(float) for name in definition.names}, saved["prior"]
+    for own, table in zip(counts.values(), definition.tables):
+        require(own.shape == table.shape and ((own >= 0) & (own < 1e200)).all(), "a table of counts")
+    prior = Prior(check_amount(alpha, "alpha"), None if ess is None else check_amount(ess, "ess"))
+    rows, flags = (
+        (int(saved["rows"]), int(saved["incomplete_rows"])),
+        (bool(saved["converged"]), bool(saved["open_states"])),
+    )
+    return definition, Training(*rows, counts, prior, list(map(float, saved["history"])), *flags)

@@ -1,6 +1,7 @@
 """Score one variable of a network, as a classifier's class."""
 
 import copy
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +13,10 @@ from fastbayes_kernels.normalising import BEST_ONLY, PROBABILITIES
 from fastbayes_kernels.scoring import GAPS, UNSEEN
 
 from ..errors import TooLargeError
-from ..models.scorer import Output, Scorer
+from ..models.scorer import Output, Scorer, locate_inputs
 from ..tables.batch import Batch
 from ..tables.encoding import Encoder, slots_of
+from ..tables.matching import Matcher
 from ..tables.table import Request, Table
 from .evidence import read_evidence
 from .inference.engine import Question
@@ -25,9 +27,14 @@ from .rows import find_columns, row_estimator
 class NetworkScorer(Scorer):
     def __init__(self, solver: Solver, target: int, method: Method, limit: float) -> None:
         self.solver, self.variable, self.limit, definition = solver, target, limit, solver.definition
-        self.classes, self.target = definition.states[target], definition.names[target]
+        self.classes, self.target, self.strict = definition.states[target], definition.names[target], False
         self.inputs = self.used = [name for name in definition.graph.variables if name != self.target]
         self.estimator = row_estimator(solver, (target,), method)
+
+    def require(self, inputs: Sequence[str], named: bool) -> None:
+        """Behave as a model fitted on a table with these columns, which refuses data that lacks one in use."""
+        self.inputs, self.target, self.strict = inputs, self.target if named else None, True
+        self.used = [name for name, at in zip(self.used, map(Matcher(inputs).find, self.used)) if at is not None]
 
     @cached_property
     def prior(self) -> Floats:  # type: ignore[override]
@@ -41,7 +48,10 @@ class NetworkScorer(Scorer):
 
     def for_table(self, table: Table) -> "NetworkScorer":
         definition, own = self.solver.definition, copy.copy(self)
-        own.found = find_columns(definition, table, [self.variable])
+        if self.strict:
+            own.found = dict(zip(map(definition.number, self.used), locate_inputs(table, self.inputs, self.used)))
+        else:
+            own.found = find_columns(definition, table, [self.variable])
         own.used = [definition.names[variable] for variable in own.found]
         own.encoder = Encoder([definition.states[variable] for variable in own.found])
         own.question = Question(JOINT, (self.variable,), tuple(own.found))

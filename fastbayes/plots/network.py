@@ -104,7 +104,16 @@ def _draw_edges(
             points += [(upper, start), (upper, middle), (lower, middle - 0.09), (lower, end)]
             codes += [Path.LINETO, *[Path.CURVE4] * 3]
         route_path = Path([*points, (xs[-1], tops[layers.level[child]])], [*codes, Path.LINETO])
-        axes.add_artist(FancyArrowPatch(path=route_path, arrowstyle="-|>", mutation_scale=11, color="#5f6368", lw=0.8))
+        axes.add_artist(
+            FancyArrowPatch(
+                path=route_path,
+                arrowstyle="-|>",
+                mutation_scale=11,
+                color="#5f6368",
+                lw=0.8,
+                ls="--" if edge in network.graph.undecided else "-",
+            )
+        )
 
 
 def _draw_variable(

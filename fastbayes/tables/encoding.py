@@ -5,9 +5,10 @@ from collections.abc import Container, Sequence
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes
-from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, Columns
+from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, OUTSIDE, Columns
 from fastbayes_kernels.counting import encode, encode_bins
 
+from ..errors import suggest
 from .batch import Batch, MatrixBatch
 from .cells import Record, is_continuous, is_readable, record_of
 from .states import Bins, States
@@ -37,6 +38,16 @@ class Encoder:
         listed = [state_record(batch, position, states) for position, states in enumerate(self.states)]
         listed += [record_of(batch.numbers(position)) for position in range(len(listed), len(self.positions))]
         return np.array(listed, COLUMN)
+
+    def known_slots(self, batch: Batch) -> Codes:
+        """The slots of the columns of states. A value that is none of them is refused."""
+        records = self.records(batch)[: len(self.states)]
+        slots = slots_of(records, batch.rows)
+        for position in np.flatnonzero(slots.min(axis=1, initial=FIRST_SLOT) < FIRST_SLOT).tolist():
+            if (outside := slots[position] == OUTSIDE).any():
+                nearest = suggest(batch.value(position, row := int(outside.argmax())), self.states[position].values)
+                raise batch.refuse(position, row, f"is not a state of that variable. {nearest}".removesuffix("."))
+        return slots
 
     def _all_windows(self) -> np.ndarray:
         """The base, span and lookup of every column of states; or nothing, unless all have them."""

@@ -59,3 +59,10 @@ class StreamTable(Table):
             start = end
         if not start:
             yield empty_batch([self.schema.types[position] for position in positions], request, IN_MEMORY)
+
+    def held(self) -> "StreamTable":
+        """The rest of the stream, in memory, for a job that reads it twice."""
+        if self.reader is None:
+            raise InputError("This stream has been read already. Open it again.")
+        reader, self.reader = self.reader, None
+        return StreamTable(reader.read_all())

@@ -172,7 +172,7 @@ def slots_of(column: Column, tile: int, start: int, rows: int, out: Codes) -> No
     The column's lookup, if it has one, then replaces them.
     """
     width, base, span = width_of(rows), column.base, column.span
-    narrow = base >= 0 and (column.type == INT64 or column.type == INT32)
+    narrow = base >= 0 and column.type != FLOAT64 and column.type != FLOAT32
     if narrow and column.type == INT64:  # hope that all values fit in 31 bits
         bits = splat(np.int64(0))
         for row in range(0, width, LANES):
@@ -183,7 +183,10 @@ def slots_of(column: Column, tile: int, start: int, rows: int, out: Codes) -> No
         narrow = count_lanes(bits >> 31 == 0) == LANES
     elif narrow:
         for row in range(0, width, LANES):
-            place = load(array_at(tile, width, np.uint32), row) - base
+            if column.type == INT32:
+                place = load(array_at(tile, width, np.uint32), row) - base
+            else:
+                place = convert(load(array_at(tile, width, np.int8), row), np.uint32) - base
             store(out, row, where(place < span, place + FIRST_SLOT, OUTSIDE))
     if not narrow:
         numbers = array_at(numbers_of(column, tile, start, rows, scratch(TILE, np.float64)), width, np.float64)

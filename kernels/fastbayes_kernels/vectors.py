@@ -200,6 +200,16 @@ def mask_of(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def bits_where(_: Any, condition: Any) -> Any:
+    """A mask as the low eight bits of an integer."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(builder.bitcast(arguments[0], ir.IntType(LANES)), _I64)
+
+    return types.int64(MASK), emit
+
+
+@intrinsic
 def count_lanes(_: Any, condition: Any) -> Any:
     """In how many lanes the mask holds."""
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...naive_bayes.estimates import Attribute
 from ...naive_bayes.model import NaiveBayes
-from ...naive_bayes.options import by_name
+from ...options import by_name
 from ...tables.states import write_number
 from ..output import counted, print_json, print_table, say, some
 

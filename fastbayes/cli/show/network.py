@@ -18,7 +18,7 @@ def describe(model: Any, columns: tuple[str, ...], as_json: bool) -> None:
             | ({"cuts": network.cuts[name]} if name in network.cuts else {})
             for name in chosen or network.variables
         }
-        print_json({"model": "network", "target": target, "variables": variables})
+        print_json({"model": "network", "target": target, "undecided": network.graph.undecided, "variables": variables})
         return
     parameters = sum(table.size - table.size // table.shape[-1] for table in network.tables.values())
     sizes = counted(len(network.variables), "variable"), counted(len(network.graph.edges), "edge")
@@ -27,6 +27,9 @@ def describe(model: Any, columns: tuple[str, ...], as_json: bool) -> None:
         say()
         rows = ([name, some(network.states[name]), ", ".join(network.parents[name])] for name in network.variables)
         print_table(["variable", "states", "parents"], rows, text_columns=3)
+        if network.graph.undecided:
+            say()
+            say(f"The data could not tell the direction of: {', '.join(map(' -> '.join, network.graph.undecided))}")
     for name in chosen:
         parents, states = network.parents[name], network.states[name]
         given = zip(

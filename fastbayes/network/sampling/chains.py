@@ -1,17 +1,14 @@
 """Estimates by Gibbs sampling. Their errors come from the spread between independent chains."""
 
-from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Integers
 from fastbayes_kernels.gibbs import CHAINS, run_chains
 from fastbayes_kernels.networks import Records
 
 from ...errors import SamplingError, quote
 from ...threads import ordered_map
-from ..definition import Definition
 from ..evidence import Evidence
 from .estimates import Effort, Estimates, Layout
 from .sampler import Sampler
@@ -25,19 +22,10 @@ _WORST_R_HAT = 1.1
 _NO_COUNTS, _STARTED = np.empty((0, CHAINS), np.int64), np.empty((0, CHAINS))
 
 
-def _links(definition: Definition) -> Integers:
-    pairs: list[list[int]] = [[] for _ in definition.names]
-    members = iter(definition.packed.members.tolist())
-    for variable, family in enumerate(definition.families):
-        for _, (member, stride) in zip(family, members):
-            pairs[member] += variable, stride
-    return np.array([*accumulate(map(len, pairs), initial=len(pairs) + 1), *chain(*pairs)])
-
-
 class _Chains:
     def __init__(self, sampler: Sampler, layout: Layout, evidence: Evidence, key: int) -> None:
         definition, roles = sampler.definition, layout.roles(evidence)
-        self.sampler, self.key, self.sweeps, self.links = sampler, key, 0, _links(definition)
+        self.sampler, self.key, self.sweeps, self.links = sampler, key, 0, definition.links
         self.likelihoods, self.variables = evidence.log_likelihoods(definition), max(1, int((roles["part"] >= 0).sum()))
         self.roles: Records = np.tile(roles, (_GROUPS, 1))
         self.states = np.zeros((_GROUPS, len(roles), 2 * CHAINS), sampler.dtype)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +10,10 @@ from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.networks import Records
 from fastbayes_kernels.weighting import ROLE, split
 
-from ...errors import InputError, TooLargeError, quote
+from ...errors import InputError, TooLargeError
+from ...options import check_count, check_share, key_for
 from ..definition import Definition
 from ..evidence import Evidence
-from .sampler import check_count, key_for
 
 MOST_SAMPLES = 10**11
 FEWEST_EFFECTIVE = 20  # below this, a standard error cannot be trusted
@@ -50,9 +49,7 @@ def read_effort(samples: Any, tolerance: Any, seed: Any, default: int = 100_000)
         )
     if samples is not None:
         raise InputError("Ask for a number of samples or for a tolerance, not for both.")
-    if not isinstance(tolerance, Real) or not 0 < float(tolerance) < 1:
-        raise InputError(f"The tolerance must be a number between 0 and 1, not {quote(tolerance)}.")
-    return Effort(min(default, 16_384), float(tolerance), key_for(seed))
+    return Effort(min(default, 16_384), check_share(tolerance, "The tolerance"), key_for(seed))
 
 
 class Estimates(NamedTuple):

@@ -10,12 +10,13 @@ import pyarrow as pa
 from fastbayes_kernels.drawing import GROUP, States, draw_forward
 
 from ...errors import SamplingError, TooLargeError, quote
+from ...options import check_count, key_for
 from ...tables.cells import to_arrow
 from ...threads import ordered_map
 from ..evidence import Evidence
 from ..inference.engine import in_bytes
 from .posterior import posterior_definition
-from .sampler import Sampler, check_count, chunk_samples, key_for
+from .sampler import Sampler, chunk_samples
 
 _BATCH_CELLS = 2**25
 _FREE_DRAWS = 2**30  # rejection may spend these, and then _ATTEMPTS_PER_ROW for each row that it has found

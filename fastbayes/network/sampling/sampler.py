@@ -1,32 +1,14 @@
 """What every sampling method needs of a network and of its caller."""
 
-import secrets
-from numbers import Integral
-from typing import Any
-
 import numpy as np
 
 from fastbayes_kernels.drawing import CELLS, COMPARED, UNGUIDED, Guide, States, make_guide
 
-from ...errors import InputError, quote
 from ..definition import Definition
 
 _MOST_GUIDED_ROWS = 2**18  # 64 MiB of guide tables, given to the smallest tables first
 _MOST_COMPARED = 32  # thresholds in a table, up to which it needs no guide
 _CHUNK_DRAWS = 2**22  # a few milliseconds of work
-
-
-def check_count(value: Any, option: str, least: int, most: int) -> int:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{option} must be a whole number from {least:,} to {most:,}, not {quote(value)}.")
-    return int(value)
-
-
-def key_for(seed: Any) -> int:
-    """The generator's key: the seed, or without one a fresh number."""
-    return secrets.randbits(63) if seed is None else check_count(seed, "The seed", 0, 2**63 - 1)
 
 
 def chunk_samples(variables: int) -> int:

@@ -1,0 +1,1 @@
+"""Learn networks from tables: information measures, parameters, structure and classifiers."""

@@ -1,0 +1,176 @@
+"""Count a network's families, and run EM over the rows that have gaps."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Codes, Floats
+from fastbayes_kernels.columns import COLUMN, FIRST_SLOT
+from fastbayes_kernels.counting import count_slots
+from fastbayes_kernels.inference import COUNTS, JOINT
+
+from ..network.definition import Definition
+from ..network.inference.engine import Engine, Question
+from ..network.training import Prior
+from ..tables.cells import record_of
+from ..threads import ordered_map
+
+Batches = Iterable[tuple[Codes, Floats]]  # slots, and weights or none
+_MOST_HELD_CELLS = 2**27  # past this, each step reads the table again
+
+
+class Learner:
+    """It owns its definition, whose tables it overwrites. `columns` gives the variable of each row of slots."""
+
+    def __init__(self, definition: Definition, columns: tuple[int, ...], limit: float) -> None:
+        self.definition, self.columns, self.limit, self.engine = definition, columns, limit, Engine(definition)
+        self.starts = [*definition.packed.nodes["table"].tolist(), len(definition.packed.tables)]
+        self.rows_of = dict(zip(columns, range(len(columns))))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Learner, (self.definition, self.columns, self.limit)
+
+    def tables(self, flat: Floats) -> list[Floats]:
+        """Views of an array that is laid out like all the tables."""
+        return [
+            flat[start : start + own.size].reshape(own.shape) for start, own in zip(self.starts, self.definition.tables)
+        ]
+
+    def estimate(self, counts: Floats, prior: Prior) -> Floats:
+        return np.concatenate([prior.estimate(own).ravel() for own in self.tables(counts)])
+
+    def count(self, slots: Codes, weights: Floats) -> Floats:
+        """Each family's counts over the rows that have all of it."""
+        flat, context, gaps = (
+            np.zeros(self.starts[-1]),
+            np.empty(slots.shape[1], np.uint32),
+            slots.min(axis=1, initial=1) == 0,
+        )
+        for family, table in zip(self.definition.families, self.tables(flat)):
+            if not self.rows_of.keys() >= set(family):
+                continue
+            *parents, own = (self.rows_of[member] for member in family)
+            size, configurations, offset = table.shape[-1], table.size // table.shape[-1], 0
+            context[:] = 0
+            for place, (parent, states) in enumerate(zip(parents, table.shape)):
+                if place:
+                    context *= states
+                context += slots[parent]
+                offset = offset * states + FIRST_SLOT
+            context -= offset % 2**32
+            for parent in (parent for parent in parents if gaps[parent]):
+                context[slots[parent] == 0] = configurations
+            counts = np.zeros((FIRST_SLOT + size, configurations + 1), np.int64)
+            weighted = np.zeros(counts.shape if len(weights) else (0, 0))
+            column = np.array(
+                [record_of(cells := slots[own].astype(np.uint32, copy=False).view(np.int32), FIRST_SLOT, size)], COLUMN
+            )
+            count_slots(column, np.array([0, len(counts)]), context, configurations + 1, weights, counts, weighted)
+            table.reshape(-1, size)[:] = (weighted if len(weights) else counts)[FIRST_SLOT:, :-1].T
+            del cells
+        return flat
+
+    def has_gaps(self, slots: Codes) -> np.ndarray:
+        return (slots.min(axis=0, initial=1) == 0) | (len(self.columns) < len(self.definition.names))
+
+    def expect(self, tables: Floats, batches: Batches, counting: bool = True) -> tuple[Floats, float]:
+        """The rows' expected counts under these tables, and their log-likelihood."""
+        self.definition.packed.tables[:] = tables
+        vars(self.definition).pop("in_logs", None)
+        everything, counts, total = tuple(range(len(self.definition.names))), np.zeros(len(tables)), 0.0
+        question = Question(COUNTS, everything, self.columns) if counting else Question(JOINT, (), self.columns)
+        for slots, weights in batches:
+            own, logs = self.engine.answer_rows(question, slots, self.limit, lambda _: "a row's gaps", weights)
+            total += float(logs @ weights if len(weights) else logs.sum())
+            if counting:
+                counts += own[0]
+        return counts, total
+
+
+def select(slots: Codes, weights: Floats, kept: np.ndarray) -> tuple[Codes, Floats]:
+    return (
+        (slots, weights) if kept.all() else (slots.compress(kept, axis=1), weights[kept] if len(weights) else weights)
+    )
+
+
+class Tally(NamedTuple):
+    """Of one reading."""
+
+    complete: Floats  # counts of the rows without gaps
+    available: Floats  # of the other rows, for each family that they have in full
+    rows: int
+    incomplete_rows: int
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(*(mine + theirs for mine, theirs in zip(self, other)))  # type: ignore[operator]
+
+
+def tally_batch(learner: Learner, slots: Codes, weights: Floats) -> tuple[Tally, tuple[Codes, Floats]]:
+    """Also the rows with gaps."""
+    gaps = learner.has_gaps(slots)
+    rest = select(slots, weights, gaps)
+    available = learner.count(*rest) if gaps.any() else np.zeros(learner.starts[-1])
+    return Tally(learner.count(*select(slots, weights, ~gaps)), available, len(gaps), int(gaps.sum())), rest
+
+
+def tally(learner: Learner, read: Callable[[], Batches]) -> tuple[Tally, Callable[[], Batches]]:
+    """Read the rows once. Also returns how to get those with gaps again."""
+    total = None
+    held: list[tuple[Codes, Floats]] = []
+    for part, rest in ordered_map(lambda batch: tally_batch(learner, *batch), read()):
+        total = part if total is None else total.plus(part)
+        if total.incomplete_rows * len(learner.columns) > _MOST_HELD_CELLS:
+            held.clear()
+        elif part.incomplete_rows:
+            held.append(rest)
+
+    def again() -> Iterator[tuple[Codes, Floats]]:
+        return (select(slots, weights, learner.has_gaps(slots)) for slots, weights in read())
+
+    assert total is not None
+    return total, again if total.incomplete_rows and not held else lambda: held
+
+
+class Climb(NamedTuple):
+    counts: Floats
+    history: list[float]
+    converged: bool
+
+
+class Stopping(NamedTuple):
+    max_iter: int
+    tol: float
+    on_step: Callable[[], None] | None = None
+
+
+def log_likelihood(counts: Floats, tables: Floats) -> float:
+    with np.errstate(divide="ignore"):
+        return float(counts[counts > 0] @ np.log(tables[counts > 0]))
+
+
+def run_em(
+    learner: Learner,
+    start: Floats,
+    expect: Callable[[Floats, bool], tuple[Floats, float]],
+    complete: Floats,
+    earlier: Floats,
+    prior: Prior,
+    stopping: Stopping,
+) -> Climb:
+    """`expect` is `Learner.expect` on the rows with gaps. `earlier` counts stay as they are."""
+    tables, converged, counts = start, False, earlier
+    history: list[float] = []
+    while not converged and len(history) < stopping.max_iter:
+        expected, total = expect(tables, True)
+        if total == -math.inf and not history and not tables.all():  # the start rules out rows, which would be lost
+            tables = learner.estimate(tables, Prior(1e-3, None))
+            continue
+        history.append(total + log_likelihood(complete, tables))
+        counts, before = earlier + complete + expected, tables
+        tables = learner.estimate(counts, prior)
+        converged = bool(abs(tables - before).max() <= stopping.tol)
+        if stopping.on_step:
+            stopping.on_step()
+    return Climb(counts, [*history, expect(tables, False)[1] + log_likelihood(complete, tables)], converged)

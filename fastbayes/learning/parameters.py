@@ -1,0 +1,278 @@
+"""Learn a network's tables from rows, with or without gaps."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats
+
+from ..errors import InputError, list_some, quote
+from ..network.definition import Definition
+from ..network.graph import DAG
+from ..network.model import Network
+from ..network.rows import find_columns
+from ..network.training import Prior, Training
+from ..network.validation import check_states, check_total, table_shape
+from ..options import CATEGORICAL, check_amount, check_count, key_for
+from ..statistics.categories import common_type
+from ..tables.opening import as_table
+from ..tables.states import Bins, States
+from .expectation import Climb, Learner, Stopping, Tally, log_likelihood, run_em, tally
+from .source import Source, in_natural_order
+
+_RESTARTS = 5  # where there are hidden variables
+
+
+class Settings(NamedTuple):
+    prior: Prior
+    stopping: Stopping
+    restarts: int | None = None
+    seed: int = 0
+
+
+def read_settings(
+    alpha: float = 1.0,
+    ess: float | None = None,
+    max_iter: int = 100,
+    tol: float = 1e-6,
+    restarts: int | None = None,
+    seed: int | None = 0,
+    on_step: Any = None,
+) -> Settings:
+    return Settings(
+        Prior(check_amount(alpha, "alpha"), None if ess is None else check_amount(ess, "ess")),
+        Stopping(check_count(max_iter, "max_iter", 1, 10**9), check_amount(tol, "tol"), on_step),
+        None if restarts is None else check_count(restarts, "restarts", 1, 10**6),
+        key_for(seed),
+    )
+
+
+def as_graph(structure: Any) -> DAG:
+    if isinstance(structure, Network | DAG):
+        return structure.graph if isinstance(structure, Network) else structure
+    if not isinstance(structure, Mapping):
+        raise InputError(f"The structure must be a DAG, a dict of parents or a Network, not {quote(structure)}.")
+    return DAG(structure)
+
+
+def uniform_definition(states: Mapping[str, States], graph: DAG) -> Definition:
+    shapes = {name: table_shape(name, graph.parents[name], states) for name in graph.variables}
+    check_total(len(shapes), sum(int(np.prod(shape)) for shape in shapes.values()))
+    tables = {name: np.broadcast_to(1 / shape[-1], shape) for name, shape in shapes.items()}
+    return Definition({name: states[name] for name in graph.variables}, graph.parents, tables)
+
+
+def learn_parameters(
+    structure: Any,
+    data: Any,
+    alpha: float = 1.0,
+    *,
+    ess: float | None = None,
+    sample_weight: Any = None,
+    hidden: Mapping[str, Any] | None = None,
+    max_iter: int = 100,
+    tol: float = 1e-6,
+    restarts: int | None = None,
+    seed: int | None = 0,
+    kinds: Any = None,
+    bins: int = 5,
+    on_step: Callable[[], None] | None = None,
+) -> Network:
+    """A network with this structure and tables learned from the data, by EM where cells are missing.
+
+    structure: a DAG or a dict of parents; or a Network, whose states are kept and whose tables start EM.
+    alpha: the count added to every cell; 0 is maximum likelihood. ess: BDeu's sample size, in its place.
+    hidden: variables without a column, each with its states or their number.
+    max_iter, tol: EM stops after this many steps, or once no probability moves by more than `tol`.
+    restarts: how many starts EM tries; by default 5 if a DAG has hidden variables, and otherwise one.
+    kinds, bins: how numbers become states. on_step: called after each step of EM.
+    """
+    settings, graph = read_settings(alpha, ess, max_iter, tol, restarts, seed, on_step), as_graph(structure)
+    if isinstance(structure, Network):
+        if hidden or kinds:
+            raise InputError("A network keeps its own states, and its variables without a column are hidden already.")
+        return fit_tables(structure, source_for(structure, data, sample_weight), settings)
+    source, unseen = survey_for(graph, data, sample_weight, hidden, kinds, bins)
+    return fit_tables(graph, source, settings, unseen)
+
+
+def survey_for(
+    graph: DAG, data: Any, sample_weight: Any, hidden: Any, kinds: Any, bins: int
+) -> tuple[Source, dict[str, States]]:
+    """The source of a graph's observed variables, and the states of its hidden ones."""
+    unseen = {
+        name: check_states(
+            name, range(check_count(own, f"The states of {quote(name)}", 1, 10_000)) if np.isscalar(own) else own
+        )
+        for name, own in (hidden or {}).items()
+    }
+    graph._known(list(unseen))
+    source = Source(data, [name for name in graph.variables if name not in unseen], None, sample_weight)
+    learned = {
+        name: own
+        for name, own in getattr(graph, "states", {}).items()
+        if name in source.positions and name not in (kinds or {})
+    }
+    source.states = {name: own for name, own in learned.items() if isinstance(own, Bins)}
+    source.survey({name: CATEGORICAL for name in learned if name not in source.states} | dict(kinds or {}), bins)
+    return source, unseen
+
+
+def source_for(network: Network, data: Any, sample_weight: Any) -> Source:
+    definition, table = network._solver.definition, as_table(data)
+    table.expect(network.variables)
+    found = {definition.names[variable]: at for variable, at in find_columns(definition, table).items()}
+    source = Source(table, [table.names[at] for at in found.values()], None, sample_weight)
+    source.positions, source.states = found, {name: definition.states_by_name[name] for name in found}
+    return source
+
+
+def make_learner(structure: Network | DAG, states: Mapping[str, States], observed: list[str]) -> Learner:
+    known = structure._solver.definition.states_by_name if isinstance(structure, Network) else {}
+    definition = uniform_definition({**known, **states}, as_graph(structure))
+    limit = structure.memory_limit if isinstance(structure, Network) else Network._memory_limit
+    return Learner(definition, tuple(definition.numbers[name] for name in observed), limit)
+
+
+def fit_tables(
+    structure: Network | DAG, source: Source, settings: Settings, unseen: Any = None, earlier: Training | None = None
+) -> Network:
+    learner = make_learner(structure, source.states | (unseen or {}), list(source.states))
+    found, with_gaps = source.table.attempt(lambda: tally(learner, source.read))
+    if not found.rows and earlier is None:
+        raise InputError(f"There are no rows in {source.table.origin}: nothing to learn from.")
+    return conclude(
+        structure,
+        learner,
+        found,
+        lambda tables, counting: learner.expect(tables, with_gaps(), counting),
+        settings,
+        earlier,
+    )
+
+
+def conclude(
+    structure: Network | DAG,
+    learner: Learner,
+    found: Tally,
+    expect: Any,
+    settings: Settings,
+    earlier: Training | None = None,
+) -> Network:
+    definition, (prior, stopping, restarts, seed) = learner.definition, settings
+    names, given = definition.names, isinstance(structure, Network)
+    old = (
+        np.zeros(len(found.complete))
+        if earlier is None
+        else np.concatenate([earlier.counts[name].ravel() for name in names])
+    )
+    if not found.incomplete_rows:
+        best = Climb(
+            old + found.complete, [log_likelihood(found.complete, learner.estimate(old + found.complete, prior))], True
+        )
+    else:
+        generator, climbs = np.random.default_rng(seed), []
+        hidden = len(learner.columns) < len(names)
+        for attempt in range(restarts or (_RESTARTS if hidden and not given else 1)):
+            if isinstance(structure, Network) and not attempt:
+                start = np.concatenate([structure.tables[name].ravel() for name in names])
+            else:
+                start = _first_guess(learner, found, generator, attempt > 0 and not hidden)
+            climbs.append(run_em(learner, start, expect, found.complete, old, prior, stopping))
+        best = max(climbs, key=lambda climb: climb.history[-1])
+    rows = (
+        found.rows + (earlier.rows if earlier else 0),
+        found.incomplete_rows + (earlier.incomplete_rows if earlier else 0),
+    )
+    counts = dict(zip(names, learner.tables(best.counts)))
+    training = Training(
+        *rows, counts, prior, best.history, best.converged, earlier.open_states if earlier else not given
+    )
+    network = _from_training(definition.states_by_name, as_graph(structure), training)
+    network.memory_limit = learner.limit
+    return network
+
+
+def _first_guess(learner: Learner, found: Tally, generator: np.random.Generator, at_random: bool) -> Floats:
+    """Frequencies in the rows that have each family. A table that no row has is random, to break its symmetry."""
+    counts = found.complete + found.available
+    for own in learner.tables(counts):
+        own[...] = generator.exponential(size=own.shape) if at_random or not own.any() else own + 0.5
+    return learner.estimate(counts, Prior(0.0, None))
+
+
+def _from_training(states: Mapping[str, States], graph: DAG, training: Training) -> Network:
+    network = Network(states, graph, {name: training.prior.estimate(own) for name, own in training.counts.items()})
+    network.training_ = training
+    return network
+
+
+def _united(name: str, one: States, other: States) -> States:
+    if isinstance(one, Bins) or isinstance(other, Bins):
+        if not (isinstance(one, Bins) and isinstance(other, Bins) and np.array_equal(one.cuts, other.cuts)):
+            raise InputError(
+                f"Variable {quote(name)} was counted between different cut points. Give both the same, with kinds."
+            )
+        return one
+    if all(one.matcher.exact.get(value) is not None for value in other.values):
+        return one
+    dtype = common_type(one.type, other.type, f"Variable {quote(name)}")
+    return States(
+        in_natural_order([*{*one.arrow.cast(dtype).to_pylist(), *other.arrow.cast(dtype).to_pylist()}]), dtype
+    )
+
+
+def _widened(network: Network, states: Mapping[str, States], graph: DAG) -> dict[str, Floats]:
+    """Its counts among more states, and with the graph's order of parents."""
+    assert network.training_ is not None
+    counts = {}
+    for name, own in network.training_.counts.items():
+        family, wanted = [*network.parents[name], name], [*graph.parents[name], name]
+        counts[name] = np.zeros(table_shape(name, graph.parents[name], states))
+        places: Any = ([states[member].matcher.exact[value] for value in network.states[member]] for member in wanted)
+        counts[name][np.ix_(*places)] = own.transpose([family.index(member) for member in wanted])
+    return counts
+
+
+def merge_networks(one: Network, other: Network) -> Network:
+    if not isinstance(other, Network) or one.training_ is None or other.training_ is None:
+        raise InputError("Only networks that were learned from data can merge, and only .fbm files keep their counts.")
+    if one.graph != other.graph:
+        unshared = {*one.variables, *one.graph.edges} ^ {*other.variables, *other.graph.edges}
+        raise InputError(f"The networks have different graphs: only one has {list_some(sorted(unshared, key=str))}.")
+    mine, theirs = one._solver.definition.states_by_name, other._solver.definition.states_by_name
+    states, a, b = (
+        {name: _united(name, own, theirs[name]) for name, own in mine.items()},
+        one.training_,
+        other.training_,
+    )
+    first, second = _widened(one, states, one.graph), _widened(other, states, one.graph)
+    counts = {name: own + second[name] for name, own in first.items()}
+    rows = a.rows + b.rows, a.incomplete_rows + b.incomplete_rows
+    return _from_training(
+        states, one.graph, Training(*rows, counts, a.prior, [], a.converged and b.converged, a.open_states)
+    )
+
+
+def update_network(
+    network: Network, data: Any, sample_weight: Any, worth: float | None, max_iter: int, tol: float
+) -> Network:
+    source, earlier = source_for(network, data, sample_weight), network.training_
+    if worth is not None:
+        learner = make_learner(network, {}, [])
+        nothing = np.zeros((0, 1), np.uint32), np.array([check_amount(worth, "worth")])
+        counts = learner.expect(network._solver.definition.packed.tables, [nothing])[0]
+        earlier = Training(
+            0, 0, dict(zip(learner.definition.names, learner.tables(counts))), Prior(0.0, None), [], True, False
+        )
+    elif earlier is None:
+        raise InputError("This network has no counts to add to. Say how many rows its tables are worth, with worth.")
+    elif earlier.open_states:
+        states, known = dict(network._solver.definition.states_by_name), source.states
+        for name, values in source.values_beyond(known).items():
+            states[name] = _united(name, known[name], values)
+        earlier = earlier._replace(counts=_widened(network, states, network.graph))
+        limit, network = network.memory_limit, _from_training(states, network.graph, earlier)
+        source.states, network.memory_limit = {name: states[name] for name in known}, limit
+    return fit_tables(network, source, read_settings(*earlier.prior, max_iter, tol), None, earlier)

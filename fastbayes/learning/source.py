@@ -1,0 +1,307 @@
+"""A table as discrete variables: find their states in one pass, then read their slots."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from fastbayes_kernels.arrays import Codes, Floats
+from fastbayes_kernels.columns import FIRST_SLOT
+from fastbayes_kernels.histograms import HIGH, LOW
+
+from ..errors import InputError, TooLargeError, quote
+from ..models.estimator import Training
+from ..options import CATEGORICAL, by_name, check_count, check_kinds
+from ..statistics.categories import CategoryCounts, count_categories
+from ..statistics.cuts import METHODS, choose_bins
+from ..statistics.histogram import CELLS, Histogram, count_cells
+from ..statistics.labels import NO_CLASSES, label, unite
+from ..tables.cells import is_date, is_number, is_text, type_of
+from ..tables.encoding import Encoder
+from ..tables.matching import warn_of_lookalikes
+from ..tables.opening import as_table
+from ..tables.states import Bins, States
+from ..tables.streams import StreamTable
+from ..tables.supervised import Examples, Supervision
+from ..tables.table import ReadAgain, Role
+from ..threads import ordered_map
+
+MOST_STATES = 65_000
+MOST_WHOLE_STATES = 20
+MOST_CELLS_IN_MEMORY = 2**32
+_BINS_WITHOUT_CUTS = 4  # where MDL finds no cut, a column may still matter together with others
+_DIGITS = re.compile(r"((?:^-)?\d{1,30}(?:\.\d{1,30})?)", re.ASCII)
+
+
+def in_natural_order(values: Sequence[Any]) -> list[Any]:
+    """Numbers within text count as numbers, so that "9 years" comes before "10 years"."""
+
+    def key(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return [float(part) if at % 2 else part.casefold() for at, part in enumerate(_DIGITS.split(value))], value
+
+    return sorted(values, key=key)
+
+
+class _Found(NamedTuple):
+    """Of one batch or of many."""
+
+    categories: dict[str, CategoryCounts]
+    histograms: dict[str, Histogram]
+    classes: States
+    dates: set[str]
+    orders: dict[str, list[Any]]  # of ordered dictionaries
+
+    def plus(self, other: "_Found") -> "_Found":
+        classes, *places = unite(self.classes, other.classes)
+        categories = dict(self.categories)
+        histograms: dict[str, Histogram] = {}
+        for found, own in zip((self, other), places):
+            for name, part in found.histograms.items():
+                part = part.widened(own, len(classes)) if len(classes) > len(own) else part
+                histograms[name] = histograms[name].plus(part, name) if name in histograms else part
+        for name, counts in other.categories.items():
+            categories[name] = categories[name].plus(counts, name) if name in categories else counts
+        return _Found(categories, histograms, classes, self.dates | other.dates, other.orders | self.orders)
+
+
+class Source:
+    """The named columns, or else all but the ignored ones; and last the class `y`, if there is one.
+
+    `states` has an entry for each variable once `survey` has run. It may be given some beforehand.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        names: Sequence[str] | None = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        ignore: Any = None,
+    ) -> None:
+        self.table = table = as_table(data)
+        if isinstance(table, StreamTable) and table.rows is None and isinstance(table.data, pa.RecordBatchReader):
+            self.table = table = table.held()
+        ignore = [] if ignore is None else [ignore] if isinstance(ignore, str | int) else list(ignore)
+        table.expect([name for name in (*(names or ()), y, sample_weight, *ignore) if isinstance(name, str)])
+        self.supervision, self.chosen = Supervision(table, y, sample_weight, Role.CATEGORY), names is not None
+        self.inputs = [name for at, name in enumerate(table.names) if name and at not in self.supervision.positions]
+        self.left_out = by_name(dict.fromkeys(ignore, "ignored"), table.names, "ignore")
+        names = [name for name in self.inputs if name not in self.left_out] if names is None else list(names)
+        self.positions = dict(zip(names, table.locate(names)))
+        self.target = None if y is None else self.supervision.target or "y"
+        while self.supervision.target is None and self.target in self.positions:
+            self.target = f"{self.target}_"
+        self.states: dict[str, States] = {}
+        self._numeric: set[str] = set()  # columns that began with a few whole numbers, but have others
+        self.rows = self.unlabelled = 0
+
+    def survey(self, kinds: Any = None, bins: int = 5) -> None:
+        """Find the states that are not known yet."""
+        bins, names = check_count(bins, "bins", 2, CELLS), [name for name in self.positions if name not in self.states]
+        given = check_kinds(kinds, (*METHODS, CATEGORICAL))
+        self.kinds: dict[str, Any] = by_name(
+            given, [*self.positions, *(set(self.table.names) - set(self.positions))], "kinds"
+        )
+        self._numeric = set()
+        found = (
+            self.table.attempt(lambda: self._survey(names))
+            if names or self.target
+            else _Found({}, {}, NO_CLASSES, set(), {})
+        )
+        for name in names:
+            if name in found.categories and name in found.histograms:
+                raise InputError(f"Column {quote(name)} holds numbers in some rows and text in others.")
+            if name in found.histograms:
+                self.states[name] = self._bins(name, found.histograms[name], bins, name in found.dates)
+            elif (counts := found.categories.get(name)) and not (
+                counts.is_identifier and not (counts.values and (self.chosen or name in self.kinds))
+            ):
+                self.states[name] = _as_states(name, counts, found.orders.get(name))
+            elif self.chosen:
+                raise InputError(
+                    f"Column {quote(name)} of {self.table.origin} has {'too many' if counts else 'no'} values."
+                )
+            else:
+                self.left_out[name] = "identifier" if counts else "empty"
+        self.positions = {name: position for name, position in self.positions.items() if name in self.states}
+        self.states = {name: self.states[name] for name in self.positions}
+        if not self.states and not (self.chosen and self.target):
+            raise InputError(f"There is no column with values in {self.table.origin} to learn from.")
+        if self.target:
+            if not len(found.classes):
+                raise InputError(f"None of the rows of {self.table.origin} has a class: nothing to learn from.")
+            self.states[self.target] = found.classes
+        warn_of_lookalikes(
+            (name, self.states[name].values) for name in self.states if name in names or name == self.target
+        )
+
+    def values_beyond(self, known: Mapping[str, States]) -> dict[str, States]:
+        """The values in each column that match none of its known states."""
+        names = [name for name, own in known.items() if not isinstance(own, Bins)]
+        self.kinds, self._numeric, beyond = dict.fromkeys(names, CATEGORICAL), set(), {}
+        for name, counts in self.table.attempt(lambda: self._survey(names)).categories.items():
+            if fresh := [value for value in counts.values if known[name].matcher.find(value) is None]:
+                own = _as_states(name, CategoryCounts(fresh, counts.type, counts.counts, counts.rows), None)
+                beyond[name] = States(list(map(str, own.values)), pa.string()) if is_text(known[name].type) else own
+        return beyond
+
+    def _bins(self, name: str, histogram: Histogram, bins: int, dates: bool) -> States:
+        kind, cells = self.kinds.get(name), histogram.sorted_cells()
+        few = (
+            len(cells) <= MOST_WHOLE_STATES
+            and (cells[:, LOW] == cells[:, HIGH]).all()
+            and abs(cells[:, LOW]).max() < 2**53
+        )
+        if kind is None and few and not dates and not (cells[:, LOW] % 1).any():
+            return States(cells[:, LOW].astype(int).tolist(), pa.int64())
+        if kind is not None and not isinstance(kind, str):
+            return Bins(kind, dates)
+        if kind == "bins" and not self.target:
+            raise InputError(
+                f"The kind 'bins' of {quote(name)} needs a class. Use 'quantile', 'uniform' or cut points."
+            )
+        cuts = choose_bins(histogram, kind or ("bins" if self.target else "quantile"), bins).cuts
+        return Bins(cuts if len(cuts) or kind else choose_bins(histogram, "quantile", _BINS_WITHOUT_CUTS).cuts, dates)
+
+    def _survey(self, names: list[str]) -> _Found:
+        roles = [
+            Role.ANY if name not in self.kinds else Role.CATEGORY if self._is_categorical(name) else Role.NUMBER
+            for name in names
+        ]
+        examples = self.supervision.read(self.table.request([self.positions[name] for name in names], roles))
+        self._counted: dict[str, bool] = {}
+        total = first = self._measure(names, next(examples), None)
+        for part in ordered_map(lambda own: self._measure(names, own, first), examples):
+            total = total.plus(part)
+        wrong = {
+            name
+            for name, counts in total.categories.items()
+            if self._counted[name] and is_number(counts.type) and not _few_whole(counts.values)
+        }
+        if wrong:
+            self._numeric |= wrong
+            raise ReadAgain
+        return total
+
+    def _is_categorical(self, name: str) -> bool:
+        return isinstance(kind := self.kinds.get(name), str) and kind == CATEGORICAL
+
+    def _measure(self, names: list[str], examples: Examples, first: _Found | None) -> _Found:
+        labelled = label(examples) if self.target else None
+        found = _Found({}, {}, labelled.classes if labelled else NO_CLASSES, set(), {})
+        if not examples.batch.rows or (self.target and labelled is None):
+            return found
+        batch, _, weights = labelled.examples if labelled else examples
+        zeros, counted = np.zeros(batch.rows, np.uint32), []
+        for position, (name, continuous) in enumerate(zip(names, batch.continuous(np.arange(len(names))))):
+            cells, guess = batch.columns[position], continuous and name not in self.kinds and name not in self._numeric
+            if name not in self._counted:  # numbers are counted by value for as long as that looks right
+                head = (
+                    batch.head(np.array([position]), 256) if guess and is_number(type_of(cells)) else np.array([np.nan])
+                )
+                self._counted[name] = guess and _few_whole(np.unique(head[head == head]).tolist())
+            known = first.categories.get(name) if first else None
+            if pa.types.is_dictionary(type_of(cells)) and cells.type.ordered:
+                found.orders[name] = cells.dictionary.to_pylist()
+            if (
+                known
+                and pa.types.is_dictionary(type_of(cells))
+                and len(cells.dictionary) <= 256
+                and known.places.keys() >= set(cells.dictionary.to_pylist())
+            ):
+                found.categories[name] = CategoryCounts(
+                    known.values, known.type, known.counts, batch.rows - cells.null_count
+                )
+            elif self._counted[name] or self._is_categorical(name) or not (continuous or name in self.kinds):
+                counted.append(position)
+            else:
+                column = batch.records(np.array([position]))
+                histogram = count_cells(
+                    column, labelled.labels if labelled else zeros, len(found.classes) or 1, weights
+                )
+                low, high, present = histogram.extent()
+                if low == -np.inf or high == np.inf:
+                    raise batch.refuse_infinity(position)
+                if present:
+                    found.histograms[name] = histogram
+                found.dates.update([name] * is_date(type_of(cells)))
+        for position, counts in count_categories(batch, np.array(counted, np.int64), zeros, 1, weights[:0]).items():
+            if self._counted[names[position]] and is_number(counts.type) and not _few_whole(counts.values):
+                self._numeric.add(names[position])
+                raise ReadAgain
+            found.categories[names[position]] = counts
+        return found
+
+    def read(self) -> Iterator[tuple[Codes, Floats]]:
+        """Slots as (variables, rows), and weights. Rows without a class are left out."""
+        encoder = Encoder([self.states[name] for name in self.positions])
+        answers = Encoder([self.states[self.target]]) if self.target else None
+
+        def encode(examples: Examples) -> tuple[Codes, Floats, int]:
+            slots, weights = encoder.known_slots(examples.batch), examples.weights
+            if answers is None:
+                return slots, weights, 0
+            kept = (labels := answers.known_slots(examples.answers))[0] >= FIRST_SLOT
+            slots = np.vstack([slots, labels])
+            return (
+                (slots, weights, 0)
+                if kept.all()
+                else (
+                    slots.compress(kept, axis=1),
+                    weights[kept[: len(weights)]] if len(weights) else weights,
+                    int((~kept).sum()),
+                )
+            )
+
+        self.rows, self.unlabelled, self.gaps = 0, 0, np.zeros(len(self.states), np.int64)
+        for slots, weights, unlabelled in ordered_map(
+            encode, self.supervision.read(self.table.request(list(self.positions.values()), encoder.roles))
+        ):
+            self.rows, self.unlabelled = self.rows + slots.shape[1], self.unlabelled + unlabelled
+            for at in np.flatnonzero(slots.min(axis=1, initial=1) == 0).tolist():
+                self.gaps[at] += slots.shape[1] - np.count_nonzero(slots[at])
+            yield slots, weights
+
+    def training(self) -> Training:
+        """Of the last reading."""
+        return Training(self.rows, self.unlabelled, {name: n for name, n in zip(self.states, self.gaps.tolist()) if n})
+
+    def load(self) -> np.ndarray:
+        """All rows' slots, as (variables, rows) of two bytes each."""
+
+        def collect() -> list[np.ndarray]:
+            parts = []
+            for slots, _ in self.read():
+                parts.append(slots.astype(np.uint16))
+                if (cells := max(self.rows, self.table.rows or 0) * len(slots)) > MOST_CELLS_IN_MEMORY:
+                    raise TooLargeError(
+                        f"This job holds its table in memory, and {self.table.origin} has at least {cells:,} cells; "
+                        f"the limit is {MOST_CELLS_IN_MEMORY:,}. Use a sample of the rows, or fewer columns."
+                    )
+            return parts
+
+        parts = self.table.attempt(collect)
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+
+def _few_whole(values: list[Any]) -> bool:
+    return 0 < len(values) <= MOST_WHOLE_STATES and all(abs(value) < 2**63 and value % 1 == 0 for value in values)
+
+
+def _as_states(name: str, counts: CategoryCounts, order: list[Any] | None) -> States:
+    if len(counts.values) > MOST_STATES:
+        raise TooLargeError(
+            f"Column {quote(name)} has {len(counts.values):,} values, past the limit of {MOST_STATES:,} states. "
+            "Ignore it, or group them."
+        )
+    values = in_natural_order(counts.values)
+    if order is not None:
+        places = dict(zip(order, range(len(order))))
+        values.sort(key=lambda value: places.get(value, len(places)))
+    if is_number(counts.type) and all(abs(value) < 2**63 and value % 1 == 0 for value in values):
+        return States(list(map(int, values)), pa.int64())
+    return States(values, pa.string() if is_text(counts.type) else counts.type)

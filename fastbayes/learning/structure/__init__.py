@@ -1,0 +1,1 @@
+"""Learn a network's graph from a table."""

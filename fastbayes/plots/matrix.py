@@ -1,0 +1,26 @@
+"""A matrix of mutual information as a heat map."""
+
+from typing import Any
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats
+
+from ..replacing import PathLike
+from .figures import drawing, short
+
+_MOST_LABELLED = 120
+
+
+def draw_matrix(names: list[str], values: Floats, path: PathLike | None) -> Any:
+    """The diagonal is left blank, since entropies would drown the rest."""
+    side = 3 + 0.17 * min(len(names), _MOST_LABELLED)
+    with drawing(path, figsize=(side + 1, side), layout="constrained") as figure:
+        axes = figure.add_subplot(title="Mutual information")
+        image = axes.imshow(np.where(np.eye(len(names), dtype=bool), np.nan, values), cmap="Blues", vmin=0)
+        if len(names) <= _MOST_LABELLED:
+            labels = [short(name, 24) for name in names]
+            axes.set_xticks(range(len(names)), labels, rotation=90)
+            axes.set_yticks(range(len(names)), labels)
+        figure.colorbar(image, shrink=0.7, label="bits")
+    return figure

@@ -1,0 +1,142 @@
+import pickle
+from itertools import combinations, permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import gammaln, xlogy
+
+import fastbayes as fb
+from tests.network.reference import heart, random_network
+from tests.public_data import public
+
+METHODS = ["iterated", "hill_climbing", "tabu", "exact", "pc"]
+
+
+def family_score(frame, child, parents, score):
+    codes = [frame[name].astype("category").cat.remove_unused_categories().cat.codes for name in (*parents, child)]
+    counts = np.zeros([own.max() + 1 for own in codes])
+    np.add.at(counts, tuple(codes), 1)
+    counts = counts.reshape(-1, counts.shape[-1])
+    totals, (configurations, states) = counts.sum(axis=1), counts.shape
+    if score == "bic":
+        return (
+            xlogy(counts, counts).sum()
+            - xlogy(totals, totals).sum()
+            - np.log(len(frame)) / 2 * configurations * (states - 1)
+        )
+    prior = 1 if score == "k2" else 1 / counts.size
+    return (gammaln(counts + prior) - gammaln(prior)).sum() - (
+        gammaln(totals + prior * states) - gammaln(prior * states)
+    ).sum()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scores_agree_with_pgmpy():
+    from pgmpy.structure_score import BIC, K2, BDeu
+
+    frame = heart().sample(2000, seed=0).to_pandas()
+    for name, peer in {"bic": BIC(frame), "bdeu": BDeu(frame, equivalent_sample_size=5), "k2": K2(frame)}.items():
+        expected = sum(peer.local_score(child, tuple(parents)) for child, parents in heart().parents.items())
+        assert fb.structure_score(heart(), frame, name, ess=5) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("score", ["bic", "bdeu", "k2"])
+@pytest.mark.parametrize("seed", range(4))
+def test_exact_search_agrees_with_trying_every_order(score, seed):
+    frame, most = random_network(seed, size=5).sample(60 + 200 * seed, seed=0).to_pandas(), 2 if seed == 3 else 4
+    families = {
+        child: {
+            frozenset(own): family_score(frame, child, own, score)
+            for size in range(most + 1)
+            for own in combinations(set(frame) - {child}, size)
+        }
+        for child in frame
+    }
+    best = max(
+        sum(
+            max(value for own, value in families[child].items() if own <= set(order[:at]))
+            for at, child in enumerate(order)
+        )
+        for order in permutations(frame)
+    )
+    graph = fb.learn_structure(frame, score, method="exact", max_parents=most)
+    assert [graph.score, sum(families[child][frozenset(own)] for child, own in graph.parents.items())] == pytest.approx(
+        [best] * 2
+    )
+    climbed = fb.learn_structure(frame, score, method="hill_climbing", max_parents=most)
+    assert climbed.score == pytest.approx(
+        sum(families[child][frozenset(own)] for child, own in climbed.parents.items())
+    )
+
+
+def test_exact_search_in_shares_is_at_least_as_good_as_the_default():
+    data = random_network(1, size=15, states=[2, 3]).sample(3000, seed=0)
+    assert fb.learn_structure(data, method="exact").score >= fb.learn_structure(data).score - 1e-6
+    with pytest.raises(fb.TooLargeError, match="up to 22"):
+        fb.learn_structure(np.eye(23), method="exact")
+
+
+@pytest.mark.parametrize("options", [{}, {"epsilon": 0.001}])
+def test_an_ordering_gives_back_the_four_edges(options):
+    graph = fb.learn_structure(heart().sample(100_000, seed=0), order=["E", "D", "HD", "CP", "BP"], **options)
+    assert (graph, graph.undecided) == (heart().graph, [])
+
+
+@pytest.mark.parametrize("gaps", [0, 0.4])
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "hill_climbing"])
+def test_the_heart_network_is_found_with_or_without_gaps(method, gaps):
+    frame = heart().sample(40_000, seed=0).to_pandas()
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < gaps)
+    frame = frame[frame.isna().any(axis=1)] if gaps else frame
+    assert fb.learn_structure(frame, method=method, significance=0.01) == heart().graph
+
+
+def test_chow_liu_finds_the_best_tree():
+    data = random_network(2, size=7, zeros=0, states=[3]).sample(2000, seed=0)
+    tree, matrix = fb.learn_structure(data, method="chow_liu"), fb.information_matrix(data)
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    assert sum(matrix[edge] for edge in tree.edges) == pytest.approx(
+        -minimum_spanning_tree(-np.triu(matrix.values, 1)).sum()
+    )
+    assert max(map(len, tree.parents.values())) == 1
+
+
+@pytest.mark.parametrize("method", [*METHODS, "chow_liu"])
+def test_knowledge_is_obeyed(method):
+    rules = {"required": [("BP", "E")], "forbidden": [("D", "HD"), ("HD", "D")], "tiers": [["CP"], ["HD", "BP"]]}
+    graph = fb.learn_structure(heart().sample(5000, seed=0), method=method, max_parents=1, **rules)
+    assert {("BP", "E"), ("CP", "HD")} <= set(graph.edges) - set(graph.undecided)
+    assert not set(rules["forbidden"]) & set(graph.edges)
+    assert max(map(len, graph.parents.values())) == 1
+    with pytest.raises(fb.InputError, match="cycle"):
+        fb.learn_structure(heart().sample(9, seed=0), method=method, required=[("E", "D"), ("D", "E")])
+
+
+def test_a_tie_has_one_answer_and_is_reported(monkeypatch, tmp_path):
+    frame = pd.DataFrame(map(list, ["nn"] * 40 + ["yy"] * 40 + ["ny"] * 10 + ["yn"] * 10), columns=["A", "B"])
+    for seed in range(4):
+        monkeypatch.setenv("FASTBAYES_THREADS", str(1 + seed))
+        graph = pickle.loads(pickle.dumps(fb.learn_structure(frame.sample(frac=1, random_state=seed))))
+        assert graph.edges == graph.undecided == [("A", "B")]
+    fb.learn_parameters(graph, frame).save(tmp_path / "n.fbm")
+    with pytest.warns(fb.FastBayesWarning, match="could not tell: A -> B"):
+        fb.load(tmp_path / "n.fbm").do({"A": "y"})
+    assert fb.learn_structure(frame, tiers=[["A"], ["B"]]).undecided == []
+
+
+def test_bootstrap_confidence_and_columns_left_out():
+    frame = heart().sample(3000, seed=0).to_pandas().assign(id=[f"n{at}" for at in range(3000)], blank=None)
+    graph = fb.learn_structure(frame, bootstrap=20)
+    assert graph.confidence["HD", "CP"] + graph.confidence.get(("CP", "HD"), 0) == 1
+    assert graph.confidence.get(("BP", "CP"), 0) < 0.2
+    assert graph.left_out == {"id": "identifier", "blank": "empty"}
+    assert fb.learn_structure(frame[::-1], bootstrap=20).confidence == graph.confidence
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_search_reaches_the_true_score_on_alarm(seed):
+    network = fb.load(public("networks/alarm.bif.gz"))
+    data = network.sample(100_000, seed=seed)
+    assert fb.learn_structure(data, seed=seed).score >= fb.structure_score(network, data)
