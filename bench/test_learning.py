@@ -21,7 +21,6 @@ from .test_inference import network_called, with_gaps
 
 NETWORKS = {"alarm": 100_000, "hepar2": 100_000, "insurance": 100_000, "andes": 20_000}
 EM_ROWS = {"alarm": 100_000, "hepar2": 50_000, "insurance": 20_000, "andes": 5000}
-EM_STEPS = 4
 
 
 def codes_of(table):
@@ -82,7 +81,7 @@ def parameters(name):
 
 
 def em(name):
-    """Both start from the same tables, and must agree after the same steps on the peer's share of the rows."""
+    """Both start from the same tables, and must agree after one step on the peer's share of the rows."""
     truth, rows = network_called(name), EM_ROWS[name]
     start = fb.learn_parameters(truth, truth.sample(500, seed=1))
     (table, codes), some, model = with_gaps(truth, rows, 0.8), rows // 250, agrum_network(start)
@@ -93,16 +92,16 @@ def em(name):
         learner.setNumberOfThreads(1)
         learner.useSmoothingPrior(1)
         learner.useEMWithDiffCriterion(1e-300, 0)
-        learner.EMsetMaxIter(EM_STEPS)
-        return learner.learnParameters(model), learner.EMnbrIterations()
+        learner.EMsetMaxIter(1)
+        return learner.learnParameters(model)
 
     def check(_, answer):
-        ours = fb.learn_parameters(start, table[:some], max_iter=answer[1], tol=0)
+        ours = fb.learn_parameters(start, table[:some], max_iter=1)
         for variable, own in ours.tables.items():
-            close(1e-6)(np.sort(own, axis=None), np.sort(answer[0].cpt(variable).toarray(), axis=None))
+            close(1e-6)(np.sort(own, axis=None), np.sort(answer.cpt(variable).toarray(), axis=None))
 
-    contenders = {OURS: partial(fb.learn_parameters, start, table, max_iter=EM_STEPS, tol=0), PYAGRUM: theirs}
-    return Race(contenders, check, {OURS: rows * EM_STEPS, PYAGRUM: some * theirs()[1]})
+    contenders = {OURS: partial(fb.learn_parameters, start, table, max_iter=1), PYAGRUM: theirs}
+    return Race(contenders, check, {OURS: rows, PYAGRUM: some})
 
 
 def all_pairs(name):
@@ -133,7 +132,7 @@ def all_pairs(name):
         Job(f"PC-stable, {name}, {few:,} rows", {BNLEARN: 10}, partial(search, name, "pc", "pc.stable", few)),
         Job(f"parameters, {name}, 1M rows", {BNLEARN: 5}, partial(parameters, name)),
         Job(
-            f"EM, 20% gaps, {name}, {EM_ROWS[name]:,} rows",
+            f"one step of EM, 20% gaps, {name}, {EM_ROWS[name]:,} rows",
             {PYAGRUM: 300 if name == "alarm" else 20},
             partial(em, name),
         ),

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from .network.classifier import FixedNetworkClassifier as FixedNetworkClassifier
     from .network.graph import DAG as DAG
     from .network.model import Network as Network
+    from .neural_tree.feed_forward import FeedForward as FeedForward
+    from .neural_tree.model import NeuralTreeClassifier as NeuralTreeClassifier
     from .tables.opening import open_table as open_table
 
 __version__ = "0.1.0"
@@ -53,6 +55,8 @@ _PUBLIC = {
     "network.classifier": ["FixedNetworkClassifier"],
     "network.graph": ["DAG"],
     "network.model": ["Network"],
+    "neural_tree.feed_forward": ["FeedForward"],
+    "neural_tree.model": ["NeuralTreeClassifier"],
     "tables.opening": ["open_table"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}

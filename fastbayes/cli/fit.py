@@ -18,6 +18,7 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "naive-bayes": ("NaiveBayes", {}),
     "tan": ("NetworkClassifier", {"structure": "tan"}),
     "network": ("NetworkClassifier", {"structure": "learned"}),
+    "tree": ("NeuralTreeClassifier", {}),
 }
 
 
@@ -58,6 +59,9 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
 )
 @click.option("--structure", metavar="FILE", help="For --model network: your own, as a network or a table of edges.")
 @click.option("--max-parents", type=int, metavar="N", help="For --model network.  [default: 4]")
+@click.option("--method", type=click.Choice(["default", "original"]), help="For --model tree: original is the paper's.")
+@click.option("--max-depth", type=int, metavar="N", help="For --model tree.  [default: 30]")
+@click.option("--min-rows", type=int, metavar="N", help="For --model tree: the fewest in a branch.  [default: 2]")
 @weight_option
 @click.option(
     "--holdout",

@@ -66,14 +66,12 @@ class NetworkClassifier(Classifier):
         """`y` and `sample_weight` are names of columns, or arrays. Weights shape the tables, but not the graph."""
         check_unseen_rule(self.unseen)
         settings = read_settings(self.alpha, None, _EM_STEPS, _EM_TOLERANCE, None, self.seed)
-        if y is None:
-            raise InputError("fit requires y to be passed, but the target y is None. Give a column's name or an array.")
         given = None if isinstance(self.structure, str) else as_graph(self.structure)
         if given is None:
             check_choice(self.structure, "The structure", STRUCTURES)
         elif (target := y if isinstance(y, str) else "y") not in given.parents:
             raise InputError(f"The structure has no variable {quote(target)} for the class.")
-        source = Source(
+        source = Source.for_classes(
             data, None if given is None else [n for n in given.variables if n != target], y, sample_weight, self.ignore
         )
         if given is not None:

@@ -7,17 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns import COLUMN, FIRST_SLOT
-from fastbayes_kernels.counting import count_slots
+from fastbayes_kernels.counting import count_families
 from fastbayes_kernels.inference import COUNTS, JOINT
 
 from ..network.definition import Definition
 from ..network.inference.engine import Engine, Question
 from ..network.training import Prior
-from ..tables.cells import record_of
 from ..threads import ordered_map
 
-Batches = Iterable[tuple[Codes, Floats]]  # slots, and weights or none
+Batches = Iterable[tuple[np.ndarray, Floats]]  # slots, and weights or none
 _MOST_HELD_CELLS = 2**27  # past this, each step reads the table again
 
 
@@ -27,7 +25,8 @@ class Learner:
     def __init__(self, definition: Definition, columns: tuple[int, ...], limit: float) -> None:
         self.definition, self.columns, self.limit, self.engine = definition, columns, limit, Engine(definition)
         self.starts = [*definition.packed.nodes["table"].tolist(), len(definition.packed.tables)]
-        self.rows_of = dict(zip(columns, range(len(columns))))
+        self.rows_of = np.full(len(definition.names), -1)
+        self.rows_of[list(columns)] = np.arange(len(columns))
 
     def __reduce__(self) -> tuple[object, ...]:
         return Learner, (self.definition, self.columns, self.limit)
@@ -43,33 +42,7 @@ class Learner:
 
     def count(self, slots: Codes, weights: Floats) -> Floats:
         """Each family's counts over the rows that have all of it."""
-        flat, context, gaps = (
-            np.zeros(self.starts[-1]),
-            np.empty(slots.shape[1], np.uint32),
-            slots.min(axis=1, initial=1) == 0,
-        )
-        for family, table in zip(self.definition.families, self.tables(flat)):
-            if not self.rows_of.keys() >= set(family):
-                continue
-            *parents, own = (self.rows_of[member] for member in family)
-            size, configurations, offset = table.shape[-1], table.size // table.shape[-1], 0
-            context[:] = 0
-            for place, (parent, states) in enumerate(zip(parents, table.shape)):
-                if place:
-                    context *= states
-                context += slots[parent]
-                offset = offset * states + FIRST_SLOT
-            context -= offset % 2**32
-            for parent in (parent for parent in parents if gaps[parent]):
-                context[slots[parent] == 0] = configurations
-            counts = np.zeros((FIRST_SLOT + size, configurations + 1), np.int64)
-            weighted = np.zeros(counts.shape if len(weights) else (0, 0))
-            column = np.array(
-                [record_of(cells := slots[own].astype(np.uint32, copy=False).view(np.int32), FIRST_SLOT, size)], COLUMN
-            )
-            count_slots(column, np.array([0, len(counts)]), context, configurations + 1, weights, counts, weighted)
-            table.reshape(-1, size)[:] = (weighted if len(weights) else counts)[FIRST_SLOT:, :-1].T
-            del cells
+        count_families(self.definition.packed, self.rows_of, slots, weights, flat := np.zeros(self.starts[-1]))
         return flat
 
     def has_gaps(self, slots: Codes) -> np.ndarray:
@@ -82,7 +55,9 @@ class Learner:
         everything, counts, total = tuple(range(len(self.definition.names))), np.zeros(len(tables)), 0.0
         question = Question(COUNTS, everything, self.columns) if counting else Question(JOINT, (), self.columns)
         for slots, weights in batches:
-            own, logs = self.engine.answer_rows(question, slots, self.limit, lambda _: "a row's gaps", weights)
+            own, logs = self.engine.answer_rows(
+                question, slots.astype(np.uint32), self.limit, lambda _: "a row's gaps", weights
+            )
             total += float(logs @ weights if len(weights) else logs.sum())
             if counting:
                 counts += own[0]

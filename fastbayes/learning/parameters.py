@@ -261,7 +261,7 @@ def update_network(
     source, earlier = source_for(network, data, sample_weight), network.training_
     if worth is not None:
         learner = make_learner(network, {}, [])
-        nothing = np.zeros((0, 1), np.uint32), np.array([check_amount(worth, "worth")])
+        nothing = np.zeros((0, 1), np.uint16), np.array([check_amount(worth, "worth")])
         counts = learner.expect(network._solver.definition.packed.tables, [nothing])[0]
         earlier = Training(
             0, 0, dict(zip(learner.definition.names, learner.tables(counts))), Prior(0.0, None), [], True, False

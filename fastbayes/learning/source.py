@@ -24,7 +24,7 @@ from ..tables.matching import warn_of_lookalikes
 from ..tables.opening import as_table
 from ..tables.states import Bins, States
 from ..tables.streams import StreamTable
-from ..tables.supervised import Examples, Supervision
+from ..tables.supervised import Examples, Supervision, require_target
 from ..tables.table import ReadAgain, Role
 from ..threads import ordered_map
 
@@ -96,11 +96,17 @@ class Source:
         while self.supervision.target is None and self.target in self.positions:
             self.target = f"{self.target}_"
         self.states: dict[str, States] = {}
+        self.ranges: dict[str, Floats] = {}  # of numbers
         self._numeric: set[str] = set()  # columns that began with a few whole numbers, but have others
         self.rows = self.unlabelled = 0
 
-    def survey(self, kinds: Any = None, bins: int = 5) -> None:
-        """Find the states that are not known yet."""
+    @classmethod
+    def for_classes(cls, data: Any, names: Sequence[str] | None, y: Any, sample_weight: Any, ignore: Any) -> "Source":
+        require_target(y)
+        return cls(data, names, y, sample_weight, ignore)
+
+    def survey(self, kinds: Any = None, bins: int = 5, method: str | None = None) -> None:
+        """Find the states that are not known yet. `method` cuts the numbers that have no kind."""
         bins, names = check_count(bins, "bins", 2, CELLS), [name for name in self.positions if name not in self.states]
         given = check_kinds(kinds, (*METHODS, CATEGORICAL))
         self.kinds: dict[str, Any] = by_name(
@@ -116,7 +122,8 @@ class Source:
             if name in found.categories and name in found.histograms:
                 raise InputError(f"Column {quote(name)} holds numbers in some rows and text in others.")
             if name in found.histograms:
-                self.states[name] = self._bins(name, found.histograms[name], bins, name in found.dates)
+                self.states[name] = self._bins(name, found.histograms[name], bins, name in found.dates, method)
+                self.ranges[name] = np.array(found.histograms[name].extent()[:2])
             elif (counts := found.categories.get(name)) and not (
                 counts.is_identifier and not (counts.values and (self.chosen or name in self.kinds))
             ):
@@ -149,7 +156,7 @@ class Source:
                 beyond[name] = States(list(map(str, own.values)), pa.string()) if is_text(known[name].type) else own
         return beyond
 
-    def _bins(self, name: str, histogram: Histogram, bins: int, dates: bool) -> States:
+    def _bins(self, name: str, histogram: Histogram, bins: int, dates: bool, method: str | None) -> States:
         kind, cells = self.kinds.get(name), histogram.sorted_cells()
         few = (
             len(cells) <= MOST_WHOLE_STATES
@@ -164,7 +171,7 @@ class Source:
             raise InputError(
                 f"The kind 'bins' of {quote(name)} needs a class. Use 'quantile', 'uniform' or cut points."
             )
-        cuts = choose_bins(histogram, kind or ("bins" if self.target else "quantile"), bins).cuts
+        cuts = choose_bins(histogram, kind or method or ("bins" if self.target else "quantile"), bins).cuts
         return Bins(cuts if len(cuts) or kind else choose_bins(histogram, "quantile", _BINS_WITHOUT_CUTS).cuts, dates)
 
     def _survey(self, names: list[str]) -> _Found:
@@ -237,15 +244,17 @@ class Source:
         return found
 
     def read(self) -> Iterator[tuple[Codes, Floats]]:
-        """Slots as (variables, rows), and weights. Rows without a class are left out."""
+        """Slots of two bytes as (variables, rows), and weights. Rows without a class are left out."""
         encoder = Encoder([self.states[name] for name in self.positions])
+        for name in (name for name, own in self.states.items() if len(own) > MOST_STATES):
+            raise TooLargeError(f"Variable {quote(name)} has over {MOST_STATES:,} states, the limit for learning.")
         answers = Encoder([self.states[self.target]]) if self.target else None
 
         def encode(examples: Examples) -> tuple[Codes, Floats, int]:
-            slots, weights = encoder.known_slots(examples.batch), examples.weights
+            slots, weights = encoder.known_slots(examples.batch, np.uint16), examples.weights
             if answers is None:
                 return slots, weights, 0
-            kept = (labels := answers.known_slots(examples.answers))[0] >= FIRST_SLOT
+            kept = (labels := answers.known_slots(examples.answers, np.uint16))[0] >= FIRST_SLOT
             slots = np.vstack([slots, labels])
             return (
                 (slots, weights, 0)
@@ -272,11 +281,13 @@ class Source:
 
     def load(self) -> np.ndarray:
         """All rows' slots, as (variables, rows) of two bytes each."""
+        return self.load_weighted()[0]
 
-        def collect() -> list[np.ndarray]:
+    def load_weighted(self) -> tuple[np.ndarray, Floats]:
+        def collect() -> list[tuple[np.ndarray, Floats]]:
             parts = []
-            for slots, _ in self.read():
-                parts.append(slots.astype(np.uint16))
+            for slots, weights in self.read():
+                parts.append((slots, weights))
                 if (cells := max(self.rows, self.table.rows or 0) * len(slots)) > MOST_CELLS_IN_MEMORY:
                     raise TooLargeError(
                         f"This job holds its table in memory, and {self.table.origin} has at least {cells:,} cells; "
@@ -284,8 +295,8 @@ class Source:
                     )
             return parts
 
-        parts = self.table.attempt(collect)
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
+        slots, weights = zip(*self.table.attempt(collect))
+        return slots[0] if len(slots) == 1 else np.hstack(slots), np.hstack(weights)
 
 
 def _few_whole(values: list[Any]) -> bool:

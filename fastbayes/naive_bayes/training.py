@@ -20,7 +20,7 @@ from ..statistics.labels import NO_CLASSES, Labelled, label
 from ..tables.batch import MatrixBatch
 from ..tables.cells import is_date, type_of
 from ..tables.matching import warn_of_lookalikes
-from ..tables.supervised import Examples, Supervision
+from ..tables.supervised import Examples, Supervision, require_target
 from ..tables.table import Role, Table
 from ..threads import ordered_map
 from .options import GAUSSIAN, Kind, Options
@@ -32,8 +32,7 @@ _LARGEST = 1e140  # for a Gaussian column
 
 def gather(table: Table, y: Any, sample_weight: Any, options: Options, known: Statistics | None) -> Statistics:
     """The table's statistics, added to `known`."""
-    if y is None:
-        raise InputError("fit requires y to be passed, but the target y is None. Give a column's name or an array.")
+    require_target(y)
     named = [name for name in (y, sample_weight, *options.kinds, *options.ignore) if isinstance(name, str)]
     table.expect([*named, *(known.inputs if known else ())])
     supervision = Supervision(table, y, sample_weight, Role.CATEGORY)

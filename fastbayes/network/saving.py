@@ -6,16 +6,24 @@ import numpy as np
 
 from ..models.archive import require
 from ..options import check_amount
-from ..tables.states import Bins
+from ..tables.states import Bins, States
 from .definition import Definition
 from .training import Prior, Training
+from .validation import check_states
+
+
+def states_content(states: States) -> dict[str, Any]:
+    return {"cuts": states.cuts, "dates": states.dates} if isinstance(states, Bins) else {"states": states.arrow}
+
+
+def states_from(name: str, content: dict[str, Any]) -> States:
+    return Bins(content["cuts"], bool(content["dates"])) if "cuts" in content else check_states(name, content["states"])
 
 
 def to_content(definition: Definition, training: Training | None) -> dict[str, Any]:
     variables = []
     for variable in definition.listed:
-        name, states = definition.names[variable], definition.states[variable]
-        own = {"cuts": states.cuts, "dates": states.dates} if isinstance(states, Bins) else {"states": states.arrow}
+        name, own = definition.names[variable], states_content(definition.states[variable])
         variables.append(
             {"name": name, "parents": definition.graph.parents[name], "table": definition.tables[variable]} | own
         )
@@ -26,9 +34,7 @@ def to_content(definition: Definition, training: Training | None) -> dict[str, A
 def from_content(content: dict[str, Any]) -> tuple[Definition, Training | None]:
     by_name = {own["name"]: own for own in content["variables"]}
     require(len(by_name) == len(content["variables"]), "the list of variables")
-    states = {
-        name: Bins(own["cuts"], bool(own["dates"])) if "cuts" in own else own["states"] for name, own in by_name.items()
-    }
+    states = {name: states_from(name, own) for name, own in by_name.items()}
     definition = Definition(
         states, *({name: own[key] for name, own in by_name.items()} for key in ("parents", "table"))
     )

@@ -39,10 +39,10 @@ class Encoder:
         listed += [record_of(batch.numbers(position)) for position in range(len(listed), len(self.positions))]
         return np.array(listed, COLUMN)
 
-    def known_slots(self, batch: Batch) -> Codes:
+    def known_slots(self, batch: Batch, dtype: type = np.uint32) -> Codes:
         """The slots of the columns of states. A value that is none of them is refused."""
         records = self.records(batch)[: len(self.states)]
-        slots = slots_of(records, batch.rows)
+        slots = slots_of(records, batch.rows, dtype)
         for position in np.flatnonzero(slots.min(axis=1, initial=FIRST_SLOT) < FIRST_SLOT).tolist():
             if (outside := slots[position] == OUTSIDE).any():
                 nearest = suggest(batch.value(position, row := int(outside.argmax())), self.states[position].values)
@@ -86,8 +86,8 @@ def _bin_record(batch: Batch, position: int, bins: Bins) -> Record:
     return record_of(slots.view(np.int32), 0, FIRST_SLOT + len(bins), lookup.ctypes.data)
 
 
-def slots_of(records: Columns, rows: int) -> Codes:
+def slots_of(records: Columns, rows: int, dtype: type = np.uint32) -> Codes:
     """Every cell's slot, as (columns, rows)."""
-    slots = np.empty((len(records), rows), np.uint32)
+    slots: Codes = np.empty((len(records), rows), dtype)
     encode(records, slots)
     return slots

@@ -73,6 +73,11 @@ class Supervision:
         self._check_length(end, exactly=True)
 
 
+def require_target(y: Any) -> None:
+    if y is None:
+        raise InputError("fit requires y to be passed, but the target y is None. Give a column's name or an array.")
+
+
 def _as_column(source: Any, name: str) -> Any:
     if not hasattr(source, "__len__") and (source := np.asarray(source)).ndim == 0:
         raise InputError(f"{name} must be the name of a column, or hold one value for each row.")

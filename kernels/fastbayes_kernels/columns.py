@@ -181,12 +181,13 @@ def slots_of(column: Column, tile: int, start: int, rows: int, out: Codes) -> No
             bits = bits | wide
             store(out, row, where(place < span, place + FIRST_SLOT, OUTSIDE))
         narrow = count_lanes(bits >> 31 == 0) == LANES
+    elif narrow and column.type == INT32:
+        for row in range(0, width, LANES):
+            place = load(array_at(tile, width, np.uint32), row) - base
+            store(out, row, where(place < span, place + FIRST_SLOT, OUTSIDE))
     elif narrow:
         for row in range(0, width, LANES):
-            if column.type == INT32:
-                place = load(array_at(tile, width, np.uint32), row) - base
-            else:
-                place = convert(load(array_at(tile, width, np.int8), row), np.uint32) - base
+            place = convert(load(array_at(tile, width, np.int8), row), np.uint32) - base
             store(out, row, where(place < span, place + FIRST_SLOT, OUTSIDE))
     if not narrow:
         numbers = array_at(numbers_of(column, tile, start, rows, scratch(TILE, np.float64)), width, np.float64)

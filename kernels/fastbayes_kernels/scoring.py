@@ -47,7 +47,7 @@ def work_size(classes: int) -> int:
 
 
 @subroutine
-def _tally_numbers(numbers: Floats, rows: int, low: float, high: float, tally: Integers) -> bool:
+def tally_numbers(numbers: Floats, rows: int, low: float, high: float, tally: Integers) -> bool:
     """Count gaps, values outside the training range and infinities. True if there is no gap."""
     least, greatest, poison = splat(low), splat(high), splat(0.0)
     for row in range(0, len(numbers), 2 * LANES):
@@ -172,7 +172,7 @@ def score_rows(
                 )
                 if attribute.kind == BINNED:
                     numbers = array_at(numbers_of(column, tiles[lane], start, rows, spare), width, np.float64)
-                    _tally_numbers(numbers, rows, attribute.low, attribute.high, tally)
+                    tally_numbers(numbers, rows, attribute.low, attribute.high, tally)
                     bin_slots(numbers, window(cuts, attribute.first, attribute.cuts), slots)
                 else:
                     slots_of(column, tiles[lane], start, rows, slots)
@@ -207,7 +207,7 @@ def score_rows(
                 tiles[lane] = numbers_of(panel[lane], tiles[lane], start, rows, window(spare, lane * PITCH, TILE))
                 numbers = array_at(tiles[lane], width, np.float64)
                 tally = window(tallies, (first + lane) * TALLIES, TALLIES)
-                complete &= _tally_numbers(numbers, rows, attribute.low, attribute.high, tally)
+                complete &= tally_numbers(numbers, rows, attribute.low, attribute.high, tally)
             if complete:
                 _add_gaussians(window(tiles, 0, len(panel)), own_densities, width, sums, ahead)
                 continue

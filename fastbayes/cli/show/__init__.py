@@ -10,13 +10,14 @@ import fastbayes
 from ..models import network_of, open_network, read_states
 from ..options import evidence_option, json_option, method_options, network_encoding_option
 
-_DESCRIBERS = {"NaiveBayes": "naive_bayes"}
+_DESCRIBERS = {"NaiveBayes": "naive_bayes", "NeuralTreeClassifier": "tree"}
 
 
 @click.command()
 @click.argument("path", metavar="MODEL")
 @click.option("--column", "columns", multiple=True, metavar="NAME", help="Print this column's estimates in full.")
 @click.option("--plot", metavar="FILE", help="Also draw a picture: .svg, .png or .pdf.")
+@click.option("--picture", type=click.Choice(["tree", "strengths", "derivatives"]), help="Which of a tree's to draw.")
 @evidence_option
 @method_options
 @network_encoding_option
@@ -25,6 +26,7 @@ def show(
     path: str,
     columns: tuple[str, ...],
     plot: str | None,
+    picture: str | None,
     evidence: tuple[str, ...],
     method: dict[str, Any],
     encoding: str | None,
@@ -34,9 +36,11 @@ def show(
     model = fastbayes.load(path, encoding=encoding)
     if (evidence or method) and (network_of(model) is None or plot is None):
         raise click.UsageError("Evidence and methods are for the picture of a network: add --plot, or use query.")
+    if picture and (plot is None or not hasattr(model, "rules")):
+        raise click.UsageError("--picture chooses what --plot draws of a tree.")
     if plot is not None and network_of(model) is not None:
         network = open_network(path, method, encoding)
         network.plot(plot, read_states(network, evidence), **method)
     elif plot is not None:
-        model.plot(plot)
+        model.plot(plot, *filter(None, [picture]))
     import_module(f".{_DESCRIBERS.get(type(model).__name__, 'network')}", __name__).describe(model, columns, as_json)

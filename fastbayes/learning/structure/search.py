@@ -60,9 +60,6 @@ class Searcher(NamedTuple):
         usable = np.outer(sizes, sizes) * table.sizes[list(given)].prod() <= MOST_CELLS * (self.max_parents > 0)
         return spanning_tree(pairwise_information(table, count, given), self.rules[:count, :count], usable)
 
-    def _search(self, table: Tabulator, start: Parents) -> Search:
-        return Search(Scores(table, self.score, self.ess), self.rules, self.max_parents, start, self.on_step)
-
     def _improve(self, table: Tabulator, start: Parents) -> Parents:
         """Filled gaps hide what the filling network lacks, so it is allowed more edges than the final one."""
         return Search(Scores(table, "bic", 1.0, _LENIENCE), self.rules, self.max_parents, start, self.on_step).climb()
@@ -79,23 +76,19 @@ class Searcher(NamedTuple):
             if not all(set(own) <= set(found) for own, found in zip(required, tree)):
                 raise InputError("The required edges do not fit in a tree, in which each variable has one parent.")
             return tree, None
-        if not table.complete:
+        penalty = 1.0
+        if not table.complete:  # filled cells echo the noise of the observed ones, so an edge must show more
+            penalty = (slots.size / max(1, int(np.count_nonzero(slots)))) ** 1.5
             first = start or (required if any(required) else self.tree(table, len(slots)))
             table, start = complete(slots, self.states, first, self._improve, generator)
+        scores = Scores(table, self.score, self.ess, penalty)
         if self.method == "exact":
-            scores = Scores(table, self.score, self.ess)
-            return (parents := exact.search_exactly(scores, self.rules, self.max_parents, self.on_step)), scores.total(
-                parents
-            )
-        search = self._search(table, start or required)
-        parents = (
-            search.iterate(generator)
-            if self.method == "iterated"
-            else search.tabu()
-            if self.method == "tabu"
-            else search.climb()
-        )
-        return parents, search.score
+            parents = exact.search_exactly(scores, self.rules, self.max_parents, self.on_step)
+        else:
+            search = Search(scores, self.rules, self.max_parents, start or required, self.on_step)
+            ways = {"iterated": lambda: search.iterate(generator), "tabu": search.tabu, "hill_climbing": search.climb}
+            parents = ways[self.method]()
+        return parents, (scores if penalty == 1 else Scores(table, self.score, self.ess)).total(parents)
 
     def describe(self, parents: Parents, score: float | None) -> LearnedDAG:
         names = list(self.states)

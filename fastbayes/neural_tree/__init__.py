@@ -1,0 +1,1 @@
+"""A decision tree grown by a neural network's derivatives, after Xu and Zhang (2000)."""

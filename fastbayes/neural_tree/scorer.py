@@ -1,0 +1,67 @@
+"""A tree, packed for its kernel."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.columns import FIRST_SLOT, MISSING, TILE, Columns
+from fastbayes_kernels.normalising import LOG_PROBABILITIES
+from fastbayes_kernels.trees import NODE, descend_tree
+
+from ..models.scorer import Output, Scorer, aligned_zeros
+from ..tables.batch import Batch
+from ..tables.encoding import Encoder
+from ..tables.states import Bins, States
+from .tree import Node, leaves
+
+
+class TreeScorer(Scorer):
+    """It reads only the columns on which the tree splits."""
+
+    def __init__(
+        self,
+        root: Node,
+        attributes: Mapping[str, States],
+        ranges: Mapping[str, Floats],
+        classes: States,
+        inputs: Sequence[str],
+        target: str | None,
+    ) -> None:
+        self.classes, self.inputs, self.target, self.prior = classes, inputs, target, root.counts / root.counts.sum()
+        names, states, inner = (
+            list(attributes),
+            list(attributes.values()),
+            [node for node in root.walk() if node.children],
+        )
+        used = sorted({node.attribute for node in inner} or [0], key=lambda at: (isinstance(states[at], Bins), at))
+        discrete, found = [states[at] for at in used if not isinstance(states[at], Bins)], list(leaves(root))
+        dates = {place for place, at in enumerate(used) if getattr(states[at], "dates", False)}
+        self.used, self.encoder = [names[at] for at in used], Encoder(discrete, len(used) - len(discrete), dates)
+        self.ranges = np.array([ranges.get(name, (0.0, 0.0)) for name in self.used], float)
+        numbers = {id(node): at for at, node in enumerate(inner)} | {
+            id(leaf.node): ~at for at, leaf in enumerate(found)
+        }
+        nodes, branches = [], [] if inner else [~0]
+        for node in inner:
+            own, column = states[node.attribute], used.index(node.attribute)
+            if isinstance(own, Bins):
+                nodes.append((column, len(used), len(branches), own.cuts[node.route[FIRST_SLOT:].argmax() - 1]))
+            else:
+                nodes.append((len(used), column, len(branches), np.nan))
+            route = [node.route[MISSING], 1, 0] if isinstance(own, Bins) else node.route.tolist()
+            branches += [numbers[id(node.children[branch])] for branch in route]
+        self.nodes, self.branches = (
+            np.array(nodes or [(len(used), len(used), 0, np.nan)], NODE),
+            np.array(branches, np.int32),
+        )
+        self.probabilities = np.array([leaf.probabilities for leaf in found])
+        with np.errstate(divide="ignore"):
+            self.logs, self.labels = np.log(self.probabilities), self.probabilities.argmax(axis=1).astype(np.uint32)
+
+    def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
+        scores, width = self.logs if output.form == LOG_PROBABILITIES else self.probabilities, len(records) + 1
+        tree = len(self.encoder.states), self.ranges, self.nodes, self.branches, scores, self.labels
+        work = aligned_zeros(width, TILE), np.empty(width, np.int64)
+        descend_tree(records, *tree, batch.rows, place, *work, output.scores, output.best, tallies)
+        return 0
