@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from .learning.parameters import learn_parameters as learn_parameters
     from .learning.structure.search import learn_structure as learn_structure
     from .learning.structure.search import structure_score as structure_score
-    from .models.evaluation import evaluate as evaluate
     from .models.loading import load as load
+    from .models.predictor import evaluate as evaluate
     from .models.streaming import score_batches as score_batches
     from .models.streaming import score_file as score_file
     from .naive_bayes.model import NaiveBayes as NaiveBayes
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .network.model import Network as Network
     from .neural_tree.feed_forward import FeedForward as FeedForward
     from .neural_tree.model import NeuralTreeClassifier as NeuralTreeClassifier
+    from .regression.model import LinearRegression as LinearRegression
     from .tables.opening import open_table as open_table
 
 __version__ = "0.1.0"
@@ -47,8 +48,8 @@ _PUBLIC = {
     "learning.information": ["entropy", "independent", "information_matrix", "mutual_information"],
     "learning.parameters": ["learn_parameters"],
     "learning.structure.search": ["learn_structure", "structure_score"],
-    "models.evaluation": ["evaluate"],
     "models.loading": ["load"],
+    "models.predictor": ["evaluate"],
     "models.streaming": ["score_batches", "score_file"],
     "naive_bayes.model": ["NaiveBayes"],
     "network.bayes_rule": ["bayes_rule"],
@@ -57,6 +58,7 @@ _PUBLIC = {
     "network.model": ["Network"],
     "neural_tree.feed_forward": ["FeedForward"],
     "neural_tree.model": ["NeuralTreeClassifier"],
+    "regression.model": ["LinearRegression"],
     "tables.opening": ["open_table"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}

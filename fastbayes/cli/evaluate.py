@@ -24,10 +24,12 @@ _MOST_CLASSES_IN_MATRIX = 30
     "--target",
     "-t",
     metavar="COLUMN",
-    help="The column of true classes; of a network, the variable to predict.  [default: the model's own]",
+    help="The column of true values; of a network, the variable to predict.  [default: the model's own]",
 )
 @weight_option
 @unseen_option
+@click.option("--thresholds", is_flag=True, help="For two classes: also print the results at each threshold.")
+@click.option("--plot", metavar="FILE", help="Draw a classifier's calibration: .svg, .png or .pdf.")
 @method_options
 @json_option
 @reads_table
@@ -38,18 +40,36 @@ def evaluate(
     weight: str | None,
     unseen: str | None,
     method: dict[str, Any],
+    thresholds: bool,
+    plot: str | None,
     as_json: bool,
 ) -> None:
     """Measure MODEL on the labelled rows of DATA."""
-    from ..models import evaluation
+    from ..models import predictor
 
     fitted, table = open_predictor(model, target, method), open_data()
     with reading("Evaluating", table):
-        result = evaluation.evaluate(fitted, table, target, weight, unseen=unseen)
+        result = predictor.evaluate(fitted, table, target, weight, unseen=unseen)
+    if (plot and not hasattr(result, "plot")) or (thresholds and not getattr(result, "thresholds", None)):
+        raise click.UsageError("--plot is for classifiers, and --thresholds for those of two classes.")
+    if plot:
+        result.plot(plot)
     if as_json:
         print_json(evaluation_fields(result))
     else:
         print_evaluation(result)
+        if thresholds:
+            say()
+            header = [
+                f"p({result.classes[1]}) from",
+                "flagged",
+                "precision",
+                "recall",
+                "false positive rate",
+                "accuracy",
+            ]
+            rows = (list(own.values()) for own in result.thresholds)
+            print_table(header, ([f"{least:.2f}", *(_figure(x, ".2%") for x in rest)] for least, *rest in rows))
     tell_summary(result.scoring)
 
 
@@ -62,7 +82,12 @@ def _figure(value: float, form: str) -> str:
     return "-" if math.isnan(value) else format(value, form)
 
 
-def print_evaluation(result: "Evaluation") -> None:
+def print_evaluation(result: Any) -> None:
+    if hasattr(result, "rmse"):
+        figures = [["RMSE", f"{result.rmse:.6g}", f"{result.target_sd:.6g}"], ["MAE", f"{result.mae:.6g}", ""]]
+        print_table(["", "model", "the mean alone"], [*figures, ["R²", _figure(result.r_squared, ".4f"), "0.0000"]])
+        say(f"Rows with both a target and a prediction: {result.rows:,}")
+        return
     print_table(
         ["", "model", "class prior alone"],
         [

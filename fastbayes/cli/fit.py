@@ -18,6 +18,7 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "naive-bayes": ("NaiveBayes", {}),
     "tan": ("NetworkClassifier", {"structure": "tan"}),
     "network": ("NetworkClassifier", {"structure": "learned"}),
+    "regression": ("LinearRegression", {}),
     "tree": ("NeuralTreeClassifier", {}),
 }
 
@@ -25,7 +26,7 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
 def _make_model(model: str, arguments: dict[str, Any], seed: int) -> Any:
     name, fixed = _MODELS[model]
     made = getattr(fastbayes, name)(**fixed)
-    given = {option: value for option, value in arguments.items() if value not in (None, (), {})}
+    given = {option: value for option, value in arguments.items() if value is not None and value not in ((), {})}
     for option in given:
         if option not in made.get_params() or (option == "structure" and model != "network"):
             flag = next(own.opts[0] for own in fit.params if own.name == option)
@@ -62,6 +63,10 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
 @click.option("--method", type=click.Choice(["default", "original"]), help="For --model tree: original is the paper's.")
 @click.option("--max-depth", type=int, metavar="N", help="For --model tree.  [default: 30]")
 @click.option("--min-rows", type=int, metavar="N", help="For --model tree: the fewest in a branch.  [default: 2]")
+@click.option("--loss", type=click.Choice(["squared", "absolute"]), help="For --model regression.  [default: squared]")
+@click.option("--quantile", type=float, help="For --loss absolute.  [default: 0.5]")
+@click.option("--ridge", type=float, help="For --model regression: the penalty on squared coefficients.")
+@click.option("--intercept/--no-intercept", "fit_intercept", default=None, help="For --model regression.")
 @weight_option
 @click.option(
     "--holdout",
@@ -91,7 +96,7 @@ def fit(
     """
     if output is None and holdout is None:
         raise click.UsageError("Say where to save the model with -o, or try one out with --holdout.")
-    from ..models.evaluation import evaluate
+    from ..models.predictor import evaluate
     from ..replacing import check_not_among, check_writable
     from ..tables.holdout import Share
 
@@ -115,15 +120,16 @@ def fit(
     training, left_out = fitted.training_, fitted.left_out_
     if as_json:
         report = training._asdict() | {"seconds": seconds, "rows_per_second": training.rows / seconds}
-        report |= {"classes": fitted.classes_, "left_out": left_out, "blank_rows": table.blank_rows}
+        report |= {"classes": getattr(fitted, "classes_", None), "left_out": left_out, "blank_rows": table.blank_rows}
         print_json(report | ({"holdout": evaluation_fields(evaluation)} if evaluation else {}))
     elif evaluation:
         print_evaluation(evaluation)
-    columns, classes = counted(len(fitted._scorer().used), "column"), counted(len(fitted.classes_), "class", "classes")
-    tell(f"Fitted {speed(training.rows, seconds)}: {columns}, {classes}.")
+    columns, classifies = counted(len(fitted._scorer().used), "column"), hasattr(fitted, "classes_")
+    classes = f", {counted(len(fitted.classes_), 'class', 'classes')}" if classifies else ""
+    tell(f"Fitted {speed(training.rows, seconds)}: {columns}{classes}.")
     tell(by_column("Missing values", training.missing))
     if training.unlabelled:
-        tell(f"Rows without a class, left out: {training.unlabelled:,}")
+        tell(f"Rows {'without a class' if classifies else 'with a gap'}, left out: {training.unlabelled:,}")
     if table.blank_rows:
         tell(f"Blank rows skipped: {table.blank_rows:,}")
     tell_left_out(left_out)

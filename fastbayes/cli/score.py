@@ -7,11 +7,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .models import open_predictor
-from .options import json_option, method_options, output_option, raw_option, reads_table, unseen_option
+from .options import assignments, json_option, method_options, output_option, raw_option, reads_table, unseen_option
 from .output import by_column, print_json, reading, speed, tell
 
 if TYPE_CHECKING:
     from ..models.run import ScoreReport
+
+
+def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> Any:
+    if given is None:
+        return None
+    label, named, number = given.rpartition("=")
+    return {label: click.FLOAT(number, option, context)} if named else click.FLOAT(number, option, context)
+
+
+def _costs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    pairs = assignments(context, option, given)
+    return {tuple(pair.split("->", 1)): click.FLOAT(cost, option, context) for pair, cost in pairs.items()} or None
 
 
 @click.command()
@@ -20,6 +32,24 @@ if TYPE_CHECKING:
 @output_option
 @click.option("--target", "-t", metavar="VARIABLE", help="The variable to predict, if MODEL is a network.")
 @click.option("--keep", multiple=True, metavar="COLUMN", help="A column to copy to the output.")
+@click.option(
+    "--threshold",
+    metavar="[CLASS=]P",
+    callback=_threshold,
+    help="Predict this class, or the second of two, from this probability on.",
+)
+@click.option(
+    "--cost",
+    "costs",
+    multiple=True,
+    metavar="'TRUE->PREDICTED=N'",
+    callback=_costs,
+    help="An error's cost; others cost 1.",
+)
+@click.option(
+    "--explain", type=int, is_flag=False, flag_value=3, metavar="[N]", help="Add naive Bayes's top 3, or N, reasons."
+)
+@click.option("--interval", type=float, metavar="LEVEL", help="Add a regression's prediction interval, such as 0.95.")
 @unseen_option
 @raw_option
 @method_options
@@ -35,6 +65,7 @@ def score(
     unseen: str | None,
     raw: bool,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Write a prediction and probabilities for every row of DATA."""
     if as_json and output == "-":
@@ -48,7 +79,7 @@ def score(
         raise click.UsageError(f"{model} predicts {fitted.target_!r}. --target chooses a variable only of a network.")
     check_not_among(output, [model])
     with reading("Scoring", table):
-        report = score_file(fitted, table, output, keep, unseen=unseen, raw=raw)
+        report = score_file(fitted, table, output, keep, unseen=unseen, raw=raw, **options)
     if as_json:
         print_json(report_fields(report))
     tell_summary(report)
@@ -65,6 +96,6 @@ def tell_summary(report: "ScoreReport") -> None:
     if report.out_of_range:
         tell(by_column("Numbers outside the training range", report.out_of_range))
     if report.impossible:
-        tell(f"Impossible rows (or, for sampling, too rare), left without a prediction: {report.impossible:,}")
+        tell(f"Rows left without a prediction: {report.impossible:,}")
     if report.blank_rows:
         tell(f"Blank rows skipped: {report.blank_rows:,}")

@@ -125,9 +125,6 @@ class NetworkClassifier(Classifier):
             self._made.require(self._inputs, self._named)
         return self._made
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_made": None}
-
     def _content(self) -> dict[str, Any]:
         structure = self.structure if isinstance(self.structure, str) else as_graph(self.structure).parents
         fitted = {

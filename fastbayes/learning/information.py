@@ -185,7 +185,7 @@ class Profile:
     """Every column's entropy, and what it tells of a target. Numbers are cut by MDL if the target is a class."""
 
     def __init__(self, data: Any, target: str | None, ignore: Any, kinds: Any, bins: int) -> None:
-        table, is_class = as_table(data), False
+        table, is_class = as_table(data).rereadable(), False
         if target is not None:
             (alone := Source(table, [target])).survey(kinds, bins)
             is_class = not isinstance(alone.states[target], Bins)

@@ -23,7 +23,6 @@ from ..tables.encoding import Encoder
 from ..tables.matching import warn_of_lookalikes
 from ..tables.opening import as_table
 from ..tables.states import Bins, States
-from ..tables.streams import StreamTable
 from ..tables.supervised import Examples, Supervision, require_target
 from ..tables.table import ReadAgain, Role
 from ..threads import ordered_map
@@ -82,9 +81,7 @@ class Source:
         sample_weight: Any = None,
         ignore: Any = None,
     ) -> None:
-        self.table = table = as_table(data)
-        if isinstance(table, StreamTable) and table.rows is None and isinstance(table.data, pa.RecordBatchReader):
-            self.table = table = table.held()
+        self.table = table = as_table(data).rereadable()
         ignore = [] if ignore is None else [ignore] if isinstance(ignore, str | int) else list(ignore)
         table.expect([name for name in (*(names or ()), y, sample_weight, *ignore) if isinstance(name, str)])
         self.supervision, self.chosen = Supervision(table, y, sample_weight, Role.CATEGORY), names is not None

@@ -1,7 +1,7 @@
 """Measure a classifier on labelled rows, in one pass and bounded memory."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,16 +14,12 @@ from ..errors import InputError, list_some
 from ..statistics.histogram import CELLS, Histogram, count_cells
 from ..tables.cells import record_of
 from ..tables.encoding import slots_of, state_record
-from ..tables.opening import as_table
 from ..tables.supervised import Examples, Supervision
-from ..tables.table import Role
-from .run import Run, Scored, ScoreReport, check_unseen_rule
-
-if TYPE_CHECKING:
-    from .classifier import Classifier
+from .run import Run, Scored, ScoreReport
 
 _WORST_LOSS = -np.log(np.finfo(float).eps)  # of one row, so that a single zero does not hide all the rest
 _ALL_RANKING_CELLS = 2**17
+_BANDS = 20
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,17 @@ class Evaluation:
     confusion: Floats  # (true class, predicted class)
     unlabelled: int  # rows without a class, left out
     unknown_labels: int  # rows of a class that the model lacks: wrong in the accuracy, left out of the log loss
+    thresholds: list[dict[str, float]]  # for two classes: the results of predicting the second from each probability on
+    calibration: list[
+        dict[str, float]
+    ]  # by band of probability: of the second of two classes, or else of the prediction
     scoring: ScoreReport
+
+    def plot(self, path: Any = None) -> Any:
+        """Draw the calibration. Returns the matplotlib figure."""
+        from ..plots.calibration import draw_calibration
+
+        return draw_calibration(self, path)
 
 
 class _Sums(NamedTuple):
@@ -49,32 +55,21 @@ class _Sums(NamedTuple):
     loss: float
     unlabelled: int
     unknown: int
+    bands: Floats  # (3, _BANDS): the rows, those in which the event came true, and their summed probability
     rankings: list[Histogram]  # of the log-odds of each class (of one, if there are two), for it and the rest
 
     def plus(self, other: "_Sums") -> "_Sums":
         rankings = [mine.plus(theirs, "") for mine, theirs in zip(self.rankings, other.rankings)]
-        return _Sums(*(mine + theirs for mine, theirs in zip(self[:4], other[:4])), rankings)  # type: ignore
+        return _Sums(*(mine + theirs for mine, theirs in zip(self[:5], other[:5])), rankings)  # type: ignore
 
 
-def evaluate(
-    model: "Classifier", data: Any, y: Any = None, sample_weight: Any = None, *, unseen: str | None = None
-) -> Evaluation:
-    """Score labelled rows. `y` is a column's name or an array; by default, the model's own target column."""
-    scorer, table = model._scorer(), as_table(data)
-    if y is None and (y := scorer.target) is None:
-        raise InputError("The model was fitted on an array of labels, so name the column that holds the class.")
-    table.expect([*scorer.used, *(name for name in (y, sample_weight) if isinstance(name, str))])
-
-    def measure() -> Evaluation:
-        run, total = Run(scorer, table, check_unseen_rule(unseen or model.unseen)), None
-        examples = Supervision(table, y, sample_weight, Role.STATE).read(run.request)
-        for scored, sums in run.map(lambda part: _measure_batch(run, part), examples):
-            run.note(scored)
-            total = sums if total is None else total.plus(sums)
-        assert total is not None
-        return _conclude(run, total)
-
-    return table.attempt(measure)
+def measure(run: Run, supervision: Supervision) -> Evaluation:
+    total = None
+    for scored, sums in run.map(lambda part: _measure_batch(run, part), supervision.read(run.request)):
+        run.note(scored)
+        total = sums if total is None else total.plus(sums)
+    assert total is not None
+    return _conclude(run, total)
 
 
 def _measure_batch(run: Run, examples: Examples) -> tuple[Scored, _Sums]:
@@ -90,9 +85,17 @@ def _measure_batch(run: Run, examples: Examples) -> tuple[Scored, _Sums]:
     for label, odds in _log_odds(output.scores).items():
         column = np.array([record_of(odds)], COLUMN)
         rankings.append(count_cells(column, (truth == label).astype(np.uint32), 2, weights, limit=limit))
+    chance, came_true = (
+        (output.scores[1], truth == 1) if classes == 2 else (output.scores.max(axis=0), truth == output.best)
+    )
+    chance, counted = np.nan_to_num(np.exp(chance)), weights * (output.best < classes)
+    band = np.minimum(chance * _BANDS, _BANDS - 1).astype(np.int64)
+    bands = np.array(
+        [np.bincount(band, own, _BANDS) for own in (counted, counted * came_true, counted * chance)], float
+    )
     loss = float((losses * weights)[truth < classes].sum())
     unlabelled, unknown = (int(np.count_nonzero(slots == slot)) for slot in (MISSING, OUTSIDE))
-    return scored, _Sums(confusion.reshape(classes + 1, -1), loss, unlabelled, unknown, rankings)
+    return scored, _Sums(confusion.reshape(classes + 1, -1), loss, unlabelled, unknown, bands, rankings)
 
 
 def _log_odds(logs: Floats) -> dict[int, Floats]:
@@ -124,8 +127,26 @@ def _conclude(run: Run, sums: _Sums) -> Evaluation:
             confusion=confusion[:-1, :-1],
             unlabelled=sums.unlabelled,
             unknown_labels=sums.unknown,
+            thresholds=_thresholds(sums.bands) if len(classes) == 2 else [],
+            calibration=[
+                {"rows": n, "probability": p / n, "frequency": hits / n} for n, hits, p in sums.bands.T.tolist() if n
+            ],
             scoring=run.finish(),
         )
+
+
+def _thresholds(bands: Floats) -> list[dict[str, float]]:
+    flagged, hits, _ = bands[:, ::-1].cumsum(axis=1)[:, ::-1]
+    rows, positive = flagged[0], hits[0]
+    columns = {
+        "threshold": np.arange(_BANDS) / _BANDS,
+        "flagged": flagged / rows,
+        "precision": hits / flagged,
+        "recall": hits / positive,
+        "false_positive_rate": (flagged - hits) / (rows - positive),
+        "accuracy": (rows - positive - flagged + 2 * hits) / rows,
+    }
+    return [{name: float(own[band]) for name, own in columns.items()} for band in range(1, _BANDS)]
 
 
 def _area(ranking: Histogram) -> float | None:

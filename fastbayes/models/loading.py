@@ -12,7 +12,14 @@ from ..errors import FastBayesError, InputError
 from ..replacing import PathLike
 from .archive import Damaged, read_archive
 
-_KINDS = ("FixedNetworkClassifier", "NaiveBayes", "Network", "NetworkClassifier", "NeuralTreeClassifier")
+_KINDS = (
+    "FixedNetworkClassifier",
+    "LinearRegression",
+    "NaiveBayes",
+    "Network",
+    "NetworkClassifier",
+    "NeuralTreeClassifier",
+)
 _SIGNS_OF_DAMAGE = (
     *(Damaged, FastBayesError, zipfile.BadZipFile, pa.ArrowException, OSError, EOFError, StopIteration),
     *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError),

@@ -32,7 +32,7 @@ class ScoreReport:
     missing: dict[str, int]
     unseen: dict[str, int]  # values that the model does not know, and treated as missing
     out_of_range: dict[str, int]  # numbers beyond those met in training
-    impossible: int  # rows to which every class gives a probability of zero
+    impossible: int  # rows without a prediction
     blank_rows: int  # skipped in a text file
 
     @property
@@ -65,7 +65,7 @@ class Run:
         self.examples: dict[int, Any] = {}  # of an unseen value, by column
 
     def allocate(self, form: int, rows: int) -> Output:
-        scores = np.empty((len(self.scorer.classes), 0 if form == BEST_ONLY else rows))
+        scores = np.empty((self.scorer.width, 0 if form == BEST_ONLY else rows))
         return Output(form, scores, np.empty(rows, np.uint32))
 
     def score(self, batch: Batch, output: Output, place: int = 0) -> Scored:
@@ -100,7 +100,7 @@ class Run:
             for position, value in sorted(self.examples.items())
         ]
         more = f"; and more in {len(columns) - 5:,} other columns" if len(columns) > 5 else ""
-        return f"Values not seen in training were treated as missing: {'; '.join(columns[:5])}{more}."
+        return f"Values not seen in training {self.scorer.on_unseen}: {'; '.join(columns[:5])}{more}."
 
     def finish(self) -> ScoreReport:
         """Refuse a column that matched nowhere, as after a recoding, and sum up."""

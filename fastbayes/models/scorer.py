@@ -1,6 +1,7 @@
 """What a fitted classifier gives to the code that scores tables."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,13 @@ class Scorer:
     threads_inside = False  # whether `score` shares out its own work, so that batches should come one at a time
     _last_request: tuple[tuple[str, ...], bool, Request] | None = None
 
+    on_unseen = "were treated as missing"
+
+    @cached_property
+    def width(self) -> int:
+        """How many scores each row has."""
+        return len(self.classes)
+
     def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
         """Write a batch's scores from `place` on, add to the tallies, and count the impossible rows."""
         raise NotImplementedError
@@ -48,7 +56,7 @@ class Scorer:
         last = self._last_request
         if last is not None and (last[0] is table.names or last[0] == table.names) and last[1] == table.named:
             return last[2]
-        request = table.request(locate_inputs(table, self.inputs, self.used), self.encoder.roles, len(self.classes))
+        request = table.request(locate_inputs(table, self.inputs, self.used), self.encoder.roles, self.width)
         self._last_request = table.names, table.named, request
         return request
 

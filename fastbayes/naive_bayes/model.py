@@ -35,7 +35,7 @@ class NaiveBayes(Classifier):
     """
 
     _fitted: tuple[Statistics, Options] | None = None
-    _estimates: Estimates | None = None
+    _made: Estimates | None = None
 
     def __init__(
         self,
@@ -73,7 +73,7 @@ class NaiveBayes(Classifier):
             lack = f"None of the rows of {table.origin} has a class" if statistics.unlabelled else None
             weighted = " of weight above zero" * (sample_weight is not None)
             raise InputError(f"{lack or f'There are no rows{weighted} in {table.origin}'}: nothing to learn from.")
-        self._estimates, self._fitted = Estimates(statistics, options), (statistics, options)
+        self._made, self._fitted = Estimates(statistics, options), (statistics, options)
         return self
 
     def partial_fit(self, data: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -83,7 +83,7 @@ class NaiveBayes(Classifier):
         if classes is not None:
             united, places, _ = unite(statistics.classes, declare(classes, statistics.classes))
             statistics = statistics.widened(united, places)
-        self._estimates, self._fitted = None, (statistics, options)
+        self._made, self._fitted = None, (statistics, options)
         return self
 
     def merge(self, other: "NaiveBayes") -> Self:
@@ -124,18 +124,18 @@ class NaiveBayes(Classifier):
         return self._fitted
 
     def _scorer(self) -> Estimates:
-        if self._estimates is None:
+        if self._made is None:
             if not self._learned()[0].rows:
                 raise self._refuse_unfitted()
-            self._estimates = Estimates(*self._learned())
-        return self._estimates
+            self._made = Estimates(*self._learned())
+        return self._made
 
     def _without_identifiers(self) -> tuple[Statistics, Options]:
         statistics, options = self._learned()
         return statistics.without_identifiers(options.kinds_by_name(statistics.inputs, statistics.target)), options
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name != "_estimates"}
+        state = super().__getstate__()
         return state | {"_fitted": self._without_identifiers()} if self._fitted else state
 
     def _content(self) -> dict[str, Any]:

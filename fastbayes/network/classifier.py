@@ -12,6 +12,8 @@ from .scorer import NetworkScorer
 class FixedNetworkClassifier(Classifier):
     """What `Network.classifier` gives. It needs no fit."""
 
+    _made: tuple[dict[str, Any], NetworkScorer] | None = None
+
     def __init__(
         self,
         network: Network,
@@ -24,7 +26,6 @@ class FixedNetworkClassifier(Classifier):
     ) -> None:
         self.network, self.target, self.unseen = network, target, check_unseen_rule(unseen)
         self.method, self.samples, self.tolerance, self.seed = method, samples, tolerance, seed
-        self._made: tuple[dict[str, Any], NetworkScorer] | None = None
         self._scorer()
 
     @property
@@ -40,9 +41,6 @@ class FixedNetworkClassifier(Classifier):
                 NetworkScorer(solver, solver.definition.number(self.target), method, self.network.memory_limit),
             )
         return self._made[1]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_made": None}
 
     def _content(self) -> dict[str, Any]:
         return self.get_params() | {"network": self.network._content()}

@@ -159,9 +159,6 @@ class NeuralTreeClassifier(Classifier):
 
         return PICTURES[check_choice(picture, "The picture", list(PICTURES))](self._learned(), path)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_made": None}
-
     def _content(self) -> dict[str, Any]:
         return {"options": self.get_params()} | saving.to_content(self._learned())
 

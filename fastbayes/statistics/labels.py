@@ -65,12 +65,12 @@ def declare(classes: Any, known: States) -> States:
     return States.from_arrow(values.cast(pa.string()) if is_text(values.type) else values)
 
 
-def unite(one: States, other: States) -> tuple[States, Integers, Integers]:
+def unite(one: States, other: States, subject: str = "The target") -> tuple[States, Integers, Integers]:
     """All the classes in order, and the places of each side's among them."""
-    dtype = one.type if one.type == other.type else common_type(one.type, other.type, "The target")
+    dtype = one.type if one.type == other.type else common_type(one.type, other.type, subject)
     sides = [side.values if side.type == dtype else side.arrow.cast(dtype).to_pylist() for side in (one, other)]
     classes = States(sorted({*sides[0], *sides[1]}), dtype)
-    _check_count(len(classes), "The target")
+    _check_count(len(classes), subject)
     first, second = (np.array([classes.matcher.exact[value] for value in side], np.int64) for side in sides)
     return classes, first, second
 

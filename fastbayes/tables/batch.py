@@ -94,6 +94,11 @@ class Batch:
         """The rows for which `kept` is true."""
         return Batch([filter_cells(cells, kept) for cells in self.columns], self.names, self.start, self._at(kept))
 
+    def select(self, positions: Sequence[int]) -> "Batch":
+        return Batch(
+            [self.columns[at] for at in positions], [self.names[at] for at in positions], self.start, self.place
+        )
+
     def _at(self, kept: np.ndarray) -> Place:
         numbers = self.place.numbers
         numbers = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else np.asarray(numbers)
@@ -143,6 +148,11 @@ class MatrixBatch(Batch):
 
     def head(self, positions: Integers, rows: int) -> np.ndarray:
         return self.matrix[:rows].take(self.chosen[positions], axis=1)
+
+    def select(self, positions: Sequence[int]) -> Batch:
+        return MatrixBatch(
+            self.matrix, self.chosen[list(positions)], [self.names[at] for at in positions], self.start, self.place
+        )
 
     def filter(self, kept: np.ndarray) -> Batch:
         return MatrixBatch(self.matrix[kept], self.chosen, self.names, self.start, self._at(kept))

@@ -60,8 +60,10 @@ class StreamTable(Table):
         if not start:
             yield empty_batch([self.schema.types[position] for position in positions], request, IN_MEMORY)
 
-    def held(self) -> "StreamTable":
-        """The rest of the stream, in memory, for a job that reads it twice."""
+    def rereadable(self) -> Table:
+        """A stream that cannot start again is held in memory."""
+        if self.rows is not None or type(self.data).__name__ == "DuckDBPyRelation":
+            return self
         if self.reader is None:
             raise InputError("This stream has been read already. Open it again.")
         reader, self.reader = self.reader, None

@@ -68,6 +68,10 @@ class Table:
     def settle(self, request: Request) -> None:
         """Make sure that reading these columns will not raise ReadAgain."""
 
+    def rereadable(self) -> "Table":
+        """This table, for a job that reads it more than once."""
+        return self
+
     def _read(self, request: Request) -> Iterator[Batch]:
         raise NotImplementedError
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from .arrays import Codes, Floats, Integers
-from .columns import MISSING, OUTSIDE, PANEL, TILE, Columns, numbers_of, slots_of, stage_panel, width_of
+from .columns import MISSING, OUTSIDE, PANEL, TILE, Columns, numbers_of, plan_prefetch, slots_of, stage_panel, width_of
 from .compiling import kernel
-from .memory import address_of, array_at, read, scratch, window
+from .memory import address_of, array_at, prefetch, read, scratch, window
 from .networks import Records, records
 from .scoring import GAPS, TALLIES, UNSEEN, tally_numbers
 from .vectors import LANES, load, splat, total
@@ -17,6 +17,7 @@ NODE = records(
     floats=("threshold",),  # NaN unless it compares
 )
 GAP, ABOVE, UP_TO = range(3)  # the branches of a comparison
+_AHEAD = 4 * TILE
 
 
 @kernel
@@ -44,6 +45,7 @@ def descend_tree(
     """
     buffer, tiles = scratch(PANEL, np.float64), scratch(LANES, np.int64)
     at, active = scratch(TILE, np.int32), scratch(TILE, np.uint32)
+    ahead = window(scratch(_AHEAD, np.int64), 0, min(4, (len(columns) + LANES - 1) // LANES) * TILE)
     for index in range(len(addresses)):
         addresses[index] = address_of(work) + 8 * TILE * index
     for start in range(0, length, TILE):
@@ -52,6 +54,7 @@ def descend_tree(
         for first in range(0, len(columns), LANES):
             panel = window(columns, first, min(LANES, len(columns) - first))
             stage_panel(panel, start, rows, buffer, tiles)
+            plan_prefetch(panel, first, start, rows, window(ahead, min(first // LANES, 3) * TILE, TILE))
             for index in range(first, first + len(panel)):
                 own, tally, tile = (
                     window(work, index * TILE, TILE),
@@ -80,11 +83,13 @@ def descend_tree(
                     addresses[index] = address_of(own)
         for row in range(rows):
             at[row], active[row] = 0, row
-        count = rows
+        count, fetched = rows, 0
         while count:
             kept = 0
             for index in range(count):
                 row = active[index]
+                prefetch(ahead[np.uint64(fetched)])
+                fetched = fetched + 1 if fetched + 1 < len(ahead) else fetched
                 node = nodes[np.uint32(at[row])]
                 number = read(addresses[np.uint64(node.numbers)] + 8 * np.int64(row), np.float64)
                 slot = np.int64(read(address_of(work) + 8 * TILE * node.slots + 4 * np.int64(row), np.uint32))

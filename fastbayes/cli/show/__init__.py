@@ -10,7 +10,7 @@ import fastbayes
 from ..models import network_of, open_network, read_states
 from ..options import evidence_option, json_option, method_options, network_encoding_option
 
-_DESCRIBERS = {"NaiveBayes": "naive_bayes", "NeuralTreeClassifier": "tree"}
+_DESCRIBERS = {"NaiveBayes": "naive_bayes", "LinearRegression": "regression", "NeuralTreeClassifier": "tree"}
 
 
 @click.command()
@@ -18,6 +18,7 @@ _DESCRIBERS = {"NaiveBayes": "naive_bayes", "NeuralTreeClassifier": "tree"}
 @click.option("--column", "columns", multiple=True, metavar="NAME", help="Print this column's estimates in full.")
 @click.option("--plot", metavar="FILE", help="Also draw a picture: .svg, .png or .pdf.")
 @click.option("--picture", type=click.Choice(["tree", "strengths", "derivatives"]), help="Which of a tree's to draw.")
+@click.option("--data", metavar="FILE", help="For a regression's picture: rows on which to draw the fit and residuals.")
 @evidence_option
 @method_options
 @network_encoding_option
@@ -27,6 +28,7 @@ def show(
     columns: tuple[str, ...],
     plot: str | None,
     picture: str | None,
+    data: str | None,
     evidence: tuple[str, ...],
     method: dict[str, Any],
     encoding: str | None,
@@ -38,9 +40,11 @@ def show(
         raise click.UsageError("Evidence and methods are for the picture of a network: add --plot, or use query.")
     if picture and (plot is None or not hasattr(model, "rules")):
         raise click.UsageError("--picture chooses what --plot draws of a tree.")
+    if data and (plot is None or not hasattr(model, "summary")):
+        raise click.UsageError("--data gives the rows on which --plot draws a regression.")
     if plot is not None and network_of(model) is not None:
         network = open_network(path, method, encoding)
         network.plot(plot, read_states(network, evidence), **method)
     elif plot is not None:
-        model.plot(plot, *filter(None, [picture]))
+        model.plot(plot, *filter(None, [picture, data]))
     import_module(f".{_DESCRIBERS.get(type(model).__name__, 'network')}", __name__).describe(model, columns, as_json)

@@ -1,0 +1,1 @@
+"""Linear regression, by squared error or by quantile."""

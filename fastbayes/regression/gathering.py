@@ -1,0 +1,174 @@
+"""Gather a regression's statistics from a table, in one pass."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fastbayes_kernels.columns import FIRST_SLOT, TILE
+from fastbayes_kernels.least_squares import SPARE_COLUMNS, accumulate
+from fastbayes_kernels.vectors import LANES
+
+from ..errors import InputError, quote
+from ..models.scorer import aligned_zeros, locate_inputs
+from ..options import CATEGORICAL, by_name, check_choice, items_of
+from ..statistics.categories import count_categories
+from ..tables.batch import Batch
+from ..tables.cells import is_date, is_text, type_of
+from ..tables.encoding import Encoder, slots_of
+from ..tables.matching import warn_of_lookalikes
+from ..tables.states import States
+from ..tables.supervised import UNWEIGHTED, Examples, Supervision, require_target
+from ..tables.table import Role, Table
+from ..threads import ordered_map
+from .statistics import NO_LEVELS, Statistics, check_size, starts_of
+
+_NUMBER = "number"
+_LARGEST = 1e140
+
+
+def level_numbers(batch: Batch, levels: dict[str, States]) -> np.ndarray:
+    """For the batch's first columns, each cell's place among all levels; negative for a gap."""
+    if not levels:
+        return np.empty((0, batch.rows), np.int32)
+    slots = slots_of(Encoder(list(levels.values())).records(batch), batch.rows).view(np.int32)
+    return np.where(slots < FIRST_SLOT, -1, slots + np.array(starts_of(levels)[:-1], np.int32)[:, None] - FIRST_SLOT)
+
+
+class Reader:
+    """Its batches have the categorical columns first. The first rows settle each column's kind."""
+
+    def __init__(
+        self, table: Table, y: Any, sample_weight: Any, ignore: Any, kinds: Any, known: Statistics | None
+    ) -> None:
+        require_target(y)
+        ignore, kinds = (
+            [] if ignore is None else [ignore] if isinstance(ignore, str | int) else list(ignore),
+            dict(items_of(kinds, "kinds")),
+        )
+        table.expect(
+            [
+                name
+                for name in (y, sample_weight, *ignore, *kinds, *(known.inputs if known else ()))
+                if isinstance(name, str)
+            ]
+        )
+        self.table, self.supervision, self.known = table, Supervision(table, y, sample_weight, Role.NUMBER), known
+        if known is not None:
+            self.inputs, self.ignored = known.inputs, known.left_out
+            self.kinds = dict.fromkeys(known.levels, CATEGORICAL) | dict.fromkeys(known.numbers, _NUMBER)
+        else:
+            self.inputs = tuple(
+                name for at, name in enumerate(table.names) if name and at not in self.supervision.positions
+            )
+            self.ignored = by_name(dict.fromkeys(ignore, "ignored"), table.names, "ignore")
+            self.kinds = by_name(kinds, self.inputs, "kinds")
+        for name, kind in self.kinds.items():
+            check_choice(kind, f"The kind of {quote(name)}", [CATEGORICAL, _NUMBER])
+        self.names = [name for name in self.inputs if name not in self.ignored]
+        if not self.names:
+            raise InputError(f"There is no column in {table.origin} to learn from, besides the target.")
+        check_size(len(self.names), {})
+        roles = [
+            {CATEGORICAL: Role.CATEGORY, _NUMBER: Role.NUMBER}.get(self.kinds.get(name, ""), Role.ANY)
+            for name in self.names
+        ]
+        self.request = table.request(
+            locate_inputs(table, self.inputs, self.names) if known else table.locate(self.names), roles
+        )
+
+    def _settle(self, batch: Batch) -> None:
+        continuous = dict(zip(self.names, batch.continuous(np.arange(len(self.names)))))
+        words = [
+            at
+            for at, name in enumerate(self.names)
+            if self.kinds.get(name, _NUMBER if continuous[name] else "") != _NUMBER
+        ]
+        found = (
+            count_categories(batch, np.array(words, np.int64), np.zeros(batch.rows, np.uint32), 1, UNWEIGHTED)
+            if batch.rows
+            else {}
+        )
+        identifiers = [at for at, own in found.items() if own.is_identifier and self.names[at] not in self.kinds]
+        self.left_out = self.ignored | {self.names[at]: "identifier" for at in identifiers}
+        self.categorical = [at for at in words if at not in identifiers]
+        self.numeric = sorted(set(range(len(self.names))) - set(words))
+        self.dates = (
+            self.known.dates
+            if self.known
+            else frozenset(self.names[at] for at in self.numeric if is_date(type_of(batch.columns[at])))
+        )
+
+    def read(self) -> Iterator[Examples]:
+        examples = self.supervision.read(self.request)
+        self._settle((first := next(examples)).batch)
+        order = self.categorical + self.numeric
+        return (own._replace(batch=own.batch.select(order)) for own in chain([first], examples))
+
+    def gather(self, power: int = 1) -> Statistics:
+        """The table's statistics, added to the known ones. The weights are raised to `power`."""
+
+        def run() -> Statistics:
+            total = self.known
+            for part in ordered_map(lambda own: self._measure(own._replace(weights=own.weights**power)), self.read()):
+                total = part if total is None else total.plus(part)
+            assert total is not None
+            return total
+
+        total, before = self.table.attempt(run), self.known.levels if self.known else {}
+        warn_of_lookalikes(
+            (name, own.values) for name, own in total.levels.items() if len(own) > len(before.get(name, ()))
+        )
+        return total
+
+    def _levels(self, batch: Batch) -> dict[str, States]:
+        positions = np.arange(len(self.categorical))
+        found = count_categories(batch, positions, np.zeros(batch.rows, np.uint32), 1, UNWEIGHTED) if batch.rows else {}
+        levels = {self.names[at]: NO_LEVELS for at in self.categorical}
+        for name, counts in ((self.names[self.categorical[at]], own) for at, own in found.items()):
+            levels[name] = States(sorted(counts.values), pa.string() if is_text(counts.type) else counts.type)
+        check_size(len(self.numeric), levels)
+        return levels
+
+    def _measure(self, examples: Examples) -> Statistics:
+        (batch, answers, weights), first = examples, len(self.categorical)
+        names, levels = [self.names[at] for at in self.numeric], self._levels(examples.batch)
+        for position, name in enumerate(names if not hasattr(batch, "matrix") else (), first):
+            batch.check_dates(position, name in self.dates)
+        if is_date(type_of(answers.columns[0])):
+            raise InputError(f"The target {quote(answers.names[0])} holds dates. Convert it to a number, such as days.")
+        columns = np.concatenate(
+            [batch.records(np.arange(first, first + len(names))), answers.records(np.zeros(1, np.int64))]
+        )
+        count, total, codes = len(columns) + 1, starts_of(levels)[-1], level_numbers(batch, levels)
+        padded, ranges = -(-count // LANES) * LANES, np.empty((len(columns), 2, LANES))
+        triangle, sums, pairs = (
+            np.zeros((count, count + SPARE_COLUMNS)),
+            np.zeros((total or 1, padded)),
+            np.zeros((total or 1,) * 2),
+        )
+        ranges[:, 0], ranges[:, 1], gaps = np.inf, -np.inf, np.zeros(len(columns), np.int64)
+        work = aligned_zeros(2 * (padded + SPARE_COLUMNS), TILE), np.zeros(-(-len(columns) // LANES) * TILE, np.int64)
+        used = accumulate(columns, codes, weights, batch.rows, *work, triangle, sums, pairs, ranges, gaps)
+        extent = np.column_stack([ranges[:, 0].min(axis=1), ranges[:, 1].max(axis=1)])
+        for at in np.flatnonzero((extent[:, 0] < -_LARGEST) | (extent[:, 1] > _LARGEST)).tolist():
+            owner, position = (batch, first + at) if at < len(names) else (answers, 0)
+            if np.isinf(extent[at]).any():
+                raise owner.refuse_infinity(position)
+            raise InputError(
+                f"Column {quote(owner.names[position])} has numbers beyond {_LARGEST:g}, too large to square."
+            )
+        missing = +Counter(dict(zip([*levels, *names, ""], [*(codes < 0).sum(axis=1).tolist(), *gaps.tolist()])))
+        fields = (
+            triangle[:, :count],
+            sums[:total, :count],
+            pairs[:total, :total],
+            extent[:-1],
+            used,
+            batch.rows - used,
+            missing,
+        )
+        return Statistics(self.inputs, self.supervision.target, self.left_out, names, self.dates, levels, *fields)

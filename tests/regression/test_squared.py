@@ -1,0 +1,154 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+import statsmodels.formula.api as smf
+from scipy import linalg, stats
+from sklearn.linear_model import Ridge
+
+import fastbayes as fb
+from fastbayes.regression.student import critical_value, two_sided_tail
+from tests.public_data import public
+
+NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley", *(f"Wampler{number}" for number in range(1, 6))]
+
+
+def houses(rows=400, seed=0):
+    generator = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "area": generator.normal(100, 20, rows),
+            "town": generator.choice(list("abcd"), rows),
+            "age": generator.integers(80, size=rows),
+            "roof": generator.choice(["flat", "tile"], rows),
+        }
+    )
+    return frame.assign(
+        price=3 * frame["area"] - frame["age"] + 20 * (frame["town"] == "c") + generator.normal(0, 9, rows)
+    )
+
+
+@pytest.mark.parametrize("pieces", [1, 3])
+@pytest.mark.parametrize("name", NIST)
+def test_nist_digits_match_householder_qr(name, pieces):
+    facts = json.loads(public("tables/nist-certified.json").read_text())[name]
+    frame, certified = pd.read_csv(public(f"tables/{facts['file']}")).astype(float), np.array(facts["coefficients"])
+    design = np.column_stack([np.ones(len(frame)) * frame.eval(term.replace("^", "**")) for term in facts["terms"]])
+    found, first = [], int(facts["intercept"])
+    for seed in range(31):
+        order, model = (
+            np.random.default_rng(seed).permutation(len(frame)),
+            fb.LinearRegression(fit_intercept=bool(first)),
+        )
+        for rows in np.array_split(order, pieces):
+            model.partial_fit(design[rows, first:], frame["y"].to_numpy()[rows])
+        q, r = np.linalg.qr(design[order])
+        both = [model.summary().coefficient, linalg.solve_triangular(r, q.T @ frame["y"].to_numpy()[order])]
+        found.append(-np.log10(np.maximum(abs(both / certified - 1).max(axis=1), 1e-15)))
+    ours, lapack = np.median(found, axis=0)
+    assert ours >= lapack - 0.5
+    assert model.summary().stderr == pytest.approx(facts["standard_errors"], rel=1e-6, abs=1e-8)
+    assert model.summary().r_squared == pytest.approx(facts["r_squared"], rel=1e-7)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("weighted", [True, False])
+def test_summary_and_intervals_agree_with_statsmodels(weighted, intercept):
+    frame, weights = houses(), np.random.default_rng(1).uniform(0.5, 3, 400) if weighted else np.ones(400)
+    peer = smf.wls(f"price ~ {int(intercept)} + area + town + age + roof", frame, weights=weights).fit()
+    model = fb.LinearRegression(fit_intercept=intercept).fit(frame, "price", weights if weighted else None)
+    summary, theirs = model.summary(0.9), peer.summary2(alpha=0.1).tables[1]
+    theirs.index = [name.replace("[T.", "=").replace("[", "=").rstrip("]").lower() for name in theirs.index]
+    np.testing.assert_allclose(
+        summary.table().to_pandas().set_index("term"), theirs.loc[summary.names], rtol=1e-8, atol=1e-300
+    )
+    if intercept:
+        assert (summary.r_squared, summary.adjusted_r_squared) == pytest.approx((peer.rsquared, peer.rsquared_adj))
+    new = houses(20, 1)
+    np.testing.assert_allclose(model.predict_interval(new), peer.get_prediction(new, weights=1).conf_int(obs=True))
+
+
+def test_ridge_agrees_with_scikit_learn():
+    frame = houses()
+    dense = pd.get_dummies(frame.drop(columns="price"), prefix_sep="=")
+    peer, model = Ridge(30).fit(dense, frame["price"]), fb.LinearRegression(ridge=30).fit(frame, "price")
+    assert dict(zip(model.coef_names_, model.coef_)) == pytest.approx(dict(zip(dense, peer.coef_)))
+    assert model.intercept_ == pytest.approx(peer.intercept_)
+
+
+def test_redundant_columns_are_named_and_change_nothing():
+    frame = houses()
+    extra = {
+        "feet": frame["area"] * 10.76 + 1,
+        "one": 7.0,
+        "city": frame["town"] == "b",
+        "id": [f"h{at}" for at in range(400)],
+    }
+    model, plain = fb.LinearRegression().fit(frame.assign(**extra), "price"), fb.LinearRegression().fit(frame, "price")
+    assert model.left_out_ == {"id": "identifier", "feet": "collinear", "one": "constant", "city=True": "collinear"}
+    assert model.predict(frame.assign(**extra)) == pytest.approx(plain.predict(frame))
+    assert "feet (collinear)" in str(model.summary())
+    wide = np.random.default_rng(0).normal(size=(5, 40))
+    assert fb.LinearRegression().fit(wide, wide[:, 30]).predict(wide) == pytest.approx(wide[:, 30])
+
+
+def test_pieces_halves_and_files_give_one_model(tmp_path):
+    frame = houses().sort_values("town")
+    whole, first, second = (fb.LinearRegression().fit(own, "price") for own in (frame, frame[:90], frame[90:]))
+    first.save(tmp_path / "m.fbm")
+    for model in (
+        second.merge(first),
+        fb.load(tmp_path / "m.fbm").partial_fit(frame[90:], "price"),
+        pickle.loads(pickle.dumps(whole)),
+    ):
+        np.testing.assert_allclose(model.summary().stderr, whole.summary().stderr)
+        np.testing.assert_allclose(model.coef_, whole.coef_)
+
+
+def test_gaps_and_unseen_categories_are_counted(tmp_path):
+    frame = houses()
+    frame.loc[0, ["area", "town"]], frame.loc[1, "town"], frame.loc[2, "price"] = [np.nan, "z"], None, np.nan
+    model = fb.LinearRegression().fit(frame, "price")
+    assert model.training_ == (397, 3, {"area": 1, "town": 1, "price": 1})
+    assert model.coef_ == pytest.approx(fb.LinearRegression().fit(frame[3:], "price").coef_)
+    report = fb.score_file(model, frame, tmp_path / "out.parquet", interval=0.9)
+    assert (report.impossible, report.unseen, pq.read_table(tmp_path / "out.parquet")["upper"].null_count) == (
+        2,
+        {"town": 1},
+        2,
+    )
+    result, errors = fb.evaluate(model, frame), frame["price"][3:] - model.predict(frame[3:])
+    assert (result.rmse, result.mae, result.r_squared) == pytest.approx(
+        ((errors**2).mean() ** 0.5, errors.abs().mean(), model.summary().r_squared)
+    )
+
+
+def test_bad_input_is_named():
+    with pytest.raises(fb.InputError, match="inf in column 'x', row 2"):
+        fb.LinearRegression().fit({"x": [1, np.inf], "y": [1, 2]}, "y")
+    with pytest.raises(fb.InputError, match="Column 'z' has 2 gaps"):
+        fb.LinearRegression().fit({"x": [1, 2], "z": [None, None], "y": [1, 2]}, "y")
+    with pytest.raises(fb.TooLargeError, match="column 'x'"):
+        fb.LinearRegression(kinds={"x": "categorical"}).fit({"x": range(6000), "y": range(6000)}, "y")
+
+
+@pytest.mark.parametrize("freedom", [1, 2.5, 30, 10**6, 10**9])
+def test_students_distribution(freedom):
+    for t in (1e-3, 1, 2, 8):
+        assert two_sided_tail(t, freedom) == pytest.approx(2 * stats.t.sf(t, freedom), rel=1e-5)
+    assert critical_value(0.95, freedom) == pytest.approx(stats.t.isf(0.025, freedom))
+
+
+def test_commands(command):
+    houses().to_csv("houses.csv", index=False)
+    assert "RMSE" in command("fit houses.csv -t price --model regression --holdout 0.2 -o m.fbm").stdout
+    assert "Measured against: town=a, roof=flat" in command("show m.fbm --plot fit.svg --data houses.csv").stdout
+    assert "Residuals" in Path("fit.svg").read_text()
+    assert command("score m.fbm houses.csv --interval 0.9").stdout.startswith('"prediction","lower","upper"')
+    command("fit houses.csv -t price --model regression --loss absolute --quantile 0.9 --no-intercept -o q.fbm")
+    assert "quantile 0.9" in command("show q.fbm --plot terms.svg").stdout
+    assert json.loads(command("evaluate q.fbm houses.csv --json").stdout)["r_squared"] > 0.9
