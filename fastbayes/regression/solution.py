@@ -71,12 +71,12 @@ class Solution:
 
     @cached_property
     def inverse(self) -> Floats:
-        return np.linalg.inv(self.triangle).astype(float, copy=False)
+        return np.linalg.inv(self.triangle)
 
     @cached_property
     def spread(self) -> Floats:
         """The coefficients' variances, in units of the error's."""
-        plain = (self.inverse**2).sum(axis=1)
+        plain: Any = (self.inverse**2).sum(axis=1)
         return plain - self.ridge * (self.inverse @ self.inverse.T) ** 2 @ self.penalised if self.ridge else plain
 
     @property

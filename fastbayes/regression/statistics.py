@@ -76,7 +76,7 @@ class Statistics:
             self,
             target=self.target or other.target,
             levels=levels,
-            triangle=np.linalg.qr(np.vstack([self.triangle, other.triangle]), "r"),
+            triangle=np.asarray(np.linalg.qr(np.vstack([self.triangle, other.triangle]), "r")),
             sums=sums + more_sums,
             pairs=pairs + more_pairs,
             ranges=np.column_stack(

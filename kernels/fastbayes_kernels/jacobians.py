@@ -10,7 +10,7 @@ import numpy as np
 
 from .arrays import Floats, Integers
 from .compiling import kernel, subroutine
-from .exponential import exp
+from .exponential import logistic_of_minus
 from .memory import address_of, array_at, scratch, window
 from .networks import Records, records
 from .products import multiply
@@ -36,7 +36,8 @@ class Net(NamedTuple):
 def activate(values: Floats, gain: float) -> None:
     for place in range(0, len(values), LANES):
         power = load(values, place) * -gain
-        store(values, place, splat(1.0) / (exp(where(power > 700.0, 700.0, power)) + 1.0))
+        power = where(power > -700.0, power, -700.0)
+        store(values, place, logistic_of_minus(where(power < 700.0, power, 700.0)))
 
 
 @subroutine

@@ -88,8 +88,6 @@ def descend_tree(
             kept = 0
             for index in range(count):
                 row = active[index]
-                prefetch(ahead[np.uint64(fetched)])
-                fetched = fetched + 1 if fetched + 1 < len(ahead) else fetched
                 node = nodes[np.uint32(at[row])]
                 number = read(addresses[np.uint64(node.numbers)] + 8 * np.int64(row), np.float64)
                 slot = np.int64(read(address_of(work) + 8 * TILE * node.slots + 4 * np.int64(row), np.uint32))
@@ -98,8 +96,12 @@ def descend_tree(
                         node.branches + slot + ABOVE * (number > node.threshold) + UP_TO * (number <= node.threshold)
                     )
                 ]
+            for index in range(count):  # apart from the steps, which would otherwise wait on these stores
+                row = active[index]
                 active[np.uint64(kept)], kept = row, kept + (at[row] >= 0)
-            count = kept
+            for line in range(fetched, min(fetched + TILE, len(ahead))):
+                prefetch(ahead[np.uint64(line)])
+            count, fetched = kept, fetched + TILE
         for row in range(rows):
             window(best, place + start, rows)[row] = labels[np.uint32(~at[row])]
         for label in range(len(out) * (out.shape[1] > 0)):
