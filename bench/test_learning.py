@@ -46,6 +46,7 @@ def their_graph(table):
 def search(name, method, peer, rows):
     table = network_called(name).sample(rows, seed=0)
     send_rows(table)
+    options = ", undirected = TRUE" * (name == "andes" and method == "pc")  # directing its edges takes over 5 minutes
 
     def check(ours, _):
         edges = their_graph(table)
@@ -59,7 +60,7 @@ def search(name, method, peer, rows):
     return Race(
         {
             OURS: partial(fb.learn_structure, table, method=method),
-            BNLEARN: partial(evaluate, f"found <- suppressWarnings({peer}(rows)); 0"),
+            BNLEARN: partial(evaluate, f"found <- suppressWarnings({peer}(rows{options})); 0"),
         },
         check,
     )
@@ -83,7 +84,7 @@ def parameters(name):
 def em(name):
     """Both start from the same tables, and must agree after one step on the peer's share of the rows."""
     truth, rows = network_called(name), EM_ROWS[name]
-    start = fb.learn_parameters(truth, truth.sample(500, seed=1))
+    start = fb.learn_parameters(truth, truth.sample(30, seed=1))
     (table, codes), some, model = with_gaps(truth, rows, 0.8), rows // 250, agrum_network(start)
     frame = pd.DataFrame(np.where(codes[:some] < 0, "?", codes[:some].astype(str)), columns=truth.variables)
 

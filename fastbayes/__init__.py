@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from . import distributed as distributed
+    from .compiling import compile_kernels as compile_kernels
     from .errors import FastBayesError as FastBayesError
     from .errors import FastBayesWarning as FastBayesWarning
     from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
@@ -22,6 +24,12 @@ if TYPE_CHECKING:
     from .models.predictor import evaluate as evaluate
     from .models.streaming import score_batches as score_batches
     from .models.streaming import score_file as score_file
+    from .naive_bayes.faces.categorical import CategoricalNB as CategoricalNB
+    from .naive_bayes.faces.converting import from_sklearn as from_sklearn
+    from .naive_bayes.faces.counts import BernoulliNB as BernoulliNB
+    from .naive_bayes.faces.counts import ComplementNB as ComplementNB
+    from .naive_bayes.faces.counts import MultinomialNB as MultinomialNB
+    from .naive_bayes.faces.gaussian import GaussianNB as GaussianNB
     from .naive_bayes.model import NaiveBayes as NaiveBayes
     from .network.bayes_rule import bayes_rule as bayes_rule
     from .network.classifier import FixedNetworkClassifier as FixedNetworkClassifier
@@ -36,6 +44,7 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that `fastbayes --help` loads neither Numba nor Arrow.
 _PUBLIC = {
+    "compiling": ["compile_kernels"],
     "errors": [
         "FastBayesError",
         "FastBayesWarning",
@@ -51,6 +60,10 @@ _PUBLIC = {
     "models.loading": ["load"],
     "models.predictor": ["evaluate"],
     "models.streaming": ["score_batches", "score_file"],
+    "naive_bayes.faces.categorical": ["CategoricalNB"],
+    "naive_bayes.faces.converting": ["from_sklearn"],
+    "naive_bayes.faces.counts": ["BernoulliNB", "ComplementNB", "MultinomialNB"],
+    "naive_bayes.faces.gaussian": ["GaussianNB"],
     "naive_bayes.model": ["NaiveBayes"],
     "network.bayes_rule": ["bayes_rule"],
     "network.classifier": ["FixedNetworkClassifier"],
@@ -62,10 +75,12 @@ _PUBLIC = {
     "tables.opening": ["open_table"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
-__all__ = sorted(_HOMES)
+__all__ = sorted([*_HOMES, "distributed"])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "distributed":
+        return import_module(".distributed", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'fastbayes' has no attribute {name!r}")
     globals()[name] = found = getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -9,6 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -16,16 +17,32 @@ from .errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_WORKER = "fastbayes-worker"
+_own = threading.local()
 
 
 def thread_count() -> int:
     """FASTBAYES_THREADS, or else the number of cores that this process may use."""
+    if limit := getattr(_own, "limit", None):
+        return limit
     if not (setting := os.environ.get("FASTBAYES_THREADS", "").strip()):
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if not setting.isdecimal() or int(setting) < 1:
         raise InputError(f"FASTBAYES_THREADS must be a whole number from 1 up, not {setting!r}.")
     return int(setting)
+
+
+@contextmanager
+def limited_threads(count: int) -> Iterator[None]:
+    """Within the block, this thread's jobs use this many."""
+    before, _own.limit = getattr(_own, "limit", None), count
+    try:
+        yield
+    finally:
+        _own.limit = before
+
+
+def _work_alone() -> None:
+    _own.limit = 1
 
 
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -35,12 +52,12 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> It
     if len(first) < 2:
         return map(function, first)
     items = chain((first.popleft() for _ in range(2)), items)
-    threads = 1 if threading.current_thread().name.startswith(_WORKER) else thread_count()
+    threads = thread_count()
     return map(function, items) if threads == 1 else _map_on_pool(function, items, threads)
 
 
 def _map_on_pool(function: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
-    pool = ThreadPoolExecutor(threads, _WORKER)
+    pool = ThreadPoolExecutor(threads, "fastbayes", _work_alone)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -10,6 +10,8 @@ import click
 
 from .. import __version__
 from ..errors import FastBayesError, FastBayesWarning
+from .bench import bench
+from .compile import compile_ahead
 from .convert import convert
 from .evaluate import evaluate
 from .fit import fit
@@ -41,7 +43,7 @@ def main() -> None:
     """Fast probabilistic classification and Bayesian-network inference on large tables."""
 
 
-for _command in (fit, score, evaluate, show, query, sample, learn, info, convert):
+for _command in (fit, score, evaluate, show, query, sample, learn, info, convert, bench, compile_ahead):
     main.add_command(_command)
 
 

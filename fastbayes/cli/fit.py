@@ -13,7 +13,7 @@ from .models import read_structure
 from .options import assignments, ignore_option, json_option, kinds_option, reads_table, weight_option
 from .output import by_column, counted, print_json, reading, speed, tell, tell_left_out
 
-_CONTINUOUS = ["bins", "quantile", "uniform", "gaussian", "categorical"]
+_CONTINUOUS = ["bins", "quantile", "uniform", "gaussian", "kde", "categorical"]
 _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "naive-bayes": ("NaiveBayes", {}),
     "tan": ("NetworkClassifier", {"structure": "tan"}),
@@ -58,6 +58,7 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
 @click.option(
     "--prior", "priors", multiple=True, metavar="CLASS=P", callback=_priors, help='A class\'s prior, or "uniform".'
 )
+@click.option("--informative-gaps", multiple=True, metavar="COLUMN", help="A column in which a gap is a value.")
 @click.option("--structure", metavar="FILE", help="For --model network: your own, as a network or a table of edges.")
 @click.option("--max-parents", type=int, metavar="N", help="For --model network.  [default: 4]")
 @click.option("--method", type=click.Choice(["default", "original"]), help="For --model tree: original is the paper's.")
@@ -74,6 +75,7 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
     metavar="SHARE",
     help="Keep this share of rows out of the fit, and evaluate on them.",
 )
+@click.option("--calibrate", is_flag=True, help="Fit naive Bayes's temperature on the rows held out.")
 @click.option(
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="For --holdout, and any random search."
 )
@@ -86,6 +88,7 @@ def fit(
     model: str,
     weight: str | None,
     holdout: float | None,
+    calibrate: bool,
     seed: int,
     as_json: bool,
     **arguments: Any,
@@ -96,6 +99,8 @@ def fit(
     """
     if output is None and holdout is None:
         raise click.UsageError("Say where to save the model with -o, or try one out with --holdout.")
+    if calibrate and (holdout is None or model != "naive-bayes"):
+        raise click.UsageError("--calibrate is for naive Bayes, and needs --holdout.")
     from ..models.predictor import evaluate
     from ..replacing import check_not_among, check_writable
     from ..tables.holdout import Share
@@ -111,6 +116,10 @@ def fit(
     seconds = time.perf_counter() - started
     if holdout:
         with reading("Evaluating", table):
+            if calibrate:
+                unseen, fitted.unseen = fitted.unseen, "ignore"
+                fitted.calibrate(Share(table, holdout, seed, held_out=True), sample_weight=weight).unseen = unseen
+                tell(f"Calibrated, with a temperature of {fitted.temperature_:.3g}.")
             evaluation = evaluate(
                 fitted, Share(table, holdout, seed, held_out=True), sample_weight=weight, unseen="ignore"
             )

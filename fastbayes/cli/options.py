@@ -79,20 +79,24 @@ unseen_option = click.option(
 )
 
 
-def reads_table(command: Command) -> Command:
+def reading_options(command: Command) -> Command:
     """Add the options for reading DATA. The command gets `open_data`, which opens it with them."""
 
     @functools.wraps(command)
-    def with_table(data: str, **arguments: Any) -> None:
+    def with_table(data: str | None, **arguments: Any) -> None:
         from ..tables.opening import open_table
 
         options = {name: arguments.pop(name) for name in _READING}
-        command(open_data=functools.partial(open_table, data, **options), **arguments)
+        command(open_data=None if data is None else functools.partial(open_table, data, **options), **arguments)
 
     decorated: Command = with_table
     for option in reversed(_READING.values()):
         decorated = option(decorated)
-    return threads_option(decorated)
+    return decorated
+
+
+def reads_table(command: Command) -> Command:
+    return threads_option(reading_options(command))
 
 
 def method_options(command: Command) -> Command:
@@ -144,6 +148,6 @@ kinds_option = click.option(
     multiple=True,
     metavar="COLUMN=KIND",
     callback=_kinds,
-    help="One column's kind, such as categorical or quantile, or its cut points: age=18,40,65.",
+    help="One column's kind, such as categorical, quantile or text, or its cut points: age=18,40,65.",
 )
 ignore_option = click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to leave out.")

@@ -2,8 +2,6 @@
 
 from typing import Any, Self
 
-import numpy as np
-
 from ..errors import InputError, quote
 from ..models.archive import require
 from ..models.classifier import Classifier
@@ -15,6 +13,7 @@ from ..network.model import Network
 from ..network.scorer import NetworkScorer
 from ..network.validation import MOST_PARENTS
 from ..options import check_choice, check_count
+from ..randomness import generator_for
 from .parameters import as_graph, fit_tables, read_settings
 from .source import Source
 from .structure.rules import make_rules
@@ -87,6 +86,7 @@ class NetworkClassifier(Classifier):
         network = fit_tables(start, source, settings)
         self._network, self._made, self._inputs, self._class = network, None, source.inputs, source.target
         self._named, self.left_out_, self.training_ = isinstance(y, str), source.left_out, source.training()
+        self._scorer()
         return self
 
     def _find_graph(self, source: Source, seed: int) -> DAG:
@@ -107,7 +107,7 @@ class NetworkClassifier(Classifier):
         if self.structure == "tan":
             return searcher.describe(parents, None)
         return searcher.describe(
-            *searcher.run(slots if slots.all() else in_standard_order(slots), np.random.default_rng(seed), parents)
+            *searcher.run(slots if slots.all() else in_standard_order(slots), generator_for(seed), parents)
         )
 
     @property

@@ -15,6 +15,7 @@ from ..network.rows import find_columns
 from ..network.training import Prior, Training
 from ..network.validation import check_states, check_total, table_shape
 from ..options import CATEGORICAL, check_amount, check_count, key_for
+from ..randomness import generator_for
 from ..statistics.categories import common_type
 from ..tables.opening import as_table
 from ..tables.states import Bins, States
@@ -90,8 +91,7 @@ def learn_parameters(
     """
     settings, graph = read_settings(alpha, ess, max_iter, tol, restarts, seed, on_step), as_graph(structure)
     if isinstance(structure, Network):
-        if hidden or kinds:
-            raise InputError("A network keeps its own states, and its variables without a column are hidden already.")
+        check_own_states(hidden, kinds)
         return fit_tables(structure, source_for(structure, data, sample_weight), settings)
     source, unseen = survey_for(graph, data, sample_weight, hidden, kinds, bins)
     return fit_tables(graph, source, settings, unseen)
@@ -100,7 +100,20 @@ def learn_parameters(
 def survey_for(
     graph: DAG, data: Any, sample_weight: Any, hidden: Any, kinds: Any, bins: int
 ) -> tuple[Source, dict[str, States]]:
-    """The source of a graph's observed variables, and the states of its hidden ones."""
+    source, unseen, kinds = prepare_source(graph, data, sample_weight, hidden, kinds)
+    source.survey(kinds, bins)
+    return source, unseen
+
+
+def check_own_states(hidden: Any, kinds: Any) -> None:
+    if hidden or kinds:
+        raise InputError("A network keeps its own states, and its variables without a column are hidden already.")
+
+
+def prepare_source(
+    graph: DAG, data: Any, sample_weight: Any, hidden: Any, kinds: Any
+) -> tuple[Source, dict[str, States], Any]:
+    """The source of a graph's observed variables, the states of its hidden ones, and the kinds for the survey."""
     unseen = {
         name: check_states(
             name, range(check_count(own, f"The states of {quote(name)}", 1, 10_000)) if np.isscalar(own) else own
@@ -115,8 +128,7 @@ def survey_for(
         if name in source.positions and name not in (kinds or {})
     }
     source.states = {name: own for name, own in learned.items() if isinstance(own, Bins)}
-    source.survey({name: CATEGORICAL for name in learned if name not in source.states} | dict(kinds or {}), bins)
-    return source, unseen
+    return source, unseen, {name: CATEGORICAL for name in learned if name not in source.states} | dict(kinds or {})
 
 
 def source_for(network: Network, data: Any, sample_weight: Any) -> Source:
@@ -172,7 +184,7 @@ def conclude(
             old + found.complete, [log_likelihood(found.complete, learner.estimate(old + found.complete, prior))], True
         )
     else:
-        generator, climbs = np.random.default_rng(seed), []
+        generator, climbs = generator_for(seed), []
         hidden = len(learner.columns) < len(names)
         for attempt in range(restarts or (_RESTARTS if hidden and not given else 1)):
             if isinstance(structure, Network) and not attempt:

@@ -13,7 +13,7 @@ from fastbayes_kernels.histograms import HIGH, LOW
 
 from ..errors import InputError, TooLargeError, quote
 from ..models.estimator import Training
-from ..options import CATEGORICAL, by_name, check_count, check_kinds
+from ..options import CATEGORICAL, as_columns, by_name, check_count, check_kinds
 from ..statistics.categories import CategoryCounts, count_categories
 from ..statistics.cuts import METHODS, choose_bins
 from ..statistics.histogram import CELLS, Histogram, count_cells
@@ -82,7 +82,7 @@ class Source:
         ignore: Any = None,
     ) -> None:
         self.table = table = as_table(data).rereadable()
-        ignore = [] if ignore is None else [ignore] if isinstance(ignore, str | int) else list(ignore)
+        ignore = as_columns(ignore)
         table.expect([name for name in (*(names or ()), y, sample_weight, *ignore) if isinstance(name, str)])
         self.supervision, self.chosen = Supervision(table, y, sample_weight, Role.CATEGORY), names is not None
         self.inputs = [name for at, name in enumerate(table.names) if name and at not in self.supervision.positions]
@@ -104,17 +104,26 @@ class Source:
 
     def survey(self, kinds: Any = None, bins: int = 5, method: str | None = None) -> None:
         """Find the states that are not known yet. `method` cuts the numbers that have no kind."""
-        bins, names = check_count(bins, "bins", 2, CELLS), [name for name in self.positions if name not in self.states]
-        given = check_kinds(kinds, (*METHODS, CATEGORICAL))
+        self.settle(self.find(kinds), bins, method)
+
+    def find(self, kinds: Any, in_parts: bool = False) -> _Found:
+        """The survey's reading. What is found `in_parts` of a table can be added up."""
+        names, given = (
+            [name for name in self.positions if name not in self.states],
+            check_kinds(kinds, (*METHODS, CATEGORICAL)),
+        )
         self.kinds: dict[str, Any] = by_name(
             given, [*self.positions, *(set(self.table.names) - set(self.positions))], "kinds"
         )
-        self._numeric = set()
-        found = (
+        self._numeric = set(names if in_parts else ())
+        return (
             self.table.attempt(lambda: self._survey(names))
             if names or self.target
             else _Found({}, {}, NO_CLASSES, set(), {})
         )
+
+    def settle(self, found: _Found, bins: int, method: str | None = None) -> None:
+        bins, names = check_count(bins, "bins", 2, CELLS), [name for name in self.positions if name not in self.states]
         for name in names:
             if name in found.categories and name in found.histograms:
                 raise InputError(f"Column {quote(name)} holds numbers in some rows and text in others.")
@@ -134,7 +143,8 @@ class Source:
         self.positions = {name: position for name, position in self.positions.items() if name in self.states}
         self.states = {name: self.states[name] for name in self.positions}
         if not self.states and not (self.chosen and self.target):
-            raise InputError(f"There is no column with values in {self.table.origin} to learn from.")
+            weighted = " in rows of a weight above zero" * self.supervision.weighted
+            raise InputError(f"There is no column with values{weighted} in {self.table.origin} to learn from.")
         if self.target:
             if not len(found.classes):
                 raise InputError(f"None of the rows of {self.table.origin} has a class: nothing to learn from.")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.normalising import BEST_ONLY, LOG_PROBABILITIES, PROBABILITIES
+from fastbayes_kernels.normalising import BEST_ONLY, JOINT, LOG_PROBABILITIES, PROBABILITIES
 
 from ..tables.cells import is_text, to_arrow
 from ..tables.supervised import Supervision
@@ -38,6 +38,10 @@ class Classifier(Predictor):
     def predict_log_proba(self, data: Any) -> np.ndarray:
         """Natural logarithms of the probabilities, exact even where those underflow."""
         return self._score(data, LOG_PROBABILITIES).scores.T
+
+    def predict_joint_log_proba(self, data: Any) -> np.ndarray:
+        """Log-probabilities of each class and the row together, for naive Bayes; for other models, given the row."""
+        return self._score(data, JOINT).scores.T
 
     def score(self, data: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on labelled rows. `fastbayes.evaluate` gives more."""

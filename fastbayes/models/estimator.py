@@ -1,6 +1,8 @@
 """The base of models that learn from a table."""
 
+import functools
 import inspect
+import sys
 from typing import Any, NamedTuple, Self
 
 from ..errors import InputError, quote, suggest
@@ -10,6 +12,12 @@ from .archive import write_archive
 
 class NotFittedError(InputError, AttributeError):
     """Also an AttributeError, so that `hasattr(model, "classes_")` is false before a fit."""
+
+
+@functools.cache
+def _also(other: type[Exception] | None) -> type[NotFittedError]:
+    """Where scikit-learn is in use, code expects its error."""
+    return type("NotFittedError", (NotFittedError, other), {}) if other else NotFittedError
 
 
 class Training(NamedTuple):
@@ -47,4 +55,5 @@ class Estimator:
         raise NotImplementedError
 
     def _refuse_unfitted(self) -> NotFittedError:
-        return NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
+        return _also(theirs)(f"This {type(self).__name__} is not fitted yet. Call fit first.")

@@ -13,12 +13,8 @@ from ..replacing import PathLike
 from .archive import Damaged, read_archive
 
 _KINDS = (
-    "FixedNetworkClassifier",
-    "LinearRegression",
-    "NaiveBayes",
-    "Network",
-    "NetworkClassifier",
-    "NeuralTreeClassifier",
+    *("NaiveBayes", "GaussianNB", "CategoricalNB", "MultinomialNB", "BernoulliNB", "ComplementNB"),
+    *("Network", "NetworkClassifier", "FixedNetworkClassifier", "NeuralTreeClassifier", "LinearRegression"),
 )
 _SIGNS_OF_DAMAGE = (
     *(Damaged, FastBayesError, zipfile.BadZipFile, pa.ArrowException, OSError, EOFError, StopIteration),

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 from fastbayes_kernels.normalising import BEST_ONLY
 
 from ..errors import FastBayesWarning, ImpossibleEvidenceError, InputError
+from ..tables.memory import positional_names
 from ..tables.opening import as_table
 from ..tables.supervised import Supervision
 from ..tables.table import Role, Table
@@ -31,6 +33,9 @@ class Writer(NamedTuple):
 class Predictor(Estimator):
     unseen: str = "warn"
     _target_role = Role.STATE
+    _estimator_type: str
+    _takes_gaps, _takes_sparse, _poor_on_blobs = True, False, False
+    _input_tags: Any = MappingProxyType({"string": True})
 
     def _scorer(self) -> Scorer:
         raise NotImplementedError
@@ -49,6 +54,18 @@ class Predictor(Estimator):
         """A scorer, kept as `_made`, holds addresses. It is made again when it is needed."""
         return {name: value for name, value in vars(self).items() if name != "_made"}
 
+    def __sklearn_tags__(self) -> Any:
+        """Only scikit-learn calls this, so it is there to import."""
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+
+        inputs = InputTags(allow_nan=self._takes_gaps, sparse=self._takes_sparse, **self._input_tags)
+        own = (
+            {"regressor_tags": RegressorTags()}
+            if self._estimator_type == "regressor"
+            else {"classifier_tags": ClassifierTags(self._poor_on_blobs)}
+        )
+        return Tags(self._estimator_type, TargetTags(required=True), input_tags=inputs, **own)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")
 
@@ -59,8 +76,10 @@ class Predictor(Estimator):
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        """The training table's columns, other than the target and the weights."""
-        return np.array(self._scorer().inputs, object)
+        """The training table's columns, other than the target and the weights. An array has none."""
+        if tuple(inputs := self._scorer().inputs) == positional_names(len(inputs)):
+            raise AttributeError("The model was fitted on an array, whose columns have no names.")
+        return np.array(inputs, object)
 
     @property
     def n_features_in_(self) -> int:
@@ -70,9 +89,12 @@ class Predictor(Estimator):
         scorer, table = self._scorer(), self._table(data)
         table.expect(scorer.used)
         run, output = table.attempt(lambda: _score_table(Run(scorer, table, self.unseen), table, form))
-        if run.examples:
-            warnings.warn(run.describe_unseen(), FastBayesWarning, stacklevel=3)
+        self._warn_of_unseen(run)
         return output
+
+    def _warn_of_unseen(self, run: Run) -> None:
+        if run.examples:
+            warnings.warn(run.describe_unseen(), FastBayesWarning, stacklevel=4)
 
     def _on_labelled(
         self, data: Any, y: Any, sample_weight: Any, unseen: str | None, job: Callable[[Run, Supervision], Result]

@@ -48,6 +48,10 @@ class Scorer:
         """Write a batch's scores from `place` on, add to the tallies, and count the impossible rows."""
         raise NotImplementedError
 
+    def number_ranges(self) -> Floats:
+        """The least and greatest training value of each column that is read as a number."""
+        return np.tile([0.0, 1.0], (len(self.used) - len(self.encoder.states), 1))
+
     def for_table(self, table: Table) -> "Scorer":
         """The scorer for a table with these columns."""
         return self
@@ -61,13 +65,17 @@ class Scorer:
         return request
 
 
-def locate_inputs(table: Table, inputs: Sequence[str], wanted: Sequence[str]) -> list[int]:
+def locate_inputs(table: Table, inputs: Sequence[str], wanted: Sequence[str]) -> Sequence[int]:
     """Columns are found by name, or by position if either the model or the table came from an array."""
     from_array = tuple(inputs) == positional_names(len(inputs))
     if table.named and (not from_array or None not in table.find(wanted) or len(table.names) != len(inputs)):
         return table.locate(wanted)
     if len(table.names) != len(inputs):
-        raise InputError(f"The array has {len(table.names):,} columns, but the model was fitted on {len(inputs):,}.")
+        raise InputError(
+            f"X has {len(table.names)} features, but fastbayes is expecting {len(inputs)} features as input."
+        )
+    if wanted is inputs:
+        return range(len(inputs))
     places = dict(zip(inputs, range(len(inputs))))
     return [places[name] for name in wanted]
 

@@ -6,74 +6,115 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels import scoring as kernel
-from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.columns import FIRST_SLOT, Columns
-from fastbayes_kernels.vectors import LANES
+from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.columns import FIRST_SLOT, MISSING
+from fastbayes_kernels.histograms import COUNTS
 
 from ..errors import InputError, quote
-from ..models.scorer import Output, Scorer, aligned_zeros
 from ..options import CATEGORICAL, by_name
 from ..statistics import moments
-from ..statistics.categories import CategoryCounts, check_cells
-from ..statistics.cuts import METHODS, choose_bins
-from ..tables.batch import Batch
-from ..tables.encoding import Encoder
+from ..statistics.categories import CategoryCounts
+from ..statistics.cuts import METHODS, Binning, choose_bins
 from ..tables.states import States
-from .options import GAUSSIAN, Kind, Options, align
+from .densities import Grid, estimate_density
+from .likelihoods import Gaussians, Likelihoods
+from .options import GAUSSIAN, KDE, TEXT, Kind, Options, align
 from .statistics import Statistics
+
+_ONE_BIN = Binning(np.empty(0), np.empty(0), -1e308, 1e308)  # tells only whether a Gaussian column has a value
 
 
 class Attribute(NamedTuple):
     """What a model learned of one column. Arrays have the classes on their first axis."""
 
-    kind: str  # "categorical", "bins", "quantile", "uniform", "cuts" or "gaussian"
+    kind: str  # "categorical", "bins", "quantile", "uniform", "cuts", "gaussian", "kde" or "text"
     values: list[Any] | None = None
     cuts: Floats | None = None
     probabilities: Floats | None = None  # (classes, values or bins)
     mean: Floats | None = None
     variance: Floats | None = None
+    grid: Floats | None = None
+    densities: Floats | None = None  # (classes, points of the grid)
     dates: bool = False  # whether its numbers are seconds since 1970
 
 
-class Estimates(Scorer):
-    """The kernel's arrays. Columns are in its order: categorical, then binned, then Gaussian."""
-
+class Estimates(Likelihoods):
     def __init__(self, statistics: Statistics, options: Options) -> None:
-        self.statistics, self.options = statistics, options
-        self.classes, self.inputs, self.target = statistics.classes, statistics.inputs, statistics.target
-        self.prior = options.prior(self.classes, statistics.class_weights)
-        self.left_out = dict.fromkeys(statistics.ignored, "ignored")
+        super().__init__(
+            statistics.classes,
+            options.prior(statistics.classes, statistics.class_weights),
+            statistics.inputs,
+            statistics.target,
+        )
+        self.statistics, self.options, self.left_out = statistics, options, dict.fromkeys(statistics.ignored, "ignored")
         kinds = options.kinds_by_name(self.inputs, self.target)
         categorical = self._estimate_categories(kinds)
-        default = options.continuous if options.continuous in METHODS else METHODS[0]
+        default = options.continuous if options.continuous in (*METHODS, KDE) else METHODS[0]
         self.methods = {
             name: "cuts" if histogram.cuts is not None else str(kinds.get(name, default))
             for name, histogram in self._in_order(statistics.histograms)
         }
-        self.bins = [choose_bins(statistics.histograms[name], how, options.bins) for name, how in self.methods.items()]
-        gaussians, extent = self._estimate_gaussians()
-        self.used = [*categorical, *self.methods, *gaussians]
-        dates = {at for at, name in enumerate(self.used) if name in statistics.dates} if statistics.dates else ()
-        self.encoder = Encoder(
-            [states for states, _, _ in categorical.values()], len(self.bins) + len(gaussians), dates
+        bins = {
+            name: choose_bins(statistics.histograms[name], how, options.bins)
+            for name, how in self.methods.items()
+            if how != KDE
+        }
+        found = {
+            name: estimate_density(statistics.histograms[name], options.alpha)
+            for name in self.methods
+            if name not in bins
+        }
+        densities = {name: own for name, own in found.items() if own}
+        self.left_out |= dict.fromkeys(found.keys() - densities.keys(), "constant")
+        self.gaussians, gaps = self._estimate_gaussians(), self._gaps_by_class()
+        flagged = [name for name in self.gaussians.names if name in gaps] if gaps else []
+        counts = [counts for _, counts, _ in categorical.values()] + [own.counts for own in bins.values()]
+        logs = [
+            self._smooth(counts, [shares for _, _, shares in categorical.values()]),
+            *(own for _, own in densities.values()),
+        ]
+        cells: list[Any] = [
+            *bins.items(),
+            *((name, grid) for name, (grid, _) in densities.items()),
+            *((name, _ONE_BIN) for name in flagged),
+        ]
+        vocabularies = {name: part.sorted() for name, part in self._in_order(statistics.words) if part.values}
+        words = {name: (states, self._smooth([own], [])) for name, (states, own) in vocabularies.items()}
+        states = {name: states for name, (states, _, _) in categorical.items()}
+        self.pack(
+            states,
+            cells,
+            np.vstack([*logs, np.zeros((len(flagged), len(self.classes)))]),
+            self.gaussians,
+            words,
+            statistics.dates,
         )
-        self.discrete = len(categorical) + len(self.bins)
-        self.attributes = attributes = np.zeros(len(self.used), kernel.ATTRIBUTE)
-        attributes["low"][self.discrete :], attributes["high"][self.discrete :] = extent
-        attributes["kind"][self.discrete :] = kernel.GAUSSIAN
-        self.cuts = np.concatenate([np.empty(0), *(bins.cuts for bins in self.bins)])
-        if self.bins:
-            binned = attributes[len(categorical) : self.discrete]
-            binned["kind"], binned["cuts"] = kernel.BINNED, [len(bins.cuts) for bins in self.bins]
-            binned["first"] = binned["cuts"].cumsum() - binned["cuts"]
-            binned["low"], binned["high"] = zip(*((bins.low, bins.high) for bins in self.bins))
-        padded = -(-len(self.classes) // LANES) * LANES
-        self.log_prior, self.work = np.zeros(padded), kernel.work_size(len(self.classes))
+        for index, name in enumerate(self.used[: self.discrete] if gaps else ()):
+            if name in gaps:
+                self._count_gap_as_value(index, gaps[name], 1 if name in densities else self.sizes[index])
+
+    def _gaps_by_class(self) -> dict[str, Floats]:
+        """For the columns whose gaps are informative, and had some."""
+        statistics, chosen = self.statistics, self.options.informative_gaps
+        if not chosen:
+            return {}
+        names = self.inputs if chosen is True else by_name(dict.fromkeys(chosen), self.inputs, "informative_gaps")
+        present = {name: part.counts.sum(axis=0) for name, part in statistics.categories.items()}
+        present |= {name: part.cells[:, COUNTS:].sum(axis=0) for name, part in statistics.histograms.items()}
+        present |= zip(statistics.moments.names, statistics.moments.fields[moments.WEIGHT].T)
+        return {
+            name: np.maximum(statistics.class_weights - present[name], 0)
+            for name in names
+            if name in present and statistics.missing[name]
+        }
+
+    def _count_gap_as_value(self, index: int, gaps: Floats, values: int) -> None:
+        added = self.options.alpha if self.options.m is None else self.options.m / (values + 1)
+        total, first = self.statistics.class_weights + added * (values + 1), self.attributes[index]["start"]
         with np.errstate(divide="ignore", invalid="ignore"):
-            self.log_prior[: len(self.classes)] = np.log(self.prior)
-            counts = [counts for _, counts, _ in categorical.values()] + [bins.counts for bins in self.bins]
-            self.table = self._estimate_table(counts, [shares for _, _, shares in categorical.values()], padded)
+            share, table = np.where(total > 0, (gaps + added) / total, 1 / (values + 1)), self.table[:, : len(gaps)]
+            table[first + MISSING] = np.log(share)
+            table[first + FIRST_SLOT :][: self.sizes[index]] += np.log1p(-np.minimum(share, 1))
 
     def _in_order(self, store: dict[str, Any]) -> list[tuple[str, Any]]:
         return [(name, store[name]) for name in self.inputs if name in store] if store else []
@@ -99,14 +140,11 @@ class Estimates(Scorer):
                 found[name] = states, table, None
         return found
 
-    def _estimate_table(self, counts: list[Floats], value_priors: list[Floats | None], padded: int) -> Floats:
-        """All discrete columns at once. Each begins with zero rows, for missing and unseen values."""
+    def _smooth(self, counts: list[Floats], value_priors: list[Floats | None]) -> Floats:
+        """The log-probabilities of several columns' values at once."""
         if not counts:
-            return np.zeros((1, padded))
-        classes, sizes = len(self.classes), np.array([len(own) for own in counts])
-        starts = (sizes + FIRST_SLOT).cumsum() - sizes - FIRST_SLOT
-        check_cells(int(starts[-1] + sizes[-1]), padded)
-        self.attributes["start"][: self.discrete] = starts
+            return np.zeros((0, len(self.classes)))
+        sizes = np.array([len(own) for own in counts])
         stacked, firsts = np.concatenate(counts), sizes.cumsum() - sizes
         size = sizes.repeat(sizes)[:, None]
         added = np.full(size.shape, self.options.alpha) if self.options.m is None else self.options.m / size
@@ -115,16 +153,13 @@ class Estimates(Scorer):
                 added[first : first + len(shares), 0] = (self.options.m or 0) * shares
         stacked += added
         totals = np.add.reduceat(stacked, firsts).repeat(sizes, axis=0)
-        table = aligned_zeros(len(stacked) + FIRST_SLOT * len(sizes), padded)
-        rows = np.arange(len(stacked)) + (starts + FIRST_SLOT - firsts).repeat(sizes)
-        table[rows, :classes] = np.log(np.where(totals > 0, stacked / totals, 1 / size))
-        return table
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.log(np.where(totals > 0, stacked / totals, 1 / size))
 
-    def _estimate_gaussians(self) -> tuple[Any, Any]:
+    def _estimate_gaussians(self) -> Gaussians:
         sums, ddof = self.statistics.moments, self.options.ddof
-        self.densities = np.empty((0, len(self.classes), 3))
         if not sums.names:
-            return [], (0, 0)
+            return Gaussians([], sums.fields[0], sums.fields[0], np.empty((2, 0)))
         overall = moments.pool(sums.fields)
         varies = (overall[moments.LOW] < overall[moments.HIGH]) & (overall[moments.SQUARES] > 0)
         if not varies.all():
@@ -133,36 +168,27 @@ class Estimates(Scorer):
         weight, mean, squares, low, high = sums.fields
         own = (low < high) & (weight > ddof) & (squares > 0)
         total = overall[moments.WEIGHT]
-        self.mean = np.where(weight > 0, mean, overall[moments.MEAN])
-        self.variance = np.where(own, squares, overall[moments.SQUARES]) / np.where(
+        mean = np.where(weight > 0, mean, overall[moments.MEAN])
+        variance = np.where(own, squares, overall[moments.SQUARES]) / np.where(
             own, weight - ddof, np.where(total > ddof, total - ddof, total)
         )
-        self.densities = np.empty((len(sums.names), len(self.classes), 3))
-        self.densities[..., kernel.MEAN] = self.mean.T
-        self.densities[..., kernel.SCALE] = scale = 1 / np.sqrt(2 * self.variance.T)
-        self.densities[..., kernel.PEAK] = np.log(scale / np.sqrt(np.pi))
-        return sums.names, overall[moments.LOW :]
-
-    def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
-        model = self.attributes, self.discrete, self.cuts, self.table, self.densities, self.log_prior
-        form, scores, best = output
-        return kernel.score_rows(records, *model, batch.rows, place, form, np.empty(self.work), scores, best, tallies)
+        return Gaussians(sums.names, mean, variance, overall[moments.LOW :])
 
     @cached_property
     def described(self) -> dict[str, Attribute]:
-        found, states = {}, self.encoder.states
-        for index, name in enumerate(self.used):
-            first = self.attributes[index]["start"] + FIRST_SLOT
+        found, states, classes = {}, self.encoder.states, len(self.classes)
+        for index, (name, size) in enumerate(zip(self.used, self.sizes)):
+            values = np.exp(self.table[self.attributes[index]["start"] + FIRST_SLOT :][:size, :classes].T)
             if index < len(states):
-                logs = self.table[first : first + len(states[index]), : len(self.classes)]
-                found[name] = Attribute(CATEGORICAL, list(states[index].values), probabilities=np.exp(logs.T))
-            elif index < self.discrete:
-                cuts = self.bins[index - len(states)].cuts
-                logs = self.table[first : first + len(cuts) + 1, : len(self.classes)]
-                found[name] = Attribute(self.methods[name], cuts=cuts.copy(), probabilities=np.exp(logs.T))
-            else:
-                column = index - self.discrete
-                found[name] = Attribute(GAUSSIAN, mean=self.mean[:, column], variance=self.variance[:, column])
+                found[name] = Attribute(CATEGORICAL, list(states[index].values), probabilities=values)
+            elif isinstance(own := self.cells[index - len(states)], Grid):
+                found[name] = Attribute(KDE, grid=np.convolve(own.edges(), [0.5, 0.5], "valid"), densities=values)
+            elif name in self.methods:
+                found[name] = Attribute(self.methods[name], cuts=own.cuts.copy(), probabilities=values)
+        for name, mean, variance in zip(self.gaussians.names, self.gaussians.mean.T, self.gaussians.variance.T):
+            found[name] = Attribute(GAUSSIAN, mean=mean, variance=variance)
+        for name, (words, table) in zip(self.used[len(self.attributes) :], self.words):
+            found[name] = Attribute(TEXT, list(words.values), probabilities=np.exp(table[1:, :classes].T))
         return {name: own._replace(dates=name in self.statistics.dates) for name, own in self._in_order(found)}
 
 

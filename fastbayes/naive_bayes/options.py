@@ -1,8 +1,9 @@
 """A naive Bayes model's arguments, checked."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,28 +12,29 @@ from fastbayes_kernels.arrays import Floats
 
 from ..errors import InputError, list_some, quote, suggest
 from ..models.run import check_unseen_rule
-from ..options import CATEGORICAL, by_name, check_amount, check_choice, check_kinds, items_of
+from ..options import CATEGORICAL, as_columns, by_name, check_amount, check_choice, check_kinds, items_of
 from ..statistics.cuts import METHODS
 from ..statistics.histogram import CELLS
 from ..tables.states import States
 
-GAUSSIAN = "gaussian"
-KINDS = (*METHODS, GAUSSIAN, CATEGORICAL)
+GAUSSIAN, KDE, TEXT = "gaussian", "kde", "text"
+KINDS = (*METHODS, GAUSSIAN, KDE, CATEGORICAL)
 Kind = str | Floats  # one of KINDS, or cut points
 _SUM_TOLERANCE = 1e-6
 
 
 class Options(NamedTuple):
     continuous: str
-    alpha: float
-    priors: Any
-    ignore: list[str | int]
-    kinds: dict[str | int, Kind]
-    bins: int
-    m: float | None
-    value_priors: dict[str | int, dict[Any, float]]
-    ddof: int
-    unseen: str
+    alpha: float = 1.0
+    priors: Any = None
+    ignore: Sequence[str | int] = ()
+    kinds: Mapping[str | int, Kind] = MappingProxyType({})
+    bins: int = 10
+    m: float | None = None
+    value_priors: Mapping[str | int, dict[Any, float]] = MappingProxyType({})
+    ddof: int = 0
+    unseen: str = "warn"
+    informative_gaps: bool | list[str | int] = False
 
     def checked(self) -> "Options":
         """A copy in plain types, which later changes to the user's lists and dicts do not reach."""
@@ -42,13 +44,13 @@ class Options(NamedTuple):
             raise InputError(f"ddof must be 0, for the variance over n, or 1, for n - 1; not {quote(self.ddof)}.")
         if self.value_priors and self.m is None:
             raise InputError("value_priors belong to the m-estimate: give m too.")
-        ignore: Any = () if self.ignore is None else self.ignore
+        gaps = self.informative_gaps
         return Options(
             check_choice(self.continuous, "continuous", KINDS),
             check_amount(self.alpha, "alpha"),
             self.priors if self.priors is None or _is(self.priors, "uniform") else _shares(self.priors, "priors"),
-            [ignore] if isinstance(ignore, str) or not isinstance(ignore, Iterable) else list(ignore),
-            check_kinds(self.kinds, KINDS),
+            as_columns(self.ignore),
+            check_kinds(self.kinds, (*KINDS, TEXT)),
             int(self.bins),
             None if self.m is None else check_amount(self.m, "m"),
             {
@@ -57,6 +59,7 @@ class Options(NamedTuple):
             },
             int(self.ddof),
             check_unseen_rule(self.unseen),
+            gaps if isinstance(gaps, bool) else as_columns(gaps),
         )
 
     def kinds_by_name(self, inputs: Sequence[str], target: str | None) -> dict[str, Kind]:

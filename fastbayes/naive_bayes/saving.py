@@ -9,6 +9,7 @@ import pyarrow as pa
 from fastbayes_kernels.histograms import COUNTS, HIGH, LOW
 
 from ..models.archive import require
+from ..options import check_amount
 from ..statistics import moments
 from ..statistics.categories import CategoryCounts
 from ..statistics.histogram import CELLS, Histogram
@@ -17,18 +18,21 @@ from ..tables.states import States
 from .statistics import Statistics
 
 
+def _counts_content(part: CategoryCounts) -> dict[str, Any]:
+    states, counts = part.sorted()
+    return {"values": states.arrow, "counts": counts, "rows": part.rows}
+
+
 def to_content(statistics: Statistics) -> dict[str, Any]:
-    categories = {}
-    for name, part in statistics.categories.items():
-        states, counts = part.sorted()
-        categories[name] = {"values": states.arrow, "counts": counts, "rows": part.rows}
     return {
         "inputs": statistics.inputs,
         "ignored": sorted(statistics.ignored),
         "target": statistics.target,
         "classes": statistics.classes.arrow,
         "class_weights": statistics.class_weights,
-        "categories": categories,
+        "categories": {name: _counts_content(part) for name, part in statistics.categories.items()},
+        "words": {name: _counts_content(part) for name, part in statistics.words.items()},
+        "epsilon": statistics.epsilon,
         "histograms": {
             name: {"cells": part.sorted_cells(), "shift": part.shift, "cuts": part.cuts}
             for name, part in statistics.histograms.items()
@@ -43,7 +47,7 @@ def to_content(statistics: Statistics) -> dict[str, Any]:
 
 def from_content(content: dict[str, Any]) -> Statistics:
     """Kernels trust these shapes, so every one is checked."""
-    inputs, classes = tuple(content["inputs"]), _states(content["classes"])
+    inputs, classes = tuple(content["inputs"]), checked_states(content["classes"])
     require(
         all(isinstance(name, str) for name in inputs) and len(set(inputs)) == len(inputs),
         "the list of columns",
@@ -54,7 +58,7 @@ def from_content(content: dict[str, Any]) -> Statistics:
         frozenset(content["ignored"]),
         content["target"],
         classes,
-        _weights(content["class_weights"], (len(classes),)),
+        checked_weights(content["class_weights"], (len(classes),)),
         _moments(content["moments"], len(classes)),
         {name: _categories(part, len(classes)) for name, part in content["categories"].items()},
         {name: _histogram(part, len(classes)) for name, part in content["histograms"].items()},
@@ -62,8 +66,10 @@ def from_content(content: dict[str, Any]) -> Statistics:
         int(content["rows"]),
         int(content["unlabelled"]),
         Counter({name: int(count) for name, count in content["missing"].items()}),
+        {name: _categories(part, len(classes)) for name, part in content["words"].items()},
+        None if content["epsilon"] is None else check_amount(content["epsilon"], "epsilon"),
     )
-    stored = {*statistics.categories, *statistics.histograms, *statistics.moments.names}
+    stored = {*statistics.categories, *statistics.histograms, *statistics.moments.names, *statistics.words}
     require(
         stored <= set(inputs) - statistics.ignored and statistics.ignored <= set(inputs),
         "the list of columns",
@@ -73,7 +79,7 @@ def from_content(content: dict[str, Any]) -> Statistics:
     return statistics
 
 
-def _states(values: pa.Array) -> States:
+def checked_states(values: pa.Array) -> States:
     states = States.from_arrow(values)
     require(all(a < b for a, b in zip(states.values, states.values[1:])), "the order of a list of values")
     return states
@@ -84,15 +90,15 @@ def _floats(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return array
 
 
-def _weights(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def checked_weights(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     require(((_floats(array, shape) >= 0) & (array < 1e200)).all(), "a count")
     return array
 
 
 def _categories(part: dict[str, Any], classes: int) -> CategoryCounts:
-    states = _states(part["values"])
+    states = checked_states(part["values"])
     return CategoryCounts(
-        list(states.values), states.type, _weights(part["counts"], (len(states), classes)), int(part["rows"])
+        list(states.values), states.type, checked_weights(part["counts"], (len(states), classes)), int(part["rows"])
     )
 
 
@@ -103,7 +109,7 @@ def _histogram(part: dict[str, Any], classes: int) -> Histogram:
         part["cuts"],
     )
     require(0 < len(cells) <= CELLS and 0 <= shift < 64, "a histogram's size")
-    _weights(cells[:, COUNTS:], (len(cells), classes))
+    checked_weights(cells[:, COUNTS:], (len(cells), classes))
     if cuts is None:
         ordered = (cells[:, LOW] <= cells[:, HIGH]).all() and (cells[:-1, HIGH] < cells[1:, LOW]).all()
         require(ordered and np.isfinite(cells).all() and cells[:, COUNTS:].any(axis=1).all(), "a histogram")
@@ -114,6 +120,6 @@ def _histogram(part: dict[str, Any], classes: int) -> Histogram:
 
 def _moments(part: dict[str, Any], classes: int) -> moments.Moments:
     fields = _floats(part["fields"], (5, classes, len(part["names"])))
-    _weights(fields[moments.WEIGHT], fields.shape[1:])
+    checked_weights(fields[moments.WEIGHT], fields.shape[1:])
     require(np.isfinite(fields[: moments.LOW]).all() and (fields[moments.SQUARES] >= 0).all(), "a variance")
     return moments.Moments(list(part["names"]), fields)

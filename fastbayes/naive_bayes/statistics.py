@@ -10,6 +10,7 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats, Integers
 
 from ..errors import InputError, list_some, quote
+from ..models.estimator import Training
 from ..statistics.categories import CategoryCounts
 from ..statistics.histogram import Histogram
 from ..statistics.labels import unite
@@ -19,7 +20,7 @@ from ..tables.states import States
 
 @dataclass
 class Statistics:
-    """Never changed once made. A column that has had no value yet is in none of the three stores."""
+    """Never changed once made. A column that has had no value yet is in none of the stores."""
 
     inputs: tuple[str, ...]
     ignored: frozenset[str]
@@ -33,6 +34,12 @@ class Statistics:
     rows: int = 0
     unlabelled: int = 0
     missing: Counter[str] = field(default_factory=Counter)
+    words: dict[str, CategoryCounts] = field(default_factory=dict)
+    epsilon: float | None = None  # the variance that a converted GaussianNB adds, until it learns more
+
+    def training(self) -> Training:
+        missing = {name: self.missing[name] for name in self.inputs if self.missing[name]}
+        return Training(self.rows, self.unlabelled, missing)
 
     def widened(self, classes: States, places: Integers) -> "Statistics":
         if len(classes) == len(self.classes):
@@ -45,6 +52,7 @@ class Statistics:
             class_weights=weights,
             moments=self.moments.widened(places, len(classes)),
             categories={name: part.widened(places, len(classes)) for name, part in self.categories.items()},
+            words={name: part.widened(places, len(classes)) for name, part in self.words.items()},
             histograms={name: part.widened(places, len(classes)) for name, part in self.histograms.items()},
         )
 
@@ -65,6 +73,8 @@ class Statistics:
             moments=one.moments.plus(other.moments) if other.moments.names else one.moments,
             categories=_add_by_name(one.categories, other.categories),
             histograms=_add_by_name(one.histograms, other.histograms),
+            words=_add_by_name(one.words, other.words),
+            epsilon=None,
             dates=one.dates | other.dates,
             rows=one.rows + other.rows,
             unlabelled=one.unlabelled + other.unlabelled,
@@ -83,6 +93,7 @@ class Statistics:
     def check_one_kind_each(self) -> None:
         stores: dict[str, Any] = {
             "categorical": self.categories,
+            "text": self.words,
             "binned": self.histograms,
             "Gaussian": self.moments.names,
         }

@@ -23,10 +23,11 @@ from ..tables.matching import warn_of_lookalikes
 from ..tables.supervised import Examples, Supervision, require_target
 from ..tables.table import Role, Table
 from ..threads import ordered_map
-from .options import GAUSSIAN, Kind, Options
+from .options import GAUSSIAN, TEXT, Kind, Options
 from .statistics import Statistics
+from .words import count_words
 
-_CATEGORIES, _HISTOGRAM, _MOMENTS, _BY_TYPE = range(4)  # which statistics a column gets
+_CATEGORIES, _HISTOGRAM, _MOMENTS, _WORDS, _BY_TYPE = range(5)  # which statistics a column gets
 _LARGEST = 1e140  # for a Gaussian column
 
 
@@ -42,8 +43,18 @@ def gather(table: Table, y: Any, sample_weight: Any, options: Options, known: St
     return total
 
 
+def check_learned(statistics: Any, table: Table, sample_weight: Any) -> Any:
+    if not statistics.rows:
+        lack = f"None of the rows of {table.origin} has a class" if statistics.unlabelled else None
+        weighted = " of weight above zero" * (sample_weight is not None)
+        raise InputError(f"{lack or f'There are no rows{weighted} in {table.origin}'}: nothing to learn from.")
+    return statistics
+
+
 def _store_for(kind: Kind) -> int:
-    return {CATEGORICAL: _CATEGORIES, GAUSSIAN: _MOMENTS}.get(kind if isinstance(kind, str) else "", _HISTOGRAM)
+    return {CATEGORICAL: _CATEGORIES, GAUSSIAN: _MOMENTS, TEXT: _WORDS}.get(
+        kind if isinstance(kind, str) else "", _HISTOGRAM
+    )
 
 
 class _Pass:
@@ -61,8 +72,9 @@ class _Pass:
         stores = {} if known is None else dict.fromkeys(known.categories, _CATEGORIES)
         if known is not None:
             stores |= dict.fromkeys(known.histograms, _HISTOGRAM) | dict.fromkeys(known.moments.names, _MOMENTS)
+            stores |= dict.fromkeys(known.words, _WORDS)
         stores |= {name: _store_for(kind) for name, kind in kinds.items()}
-        roles = {_CATEGORIES: Role.CATEGORY, _HISTOGRAM: Role.NUMBER, _MOMENTS: Role.NUMBER}
+        roles = {_CATEGORIES: Role.CATEGORY, _HISTOGRAM: Role.NUMBER, _MOMENTS: Role.NUMBER, _WORDS: Role.STATE}
         roles[_BY_TYPE] = Role.CATEGORY if self.default == _CATEGORIES else Role.ANY
         listed = [stores.get(name, _BY_TYPE) for name in self.names] if stores else [_BY_TYPE] * len(self.names)
         self.stores = np.array(listed) if stores else np.full(len(listed), _BY_TYPE)
@@ -113,7 +125,7 @@ class _Pass:
             (self.stores == _BY_TYPE).nonzero()[0],
         )
         stores[open_ones] = np.where(batch.continuous(open_ones), self.default, _CATEGORIES)
-        for store, add in enumerate((self._add_categories, self._add_histograms, self._add_moments)):
+        for store, add in enumerate((self._add_categories, self._add_histograms, self._add_moments, self._add_words)):
             if len(positions := (stores == store).nonzero()[0]):
                 add(part, labelled, positions)
         if not isinstance(batch, MatrixBatch):
@@ -168,6 +180,12 @@ class _Pass:
         present = sums.fields[moments.WEIGHT].sum(axis=0)
         part.moments = sums if present.all() else sums.select(present > 0)
         part.missing += self._gaps(labelled, positions, present)
+
+    def _add_words(self, part: Statistics, labelled: Labelled, positions: Integers) -> None:
+        batch, _, weights = labelled.examples
+        for position in positions.tolist():
+            if counts := count_words(batch, position, labelled.labels, len(part.classes), weights):
+                part.words[self.names[position]] = counts
 
     def _gaps(self, labelled: Labelled, positions: Integers, present: Floats) -> Counter[str]:
         batch, _, weights = labelled.examples

@@ -12,6 +12,7 @@ from ..learning.source import Source
 from ..models.classifier import Classifier
 from ..models.run import check_unseen_rule
 from ..options import by_name, check_amount, check_choice, check_count, check_share, items_of, key_for
+from ..randomness import generator_for
 from ..replacing import PathLike
 from . import saving
 from .coding import default_coding, original_coding
@@ -82,7 +83,7 @@ class NeuralTreeClassifier(Classifier):
             raise InputError("codes belong to the method 'original'. The default needs no order of values.")
         source, generator = (
             Source.for_classes(data, None, y, sample_weight, options["ignore"]),
-            np.random.default_rng(key_for(options["seed"])),
+            generator_for(key_for(options["seed"])),
         )
         source.survey(options["kinds"], _THRESHOLDS, "quantile")
         (*names, _), states = source.states, list(source.states.values())
@@ -117,6 +118,7 @@ class NeuralTreeClassifier(Classifier):
                 source.left_out,
             ),
         )
+        self._scorer()
         return self
 
     def _learned(self) -> saving.Fitted:

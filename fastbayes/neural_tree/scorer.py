@@ -6,7 +6,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns import FIRST_SLOT, MISSING, TILE, Columns
-from fastbayes_kernels.normalising import LOG_PROBABILITIES
+from fastbayes_kernels.normalising import PROBABILITIES
 from fastbayes_kernels.trees import NODE, descend_tree
 
 from ..models.scorer import Output, Scorer, aligned_zeros
@@ -59,8 +59,11 @@ class TreeScorer(Scorer):
         with np.errstate(divide="ignore"):
             self.logs, self.labels = np.log(self.probabilities), self.probabilities.argmax(axis=1).astype(np.uint32)
 
+    def number_ranges(self) -> Floats:
+        return self.ranges[len(self.encoder.states) :]
+
     def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
-        scores, width = self.logs if output.form == LOG_PROBABILITIES else self.probabilities, len(records) + 1
+        scores, width = self.probabilities if output.form == PROBABILITIES else self.logs, len(records) + 1
         tree = len(self.encoder.states), self.ranges, self.nodes, self.branches, scores, self.labels
         work = aligned_zeros(width, TILE), np.empty(width, np.int64)
         descend_tree(records, *tree, batch.rows, place, *work, output.scores, output.best, tallies)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..models.run import Run
+from ..randomness import generator_for
 from ..regression.evaluation import compare
 from ..regression.summary import Summary
 from ..replacing import PathLike
@@ -35,7 +36,7 @@ def draw_coefficients(summary: Summary, path: PathLike | None) -> Any:
 
 def draw_fit(run: Run, supervision: Supervision, path: PathLike | None) -> Any:
     """On a random sample of the rows."""
-    generator, sample = np.random.default_rng(0), np.empty((3, 0))
+    generator, sample = generator_for(0), np.empty((3, 0))
     for examples in supervision.read(run.request):
         scored, rows, _ = compare(run, examples)
         run.note(scored)

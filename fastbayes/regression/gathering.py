@@ -14,7 +14,7 @@ from fastbayes_kernels.vectors import LANES
 
 from ..errors import InputError, quote
 from ..models.scorer import aligned_zeros, locate_inputs
-from ..options import CATEGORICAL, by_name, check_choice, items_of
+from ..options import CATEGORICAL, as_columns, by_name, check_choice, items_of
 from ..statistics.categories import count_categories
 from ..tables.batch import Batch
 from ..tables.cells import is_date, is_text, type_of
@@ -46,7 +46,7 @@ class Reader:
     ) -> None:
         require_target(y)
         ignore, kinds = (
-            [] if ignore is None else [ignore] if isinstance(ignore, str | int) else list(ignore),
+            as_columns(ignore),
             dict(items_of(kinds, "kinds")),
         )
         table.expect(

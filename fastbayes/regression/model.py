@@ -1,6 +1,8 @@
 """Linear regression."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,7 +21,7 @@ from ..replacing import PathLike
 from ..tables.cells import to_arrow, to_floats
 from ..tables.opening import as_table
 from ..tables.supervised import Supervision
-from ..tables.table import Role
+from ..tables.table import Role, Table
 from . import evaluation, saving
 from .design import Design
 from .gathering import Reader
@@ -86,15 +88,7 @@ class LinearRegression(Predictor):
         reader = Reader(
             table.rereadable() if settings.quantile else table, y, sample_weight, self.ignore, self.kinds, None
         )
-        if not (statistics := reader.gather(2 if settings.quantile else 1)).rows:
-            worst = "".join(
-                f" Column {quote(name or reader.supervision.names[0])} has {n:,} gaps."
-                for name, n in statistics.missing.most_common(1)
-            )
-            weighted = " and with a weight above zero" * (sample_weight is not None)
-            raise InputError(
-                f"There are no rows without gaps{weighted} in {table.origin}: nothing to learn from.{worst}"
-            )
+        _check_learned(statistics := reader.gather(2 if settings.quantile else 1), table, sample_weight)
         solution = Solution(statistics, *settings[1:])
         if settings.quantile:
             held = (
@@ -118,8 +112,21 @@ class LinearRegression(Predictor):
         settings, known = self._settings(), self._additive() if self._fitted else None
         self._made, self._fitted = (
             None,
-            (Reader(as_table(data), y, sample_weight, self.ignore, self.kinds, known).gather(), settings, None),
+            (self._gather(as_table(data), y, sample_weight, known), settings, None),
         )
+        return self
+
+    def _gather(self, table: Table, y: Any, sample_weight: Any, known: Statistics | None) -> Statistics:
+        return Reader(table, y, sample_weight, self.ignore, self.kinds, known).gather()
+
+    def _layout_of(self, statistics: Statistics) -> Statistics:
+        """Statistics of no rows, which hold every part of a table to the same kinds of column."""
+        blank = {name: np.zeros_like(getattr(statistics, name)) for name in ("triangle", "sums", "pairs")}
+        return replace(statistics, rows=0, incomplete=0, missing=Counter(), **blank)  # type: ignore[arg-type]
+
+    def _adopt_all(self, statistics: Statistics, table: Table, sample_weight: Any) -> Self:
+        _check_learned(statistics, table, sample_weight)
+        self._made, self._fitted = None, (statistics, self._settings(), None)
         return self
 
     def merge(self, other: "LinearRegression") -> Self:
@@ -243,6 +250,14 @@ class LinearRegression(Predictor):
         model._fitted = statistics, model._settings(), quantile
         model._scorer()
         return model
+
+
+def _check_learned(statistics: Statistics, table: Table, sample_weight: Any) -> None:
+    if not statistics.rows:
+        most = statistics.missing.most_common(1)
+        worst = "".join(f" Column {quote(name or statistics.target or 'y')} has {n:,} gaps." for name, n in most)
+        weighted = " and with a weight above zero" * (sample_weight is not None)
+        raise InputError(f"There are no rows without gaps{weighted} in {table.origin}: nothing to learn from.{worst}")
 
 
 def _chunks(reader: Reader, statistics: Statistics) -> Iterator[tuple[Design, Floats]]:

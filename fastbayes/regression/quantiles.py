@@ -13,6 +13,7 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 
 from ..errors import TooLargeError
+from ..randomness import generator_for
 from .design import Design
 from .interior import check_loss, solve
 from .solution import Solution
@@ -101,7 +102,7 @@ class _Problem:
 def fit_quantile(chunks: Chunks, solution: Solution, quantile: float) -> Floats:
     """The coefficients of all terms."""
     problem, beta = _Problem(chunks, solution, quantile), solution.for_all_terms(solution.coefficients)
-    size, generator = max(1000, int((len(solution.kept) * problem.rows) ** (2 / 3))), np.random.default_rng(0)
+    size, generator = max(1000, int((len(solution.kept) * problem.rows) ** (2 / 3))), generator_for(0)
     if not solution.kept or (
         solution.squared_error <= 1e-28 * solution.total_squares and not solution.statistics.levels
     ):

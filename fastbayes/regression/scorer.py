@@ -77,6 +77,9 @@ class Fit(Scorer):
         freedom = self.solution.freedom
         return self.quantile.variance if self.quantile else self.squared_error / freedom if freedom > 0 else math.nan
 
+    def number_ranges(self) -> Floats:
+        return self.arrays[-1]
+
     def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
         return predict_rows(records, *self.arrays, output.scores[0, place : place + batch.rows], tallies)
 

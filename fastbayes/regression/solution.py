@@ -92,4 +92,4 @@ class Solution:
 
 def _forward(lower: Floats, right: Floats) -> Floats:
     """Turned about, the matrix is an upper triangle, for which LAPACK's solver swaps no rows."""
-    return np.linalg.solve(lower[::-1, ::-1], right[::-1])[::-1]
+    return np.asarray(np.linalg.solve(lower[::-1, ::-1], right[::-1])[::-1], float)

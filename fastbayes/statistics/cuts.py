@@ -13,18 +13,18 @@ from .histogram import Histogram
 METHODS = ("bins", "quantile", "uniform")
 
 
-class Bins(NamedTuple):
+class Binning(NamedTuple):
     cuts: Floats
     counts: Floats  # (len(cuts) + 1, classes)
     low: float
     high: float
 
 
-def choose_bins(histogram: Histogram, method: str, bins: int) -> Bins:
+def choose_bins(histogram: Histogram, method: str, bins: int) -> Binning:
     """No cut passes through a cell, so the counts are exactly those of the rows between the cuts."""
     cells = histogram.sorted_cells()
     if histogram.cuts is not None:
-        return Bins(histogram.cuts, cells[:, COUNTS:], *histogram.extent()[:2])
+        return Binning(histogram.cuts, cells[:, COUNTS:], *histogram.extent()[:2])
     if method == "uniform":
         cuts, starts = _equal_widths(cells, bins)
         counts = np.zeros((len(cuts) + 1, cells.shape[1] - COUNTS))
@@ -33,7 +33,7 @@ def choose_bins(histogram: Histogram, method: str, bins: int) -> Bins:
     else:
         starts = _by_description_length(cells) if method == "bins" else _equal_frequencies(cells, bins)
         cuts, counts = _between(cells, starts[1:]), np.add.reduceat(cells[:, COUNTS:], starts)
-    return Bins(cuts, counts, cells[0, LOW], cells[-1, HIGH])
+    return Binning(cuts, counts, cells[0, LOW], cells[-1, HIGH])
 
 
 def _between(cells: Floats, starts: Integers) -> Floats:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from fastbayes_kernels.arrays import Codes, Floats, Integers
 from fastbayes_kernels.columns import COLUMN, FIRST_SLOT
 
-from ..errors import TooLargeError, quote
+from ..errors import InputError, TooLargeError, list_some, quote
 from ..tables.cells import decoded, is_number, is_text, to_arrow
 from ..tables.encoding import slots_of, state_record
 from ..tables.memory import slice_cells, to_cells
@@ -18,6 +18,7 @@ from ..tables.supervised import Examples
 from .categories import common_type, count_categories
 
 MOST_CLASSES = 10_000
+_MOST_FRACTIONS = 100  # classes, if they are not all whole numbers
 NO_CLASSES = States([], pa.null())
 _TARGET = np.zeros(1, np.int64)
 
@@ -46,6 +47,12 @@ def label(examples: Examples) -> Labelled | None:
     classes, weights = found.sorted()
     if pa.types.is_floating(classes.type) and np.isinf(classes.values).any():
         raise answers.refuse_infinity(0)
+    if pa.types.is_floating(classes.type) and len(classes) > _MOST_FRACTIONS and any(v % 1 for v in classes.values):
+        raise InputError(
+            f"The target {quote(answers.names[0])} looks continuous, with values such as "
+            f"{list_some(classes.values, 3)}. "
+            "Group them into classes, or fit a regression."
+        )
     if is_text(classes.type):
         classes = States(classes.values, pa.string())
     (slots,) = slots_of(np.array([state_record(answers, 0, classes)], COLUMN), answers.rows)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
+from ..randomness import generator_for
 from .batch import Batch
 from .table import Request, Table
 
@@ -24,7 +23,7 @@ class Share(Table):
         self.table.settle(request)
 
     def _read(self, request: Request) -> Iterator[Batch]:
-        generator, start = np.random.default_rng(self.seed), 0
+        generator, start = generator_for(self.seed), 0
         for batch in self.table.batches(request):
             batch = batch.filter((generator.random(batch.rows) < self.fraction) == self.held_out)
             batch.start, start = start, start + batch.rows

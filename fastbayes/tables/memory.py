@@ -26,6 +26,8 @@ class MatrixTable(Table):
     named = False
 
     def __init__(self, matrix: np.ndarray) -> None:
+        if not matrix.shape[1]:
+            raise InputError(f"The array has 0 feature(s) (shape={matrix.shape}) while a minimum of 1 is required.")
         self.matrix, self.rows, self.names = matrix, len(matrix), positional_names(matrix.shape[1])
 
     def _read(self, request: Request) -> Iterator[Batch]:
@@ -95,6 +97,8 @@ def to_cells(values: Any, name: str) -> Cells:
         values = values if isinstance(values, np.ndarray) else np.asarray(values)
         if values.ndim != 1:
             raise InputError(f"Expected one value for each row in {name}, but its shape is {values.shape}.")
+        if values.dtype.kind == "c":
+            raise InputError(f"Complex data not supported, as in {name}.")
         if not values.dtype.isnative:
             values = values.astype(values.dtype.newbyteorder())
         if values.dtype.kind in "fiu" and type(values) is np.ndarray:

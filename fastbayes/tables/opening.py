@@ -64,12 +64,12 @@ def as_table(data: Any) -> Table:
     if isinstance(data, str | os.PathLike):
         return open_table(data)
     library = type(data).__module__.partition(".")[0]
+    if library == "scipy":
+        raise InputError("This model does not take sparse matrices. Convert the data with toarray().")
     if isinstance(data, Mapping) or (hasattr(type(data), "iloc") and getattr(data, "ndim", 0) == 2):
         return open_mapping(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return open_mapping({name: data[name] for name in data.dtype.names})
-    if library == "scipy":
-        raise InputError("This model does not take sparse matrices. Convert the data with toarray().")
     if library == "polars" and hasattr(data, "collect_batches"):
         data = data.collect_batches()
     elif library == "pyarrow" and hasattr(data, "scanner"):

@@ -228,3 +228,20 @@ def bin_slots(numbers: Floats, cuts: Floats, out: Codes) -> None:
             if out[row] != MISSING:
                 first = min((int(np.int64(out[row])) - FIRST_SLOT) * LANES, len(cuts) - LANES)
                 out[row] = FIRST_SLOT + first + count_lanes(load(cuts, first) < numbers[row])
+
+
+GRID_BITS = 7  # a grid has 2 ** GRID_BITS cells for each doubling of the distance from its centre
+
+
+@subroutine
+def grid_slots(numbers: Floats, centre: float, scale: float, below: int, above: int, spare: Floats, out: Codes) -> None:
+    """Each number's slot among `below` cells before the centre and `above` after it. spare: (len(numbers),)."""
+    bits = array_at(address_of(spare), len(numbers), np.int64)
+    for row in range(0, len(numbers), LANES):
+        offset = (load(numbers, row) - centre) * scale
+        store(spare, row, where(offset < 0.0, splat(1.0) - offset, offset + 1.0))
+    for row in range(0, len(numbers), LANES):
+        x, steps = load(numbers, row), convert(load(bits, row) >> 52 - GRID_BITS, np.int32) - (1023 << GRID_BITS)
+        before = splat(np.int32(FIRST_SLOT + below - 1)) - where(steps < below, steps, below - 1)
+        slot = where((x - centre) * scale < 0.0, before, where(steps < above, steps, above - 1) + (FIRST_SLOT + below))
+        store(out, row, where(x == x, slot, MISSING))

@@ -11,7 +11,7 @@ from .exponential import exp
 from .memory import scratch, window
 from .vectors import LANES, load, splat, store, where
 
-PROBABILITIES, LOG_PROBABILITIES, BEST_ONLY = range(3)
+PROBABILITIES, LOG_PROBABILITIES, BEST_ONLY, JOINT = range(4)
 
 
 @subroutine
@@ -36,7 +36,10 @@ def normalise(sums: Floats, width: int, output: int, start: int, rows: int, out:
     for row in range(rows):
         window(best, start, rows)[row] = winners[row]
         impossible += winners[row] == classes
-    if output == BEST_ONLY:
+    for label in range(classes * (output == JOINT)):
+        for row in range(rows):
+            window(out, label * out.shape[1] + start, rows)[row] = window(sums, label * width, rows)[row]
+    if output >= BEST_ONLY:
         return impossible
     for label in range(classes):
         for row in range(0, rows, LANES):

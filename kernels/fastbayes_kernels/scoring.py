@@ -12,6 +12,7 @@ from .columns import (
     TILE,
     Columns,
     bin_slots,
+    grid_slots,
     numbers_of,
     plan_prefetch,
     slots_of,
@@ -31,9 +32,11 @@ ATTRIBUTE = np.dtype(
         ("cuts", np.int64),  # how many it has
         ("low", np.float64),  # the training range
         ("high", np.float64),
+        ("centre", np.float64),  # of a grid, whose cells below and above it are in `first` and `cuts`
+        ("scale", np.float64),
     ]
 )
-CATEGORICAL, BINNED, GAUSSIAN = range(3)
+CATEGORICAL, BINNED, GRID, GAUSSIAN = range(4)
 GAPS, UNSEEN, OUT_OF_RANGE, INFINITE = range(4)  # what is tallied for each attribute
 TALLIES = 4
 MEAN, SCALE, PEAK = range(3)
@@ -130,6 +133,7 @@ def score_rows(
     table: Floats,
     densities: Floats,
     log_prior: Floats,
+    extra: Floats,
     length: int,
     place: int,
     output: int,
@@ -143,8 +147,9 @@ def score_rows(
     Returns the number of impossible rows.
     attributes: one ATTRIBUTE for each column; the first `discrete` are categorical or binned.
     table: (slots of all discrete attributes, classes padded to whole vectors), log-probabilities.
-    Each attribute's MISSING and OUTSIDE rows are zero.
+    Each attribute's OUTSIDE row is zero, and its MISSING row too unless a gap is a value.
     densities: (Gaussians, classes, 3), for the MEAN, the SCALE 1 / sqrt(2 variance), and the log PEAK.
+    extra: (rows, classes padded), further log-likelihoods; or empty.
     log_prior: (classes padded,). tallies: (columns, TALLIES), added to. work: see `work_size`.
     """
     classes, padded = len(out), len(log_prior)
@@ -160,6 +165,8 @@ def score_rows(
         for row in range(width):
             for first in range(0, padded, LANES):
                 store(by_row, row * padded + first, load(log_prior, first))
+        for entry in range(0, rows * padded * (len(extra) > 0), LANES):
+            store(by_row, entry, load(by_row, entry) + load(extra, start * padded + entry))
         for first in range(0, discrete, LANES):
             panel = window(columns, first, min(LANES, discrete - first))
             stage_panel(panel, start, rows, buffer, tiles)
@@ -170,10 +177,14 @@ def score_rows(
                     window(places, lane * PITCH, width),
                     window(tallies, (first + lane) * TALLIES, TALLIES),
                 )
-                if attribute.kind == BINNED:
+                if attribute.kind != CATEGORICAL:
                     numbers = array_at(numbers_of(column, tiles[lane], start, rows, spare), width, np.float64)
                     tally_numbers(numbers, rows, attribute.low, attribute.high, tally)
-                    bin_slots(numbers, window(cuts, attribute.first, attribute.cuts), slots)
+                    if attribute.kind == BINNED:
+                        bin_slots(numbers, window(cuts, attribute.first, attribute.cuts), slots)
+                    else:
+                        own = attribute.centre, attribute.scale, attribute.first, attribute.cuts
+                        grid_slots(numbers, *own, window(spare, PITCH, TILE), slots)
                 else:
                     slots_of(column, tiles[lane], start, rows, slots)
                 gaps = unseen = splat(np.uint32(0))
@@ -187,7 +198,7 @@ def score_rows(
                     tally[GAPS] += total(gaps) - (width - rows)
                     tally[UNSEEN] += total(unseen)
             for unused in range(len(panel) * PITCH, PANEL, LANES):
-                store(places, unused, 0)
+                store(places, unused, OUTSIDE * padded)
             _add_table_rows(places, table, rows, padded, by_row, ahead)
         for lane in range(LANES):
             tiles[lane] = address_of(by_row) + 8 * padded * lane

@@ -45,6 +45,12 @@ def show(
     if plot is not None and network_of(model) is not None:
         network = open_network(path, method, encoding)
         network.plot(plot, read_states(network, evidence), **method)
+    elif plot is not None and hasattr(model, "attributes_"):
+        model.plot(plot, columns)
     elif plot is not None:
+        if not hasattr(model, "plot"):
+            raise click.UsageError(f"A {type(model).__name__} has no picture.")
         model.plot(plot, *filter(None, [picture, data]))
-    import_module(f".{_DESCRIBERS.get(type(model).__name__, 'network')}", __name__).describe(model, columns, as_json)
+    import_module(
+        f".{_DESCRIBERS.get(type(model).__name__, 'network' if network_of(model) else 'face')}", __name__
+    ).describe(model, columns, as_json)

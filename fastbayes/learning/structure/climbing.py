@@ -7,6 +7,7 @@ import numpy as np
 
 from fastbayes_kernels.moves import FORBIDDEN, NO_MOVE, REQUIRED, REVERSE, best_move, find_descendants
 
+from ...randomness import generator_for
 from ...threads import ordered_map
 from .rules import Parents
 from .scores import Scores
@@ -30,7 +31,7 @@ class Search:
         self.parents: Parents = [()] * count
         self.gains, self.own = np.empty((count, count)), [0.0] * count
         self.children, self.graph = np.zeros((count, -(-count // 64)), np.int64), 0
-        self.keys = np.random.default_rng(0).integers(2**62, size=(count, count))
+        self.keys = generator_for(0).integers(2**62, size=(count, count))
         self.below, self.work = self.children.copy(), np.empty(3 * count, np.int64)
         for child, _ in enumerate(ordered_map(lambda child: scores.around(child, start[child]), range(count))):
             self._set(child, start[child])

@@ -14,6 +14,7 @@ from ...errors import InputError, TooLargeError, list_some, quote
 from ...network.graph import DAG, Edge, as_names
 from ...network.validation import MOST_PARENTS
 from ...options import check_choice, check_count, check_share, key_for
+from ...randomness import generator_for
 from ...tables.states import States
 from ...threads import ordered_map
 from ..information import pairwise_information
@@ -176,7 +177,7 @@ def learn_structure(
     )
     replicates, slots = check_count(bootstrap, "bootstrap", 0, 10**6), source.load()
     slots = in_standard_order(slots) if replicates or not slots.all() else slots
-    graph = searcher.describe(*searcher.run(slots, np.random.default_rng(key)))
+    graph = searcher.describe(*searcher.run(slots, generator_for(key)))
     graph.left_out = source.left_out
     if replicates:
         graph.confidence = _bootstrap(searcher, slots, replicates, key)
@@ -187,7 +188,7 @@ def _bootstrap(searcher: Searcher, slots: np.ndarray, replicates: int, key: int)
     """An edge whose direction is undecided counts half each way."""
 
     def search(replicate: int) -> LearnedDAG:
-        generator = np.random.default_rng([key, replicate + 1])
+        generator = generator_for(key, replicate + 1)
         rows = np.sort(generator.integers(slots.shape[1], size=slots.shape[1]))
         return searcher.describe(*searcher.run(slots.take(rows, axis=1), generator))
 

@@ -1,0 +1,1 @@
+"""Measure a user's own model or network, for `fastbayes bench`."""

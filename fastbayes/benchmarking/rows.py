@@ -1,0 +1,78 @@
+"""Rows to measure on, held in memory."""
+
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fastbayes_kernels.columns import FIRST_SLOT
+
+from ..errors import InputError
+from ..network.definition import Definition
+from ..network.rows import Observations
+from ..randomness import generator_for
+from ..tables.cells import to_arrow
+from ..tables.table import Request, Table
+
+MOST_CELLS = 2**25
+
+
+def first_rows(table: Table, request: Request, rows: int) -> pa.Table:
+    def read() -> pa.Table:
+        parts, wanted = [], min(rows, MOST_CELLS // len(request.names))
+        for batch in table.batches(request):
+            parts.append(pa.table(dict(zip(request.names, map(to_arrow, batch.columns)))))
+            if batch.start + batch.rows >= wanted:
+                break
+        return pa.concat_tables(parts)[:wanted]
+
+    if not len(found := table.attempt(read)):
+        raise InputError(f"There are no rows in {table.origin}.")
+    return found
+
+
+def first_states(definition: Definition, table: Table, rows: int) -> pa.Table:
+    """With the network's own names for columns and values."""
+    observations = Observations(definition, table)
+    wanted = min(rows, MOST_CELLS // len(observations.columns))
+    parts = table.attempt(
+        lambda: [own for _, own in takewhile(lambda both: both[0].start < wanted, observations.read())]
+    )
+    if not (slots := np.hstack(parts)[:, :wanted].astype(np.int32)).size:
+        raise InputError(f"There are no rows in {table.origin}.")
+    return pa.table(
+        {
+            definition.names[at]: pa.DictionaryArray.from_arrays(
+                to_arrow(own - FIRST_SLOT, own > 0), definition.states[at].arrow
+            )
+            for at, own in zip(observations.columns, slots)
+        }
+    )
+
+
+def made_up_rows(scorer: Any, rows: int) -> pa.Table:
+    """Each column takes its known values, or its training range, evenly."""
+    generator, rows, columns = generator_for(0), max(1, min(rows, MOST_CELLS // max(1, len(scorer.used)))), {}
+    states, ranges = scorer.encoder.states, scorer.number_ranges()
+    for name, own in zip(scorer.used, states):
+        columns[name] = pa.DictionaryArray.from_arrays(
+            generator.integers(len(own), size=rows, dtype=np.int32), own.arrow
+        )
+    for at, (name, (low, high)) in enumerate(zip(scorer.used[len(states) :], ranges.clip(-1e15, 1e15)), len(states)):
+        numbers = generator.uniform(low, high, rows)
+        columns[name] = pa.array(numbers.astype("datetime64[s]") if at in scorer.encoder.dates else numbers)
+    for name, (words, _) in zip(scorer.used[len(states) + len(ranges) :], getattr(scorer, "words", ())):
+        texts = pa.array(
+            [" ".join(words.values[at] for at in own) for own in generator.integers(len(words), size=(500, 12))]
+        )
+        columns[name] = texts.take(generator.integers(len(texts), size=rows))
+    return pa.table(columns)
+
+
+def with_gaps(table: pa.Table, share: float) -> pa.Table:
+    """Keep this share of the cells, at random."""
+    generator, numbers = generator_for(1), np.arange(len(table))
+    return pa.table(
+        {name: table[name].take(to_arrow(numbers, generator.random(len(table)) < share)) for name in table.column_names}
+    )

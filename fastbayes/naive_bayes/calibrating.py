@@ -1,0 +1,50 @@
+"""Fit one temperature, by which the evidence is divided, to minimise the log loss on held-out rows."""
+
+import numpy as np
+
+from fastbayes_kernels.columns import COLUMN, FIRST_SLOT
+from fastbayes_kernels.normalising import JOINT
+
+from ..errors import InputError
+from ..models.run import Run
+from ..randomness import generator_for
+from ..tables.encoding import slots_of, state_record
+from ..tables.supervised import Supervision
+
+LEAST, GREATEST = 0.05, 1e4
+_MOST_NUMBERS = 2**22  # past this, rows are thinned at random
+
+
+def fit_temperature(run: Run, supervision: Supervision) -> float:
+    classes, possible, generator = run.scorer.classes, run.scorer.prior > 0, generator_for(0)
+    log_prior, held = np.log(run.scorer.prior[possible])[:, None], np.empty((possible.sum() + 2, 0))
+    for batch, answers, weights in supervision.read(run.request):
+        joint = run.note(run.score(batch, run.allocate(JOINT, batch.rows))).output.scores
+        (slots,) = slots_of(np.array([state_record(answers, 0, classes)], COLUMN), batch.rows)
+        truth = (slots.astype(np.int64) - FIRST_SLOT).clip(0)
+        kept = np.flatnonzero((slots >= FIRST_SLOT) & (joint[truth, np.arange(batch.rows)] > -np.inf))
+        own = joint[truth[kept], kept] - np.log(run.scorer.prior[truth[kept]])
+        evidence = np.maximum(joint[possible][:, kept] - log_prior - own, -1e100)  # against the true class
+        held = np.hstack(
+            [
+                held,
+                np.vstack(
+                    [evidence, weights[kept] if len(weights) else np.ones(len(kept)), generator.random(len(kept))]
+                ),
+            ]
+        )
+        if held.size > _MOST_NUMBERS:
+            held = held[:, held[-1].argsort()[: _MOST_NUMBERS // len(held)]]
+    run.finish()
+    if not held.size:
+        raise InputError(f"No row of {run.table.origin} has a class that the model could give it.")
+    evidence, weights, low, high = held[:-2], held[-2], LEAST, GREATEST
+    for _ in range(36):  # the loss is convex in 1 / temperature, so the sign of its slope says which way to go
+        middle = (low * high) ** 0.5
+        odds = log_prior + evidence / middle
+        odds = np.exp(odds - odds.max(axis=0))
+        slope = weights @ ((odds * evidence).sum(axis=0) / odds.sum(axis=0))
+        if not slope:
+            return 1.0 if not evidence.any() else middle
+        low, high = (middle, high) if slope > 0 else (low, middle)
+    return middle

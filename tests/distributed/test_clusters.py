@@ -1,0 +1,129 @@
+"""Dask runs with two worker processes and Spark with two cores, both on loopback."""
+
+import functools
+import os
+import signal
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastbayes as fb
+from fastbayes.threads import thread_count
+from tests.network.reference import heart
+
+GRAPH = {"HD": ["E", "D"], "BP": ["HD"], "x": ["HD"], "n": ["E"]}
+
+
+@functools.cache
+def rows():
+    """Sorted, so that partitions lack classes and categories; and with a column that looks like an identifier in each."""
+    generator = np.random.default_rng(0)
+    frame = heart().sample(6000, seed=0).to_pandas().astype(object)
+    frame["x"], frame["n"] = generator.normal(size=6000) + (frame["HD"] == "yes"), generator.integers(3, size=6000)
+    frame.loc[::7, ["BP", "x"]] = None
+    frame = frame.sort_values(["HD", "E"], ignore_index=True)
+    return frame.assign(id=range(6000), w=generator.uniform(0.5, 2, 6000), shop=[f"s{at % 500}" for at in range(6000)])
+
+
+@pytest.fixture(scope="module")
+def client():
+    distributed = pytest.importorskip("distributed", reason="needs the extra fastbayes[dask]")
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as own:
+        yield own
+
+
+@pytest.fixture(scope="module")
+def spark():
+    sql = pytest.importorskip("pyspark.sql", reason="needs the extra fastbayes[spark]")
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    settings = {"spark.ui.enabled": False, "spark.driver.host": "127.0.0.1", "spark.ui.showConsoleProgress": False}
+    with sql.SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
+        yield session
+
+
+@pytest.fixture(params=["dask", "spark"])
+def frame(request, tmp_path):
+    for part in range(12):
+        rows()[500 * part : 500 * (part + 1)].to_parquet(tmp_path / f"{part:02}.parquet")
+    if request.param == "spark":
+        return request.getfixturevalue("spark").read.parquet(str(tmp_path)).repartitionByRange(5, "id").cache()
+    request.getfixturevalue("client")
+    import dask.dataframe as dd
+
+    parts = dd.read_parquet(tmp_path)
+    return dd.concat([parts.partitions[0].loc[lambda own: own["id"] < 0], parts])
+
+
+def collected(scores):
+    return (scores.compute() if hasattr(scores, "compute") else scores.toArrow().to_pandas()).sort_values("id")
+
+
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [(fb.NaiveBayes(ignore=["id"], kinds={"n": "gaussian"}), "HD"), (fb.LinearRegression(ignore=["id", "shop"]), "x")],
+    ids=["naive Bayes", "regression"],
+)
+def test_fits_and_scores_equal_those_of_one_machine(frame, model, target):
+    alone = type(model)(**model.get_params()).fit(rows(), target, "w")
+    assert fb.distributed.fit(model, frame, target, "w").training_ == alone.training_
+    found = collected(fb.distributed.score(model, frame, keep=["id"]))
+    pd.testing.assert_frame_equal(
+        found.reset_index(drop=True),
+        fb.score_batches(alone, rows(), ["id"]).read_pandas(),
+        atol=1e-9,
+        rtol=0,
+        check_dtype=False,
+    )
+
+
+def test_network_tables_with_em(frame):
+    alone, found = fb.learn_parameters(GRAPH, rows(), max_iter=2), fb.distributed.fit(GRAPH, frame, max_iter=2)
+    assert (found.states, found.training_.history) == (alone.states, pytest.approx(alone.training_.history))
+    for name, table in alone.tables.items():
+        np.testing.assert_allclose(found.tables[name], table, atol=1e-9)
+    for model in (
+        found.classifier("HD"),
+        fb.NeuralTreeClassifier(ignore=["id", "shop", "w"], max_steps=50).fit(rows()[::9], "HD"),
+    ):
+        scores = collected(fb.distributed.score(model, frame, "id"))
+        np.testing.assert_allclose(scores["p_yes"], model.predict_proba(rows())[:, 1], atol=1e-9)
+
+
+def test_a_killed_worker_changes_nothing(client, tmp_path):
+    import dask.dataframe as dd
+
+    def die_once(partition, marker=tmp_path / "died"):
+        if 3000 in partition.index and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return partition
+
+    frame = dd.from_pandas(rows(), npartitions=20)
+    model = fb.distributed.fit(fb.NaiveBayes(ignore="id"), frame.map_partitions(die_once, meta=frame._meta), "HD")
+    assert (tmp_path / "died").exists()
+    np.testing.assert_allclose(
+        model.predict_proba(rows()), fb.NaiveBayes(ignore="id").fit(rows(), "HD").predict_proba(rows()), atol=1e-9
+    )
+
+
+def test_scoring_is_lazy_and_tasks_use_one_thread(client):
+    import dask.dataframe as dd
+
+    from fastbayes.distributed.frames import as_frame
+
+    frame = dd.from_pandas(rows(), npartitions=3)
+    broken = frame.map_partitions(lambda own: own.iloc[[10**9]], meta=frame._meta)
+    scores = fb.distributed.score(heart().classifier("HD"), broken)
+    with pytest.raises(IndexError):
+        scores.compute()
+    assert as_frame(frame).fold(lambda _: thread_count(), max) == 1
+    with pytest.raises(fb.InputError, match="cannot be fitted in parts"):
+        fb.distributed.fit(fb.LinearRegression("absolute"), frame, "x")
+
+
+def test_another_table_names_the_extras():
+    with pytest.raises(fb.InputError, match=r"fastbayes\[dask\]"):
+        fb.distributed.fit(fb.NaiveBayes(), rows(), "HD")
