@@ -26,6 +26,11 @@ def test_links_lead_somewhere():
     assert [link for link in links if not link.exists()] == []
 
 
+def test_every_public_name_is_in_the_reference():
+    listed = re.findall(r"`(\w+)", (ROOT / "docs/reference.md").read_text())
+    assert set(fb.__all__) <= set(listed)
+
+
 def test_the_fake_account_example_recovers_its_worked_value():
     accounts = runpy.run_path(str(ROOT / "examples/fake_accounts.py"))["accounts"](200_000, seed=0)
     account = {"posts_per_day": 0.1, "friends_per_day": 0.2, "real_portrait": "no"}

@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import ImpossibleEvidenceError, SamplingError, TooLargeError
-from ..network.methods import EXACT, TABLE_METHODS
+from ..network.methods import EXACT
 from ..network.model import Network
+from ..network.rows import TABLE_METHODS
 from ..threads import limited_threads
 from .rows import with_gaps
 

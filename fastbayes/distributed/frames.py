@@ -12,7 +12,8 @@ from ..errors import InputError
 from ..tables.streams import regroup
 from ..threads import limited_threads
 
-Measure, Combine = Callable[[Any], Any], Callable[[Any, Any], Any]
+Measure = Callable[[Any], Any]
+Combine = Callable[[Any, Any], Any]
 Transform = Callable[[Any], pa.RecordBatchReader]
 _FAN_IN = 8
 _FIRST_ROWS = 2**17

@@ -67,6 +67,7 @@ def _fit_tables(
     **options: Any,
 ) -> Network:
     settings, graph = parameters.read_settings(**options), parameters.as_graph(structure)
+    unseen: dict[str, Any]
     if isinstance(structure, Network):
         parameters.check_own_states(hidden, kinds)
         source, unseen = parameters.source_for(structure, data.empty, weight), {}

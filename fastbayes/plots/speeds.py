@@ -16,11 +16,11 @@ def draw_speeds(measurements: list[Measurement], path: PathLike | None) -> Any:
                 [
                     own.method,
                     short(own.target or "", 20),
-                    own.observed and f"{own.observed:.0%} observed",
+                    None if own.observed is None else f"{own.observed:.0%} observed",
                     f"threads: {own.threads}",
                 ],
             )
-        )  # type: ignore[list-item]
+        )
         for own in shown
     ]
     with drawing(path, figsize=(11, 1.3 + 0.25 * len(shown)), layout="constrained") as figure:

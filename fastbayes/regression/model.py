@@ -122,7 +122,7 @@ class LinearRegression(Predictor):
     def _layout_of(self, statistics: Statistics) -> Statistics:
         """Statistics of no rows, which hold every part of a table to the same kinds of column."""
         blank = {name: np.zeros_like(getattr(statistics, name)) for name in ("triangle", "sums", "pairs")}
-        return replace(statistics, rows=0, incomplete=0, missing=Counter(), **blank)  # type: ignore[arg-type]
+        return replace(statistics, rows=0, incomplete=0, missing=Counter(), **blank)
 
     def _adopt_all(self, statistics: Statistics, table: Table, sample_weight: Any) -> Self:
         _check_learned(statistics, table, sample_weight)

@@ -193,7 +193,7 @@ def slots_of(column: Column, tile: int, start: int, rows: int, out: Codes) -> No
         numbers = array_at(numbers_of(column, tile, start, rows, scratch(TILE, np.float64)), width, np.float64)
         for row in range(0, width, LANES):
             x = load(numbers, row)
-            whole = convert(where((x >= base) & (x < base + span), x - base, 0.0), np.int32)
+            whole = convert(where((x >= base) & (x < base + span), x - base, -1.0), np.int32)  # -1 is OUTSIDE
             other = where(x == x, splat(float(OUTSIDE)), MISSING)
             slot = convert(whole, np.float64)
             store(out, row, where(slot + base == x, slot + FIRST_SLOT, other))

@@ -18,7 +18,7 @@ GRAPH = {"HD": ["E", "D"], "BP": ["HD"], "x": ["HD"], "n": ["E"]}
 
 @functools.cache
 def rows():
-    """Sorted, so that partitions lack classes and categories; and with a column that looks like an identifier in each."""
+    """Sorted, so that partitions lack classes and categories. In each, one column looks like an identifier."""
     generator = np.random.default_rng(0)
     frame = heart().sample(6000, seed=0).to_pandas().astype(object)
     frame["x"], frame["n"] = generator.normal(size=6000) + (frame["HD"] == "yes"), generator.integers(3, size=6000)

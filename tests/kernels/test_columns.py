@@ -20,3 +20,9 @@ def test_slots_of_sliced_arrays_with_nulls(dtype, base):
             for x in cells.to_pylist()
         ]
         assert slots_of(np.array([record_of(cells, base, 6)], COLUMN), rows)[0].tolist() == expected
+
+
+def test_an_empty_window_holds_no_value():
+    cells = np.array([0.0, -1.0, 1.0, np.nan])
+    for base in (0, -1):
+        assert slots_of(np.array([record_of(cells, base, 0)], COLUMN), 4).tolist() == [[1, 1, 1, 0]]

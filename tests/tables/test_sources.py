@@ -110,7 +110,7 @@ def test_another_file_system():
 def test_an_array_is_matched_by_position():
     rows = np.array([list(row.values())[:4] for row in TABLE.to_pylist()], object)
     assert_allclose(MODEL.predict_proba(rows), MODEL.predict_proba(TABLE))
-    with pytest.raises(fb.InputError, match="3 columns, but the model was fitted on 4"):
+    with pytest.raises(fb.InputError, match="3 features, but fastbayes is expecting 4"):
         MODEL.predict(rows[:, :3])
 
 

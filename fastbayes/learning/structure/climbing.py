@@ -14,7 +14,7 @@ from .scores import Scores
 
 _NO_TABU = np.empty(0, np.int64)
 _TABU_LENGTH = 50
-_PATIENCE = 3  # fruitless disturbances for each variable
+_PATIENCE = 4  # fruitless disturbances for each variable
 _MOST_PATIENCE = 1000
 
 
@@ -112,6 +112,8 @@ class Search:
         """Reverse some edges near a variable. One that cannot turn is deleted."""
         before, near = list(self.parents), {centre, *self.parents[centre]}
         near.update(child for child, own in enumerate(before) if centre in own)
+        if generator.random() < 0.5:
+            near.update([parent for child in near for parent in before[child]])
         edges = [(parent, child) for child in sorted(near) for parent in before[child] if parent in near]
         for at in generator.permutation(len(edges))[: generator.integers(2, 7)].tolist():
             parent, child = edges[at]
