@@ -1,10 +1,13 @@
 """Threads, forks, the kernel cache and read-only installs."""
 
+import functools
 import multiprocessing
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +17,7 @@ from numpy.testing import assert_array_equal
 import fastbayes as fb
 import fastbayes_kernels
 from tests.generated import mixed_table
+from tests.network.reference import heart
 
 PROGRAM = """
 import fastbayes as fb, numpy as np
@@ -78,3 +82,34 @@ def test_a_changed_callee_is_compiled_again(copy_of_kernels, tmp_path):
 def test_help_loads_neither_numba_nor_arrow(tmp_path):
     program = "import sys, fastbayes.cli; print({'numba', 'pyarrow', 'numpy'} & set(sys.modules))"
     assert start(program, tmp_path).communicate()[0] == "set()\n"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_command_ends_promptly_and_leaves_the_earlier_output(stop, tmp_path):
+    heart().save(tmp_path / "n.bif")
+    (output := tmp_path / "rows.parquet").write_bytes(b"earlier")
+    arguments = [sys.executable, "-m", "fastbayes", "sample", tmp_path / "n.bif", "-n", str(10**12), "-o", output]
+    restore = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
+    with subprocess.Popen(arguments, preexec_fn=restore) as process:
+        try:
+            while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*.tmp")):
+                time.sleep(0.05)
+            assert process.poll() is None
+            process.send_signal(stop)
+            assert process.wait(60) != 0
+        finally:
+            process.kill()
+    assert output.read_bytes() == b"earlier"
+    assert stop == signal.SIGKILL or not list(tmp_path.glob(".*.tmp"))
+
+
+def test_after_compiling_ahead_a_command_compiles_nothing(tmp_path):
+    def cached():
+        return sorted(Path(fastbayes_kernels.__file__).parent.glob("__pycache__/*.nbc"))
+
+    heart().sample_file(500, rows := tmp_path / "rows.csv", seed=0)
+    fb.compile_kernels()
+    before = cached()
+    for line in (f"learn {rows} -o n.fbm", "query n.fbm -e BP=high --method gibbs", f"fit {rows} -t HD --holdout 0.5"):
+        subprocess.run([sys.executable, "-m", "fastbayes", *line.split()], cwd=tmp_path, check=True)
+    assert cached() == before
