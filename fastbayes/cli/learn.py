@@ -86,6 +86,9 @@ def learn(
     search = {name: value for name, value in options.items() if value not in (None, ())}
     if (structure and update) or ((structure or update) and search):
         raise click.UsageError("Give one of --structure, --update and the options of a search.")
+    for name in ("kinds", "bins", "ess", "alpha", "restarts") if update else ():
+        if click.get_current_context().get_parameter_source(name) != click.core.ParameterSource.DEFAULT:
+            raise click.UsageError(f"--update keeps the network's own states and prior, so it takes no {name}.")
     if hidden and not structure:
         raise click.UsageError("--hidden needs a --structure that says where those variables are.")
     if update:
@@ -129,7 +132,7 @@ def _report(network: "Network", graph: Any, as_json: bool) -> None:
         | (
             {}
             if confidence is None
-            else {"confidence": confidence.get((parent, child), 0) + confidence.get((child, parent), 0)}
+            else {"this way": confidence.get((parent, child), 0.0), "reversed": confidence.get((child, parent), 0.0)}
         )
         for parent, child in network.graph.edges
     ]

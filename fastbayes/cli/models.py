@@ -79,4 +79,6 @@ def read_structure(path: str) -> Any:
         for row in range(batch.rows):
             *parent, child = [str(name).strip() for at in (0, 1) if (name := batch.value(at, row))] or [""]
             parents.setdefault(child, []).extend(parent)
+    if not parents:
+        raise InputError(f"There are no edges in {path}.")
     return fastbayes.DAG(parents)

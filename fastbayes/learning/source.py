@@ -1,8 +1,7 @@
 """A table as discrete variables: find their states in one pass, then read their slots."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +16,7 @@ from ..options import CATEGORICAL, as_columns, by_name, check_count, check_kinds
 from ..statistics.categories import CategoryCounts, count_categories
 from ..statistics.cuts import METHODS, choose_bins
 from ..statistics.histogram import CELLS, Histogram, count_cells
-from ..statistics.labels import NO_CLASSES, label, unite
+from ..statistics.labels import NO_CLASSES, label
 from ..tables.cells import is_date, is_number, is_text, type_of
 from ..tables.encoding import Encoder
 from ..tables.matching import warn_of_lookalikes
@@ -26,45 +25,10 @@ from ..tables.states import Bins, States
 from ..tables.supervised import Examples, Supervision, require_target
 from ..tables.table import ReadAgain, Role
 from ..threads import ordered_map
+from .findings import MOST_STATES, MOST_WHOLE_STATES, Findings, as_states, few_whole
 
-MOST_STATES = 65_000
-MOST_WHOLE_STATES = 20
 MOST_CELLS_IN_MEMORY = 2**32
 _BINS_WITHOUT_CUTS = 4  # where MDL finds no cut, a column may still matter together with others
-_DIGITS = re.compile(r"((?:^-)?\d{1,30}(?:\.\d{1,30})?)", re.ASCII)
-
-
-def in_natural_order(values: Sequence[Any]) -> list[Any]:
-    """Numbers within text count as numbers, so that "9 years" comes before "10 years"."""
-
-    def key(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        return [float(part) if at % 2 else part.casefold() for at, part in enumerate(_DIGITS.split(value))], value
-
-    return sorted(values, key=key)
-
-
-class _Found(NamedTuple):
-    """Of one batch or of many."""
-
-    categories: dict[str, CategoryCounts]
-    histograms: dict[str, Histogram]
-    classes: States
-    dates: set[str]
-    orders: dict[str, list[Any]]  # of ordered dictionaries
-
-    def plus(self, other: "_Found") -> "_Found":
-        classes, *places = unite(self.classes, other.classes)
-        categories = dict(self.categories)
-        histograms: dict[str, Histogram] = {}
-        for found, own in zip((self, other), places):
-            for name, part in found.histograms.items():
-                part = part.widened(own, len(classes)) if len(classes) > len(own) else part
-                histograms[name] = histograms[name].plus(part, name) if name in histograms else part
-        for name, counts in other.categories.items():
-            categories[name] = categories[name].plus(counts, name) if name in categories else counts
-        return _Found(categories, histograms, classes, self.dates | other.dates, other.orders | self.orders)
 
 
 class Source:
@@ -106,7 +70,7 @@ class Source:
         """Find the states that are not known yet. `method` cuts the numbers that have no kind."""
         self.settle(self.find(kinds), bins, method)
 
-    def find(self, kinds: Any, in_parts: bool = False) -> _Found:
+    def find(self, kinds: Any, in_parts: bool = False) -> Findings:
         """The survey's reading. What is found `in_parts` of a table can be added up."""
         names, given = (
             [name for name in self.positions if name not in self.states],
@@ -119,10 +83,10 @@ class Source:
         return (
             self.table.attempt(lambda: self._survey(names))
             if names or self.target
-            else _Found({}, {}, NO_CLASSES, set(), {})
+            else Findings({}, {}, NO_CLASSES, set(), {})
         )
 
-    def settle(self, found: _Found, bins: int, method: str | None = None) -> None:
+    def settle(self, found: Findings, bins: int, method: str | None = None) -> None:
         bins, names = check_count(bins, "bins", 2, CELLS), [name for name in self.positions if name not in self.states]
         for name in names:
             if name in found.categories and name in found.histograms:
@@ -133,7 +97,7 @@ class Source:
             elif (counts := found.categories.get(name)) and not (
                 counts.is_identifier and not (counts.values and (self.chosen or name in self.kinds))
             ):
-                self.states[name] = _as_states(name, counts, found.orders.get(name))
+                self.states[name] = as_states(name, counts, found.orders.get(name))
             elif self.chosen:
                 raise InputError(
                     f"Column {quote(name)} of {self.table.origin} has {'too many' if counts else 'no'} values."
@@ -159,7 +123,7 @@ class Source:
         self.kinds, self._numeric, beyond = dict.fromkeys(names, CATEGORICAL), set(), {}
         for name, counts in self.table.attempt(lambda: self._survey(names)).categories.items():
             if fresh := [value for value in counts.values if known[name].matcher.find(value) is None]:
-                own = _as_states(name, CategoryCounts(fresh, counts.type, counts.counts, counts.rows), None)
+                own = as_states(name, CategoryCounts(fresh, counts.type, counts.counts, counts.rows), None)
                 beyond[name] = States(list(map(str, own.values)), pa.string()) if is_text(known[name].type) else own
         return beyond
 
@@ -181,7 +145,7 @@ class Source:
         cuts = choose_bins(histogram, kind or method or ("bins" if self.target else "quantile"), bins).cuts
         return Bins(cuts if len(cuts) or kind else choose_bins(histogram, "quantile", _BINS_WITHOUT_CUTS).cuts, dates)
 
-    def _survey(self, names: list[str]) -> _Found:
+    def _survey(self, names: list[str]) -> Findings:
         roles = [
             Role.ANY if name not in self.kinds else Role.CATEGORY if self._is_categorical(name) else Role.NUMBER
             for name in names
@@ -194,7 +158,7 @@ class Source:
         wrong = {
             name
             for name, counts in total.categories.items()
-            if self._counted[name] and is_number(counts.type) and not _few_whole(counts.values)
+            if self._counted[name] and is_number(counts.type) and not few_whole(counts.values)
         }
         if wrong:
             self._numeric |= wrong
@@ -204,9 +168,9 @@ class Source:
     def _is_categorical(self, name: str) -> bool:
         return isinstance(kind := self.kinds.get(name), str) and kind == CATEGORICAL
 
-    def _measure(self, names: list[str], examples: Examples, first: _Found | None) -> _Found:
+    def _measure(self, names: list[str], examples: Examples, first: Findings | None) -> Findings:
         labelled = label(examples) if self.target else None
-        found = _Found({}, {}, labelled.classes if labelled else NO_CLASSES, set(), {})
+        found = Findings({}, {}, labelled.classes if labelled else NO_CLASSES, set(), {})
         if not examples.batch.rows or (self.target and labelled is None):
             return found
         batch, _, weights = labelled.examples if labelled else examples
@@ -217,7 +181,7 @@ class Source:
                 head = (
                     batch.head(np.array([position]), 256) if guess and is_number(type_of(cells)) else np.array([np.nan])
                 )
-                self._counted[name] = guess and _few_whole(np.unique(head[head == head]).tolist())
+                self._counted[name] = guess and few_whole(np.unique(head[head == head]).tolist())
             known = first.categories.get(name) if first else None
             if pa.types.is_dictionary(type_of(cells)) and cells.type.ordered:
                 found.orders[name] = cells.dictionary.to_pylist()
@@ -244,7 +208,7 @@ class Source:
                     found.histograms[name] = histogram
                 found.dates.update([name] * is_date(type_of(cells)))
         for position, counts in count_categories(batch, np.array(counted, np.int64), zeros, 1, weights[:0]).items():
-            if self._counted[names[position]] and is_number(counts.type) and not _few_whole(counts.values):
+            if self._counted[names[position]] and is_number(counts.type) and not few_whole(counts.values):
                 self._numeric.add(names[position])
                 raise ReadAgain
             found.categories[names[position]] = counts
@@ -304,22 +268,3 @@ class Source:
 
         slots, weights = zip(*self.table.attempt(collect))
         return slots[0] if len(slots) == 1 else np.hstack(slots), np.hstack(weights)
-
-
-def _few_whole(values: list[Any]) -> bool:
-    return 0 < len(values) <= MOST_WHOLE_STATES and all(abs(value) < 2**63 and value % 1 == 0 for value in values)
-
-
-def _as_states(name: str, counts: CategoryCounts, order: list[Any] | None) -> States:
-    if len(counts.values) > MOST_STATES:
-        raise TooLargeError(
-            f"Column {quote(name)} has {len(counts.values):,} values, past the limit of {MOST_STATES:,} states. "
-            "Ignore it, or group them."
-        )
-    values = in_natural_order(counts.values)
-    if order is not None:
-        places = dict(zip(order, range(len(order))))
-        values.sort(key=lambda value: places.get(value, len(places)))
-    if is_number(counts.type) and all(abs(value) < 2**63 and value % 1 == 0 for value in values):
-        return States(list(map(int, values)), pa.int64())
-    return States(values, pa.string() if is_text(counts.type) else counts.type)

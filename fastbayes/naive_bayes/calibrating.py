@@ -12,6 +12,7 @@ from ..tables.encoding import slots_of, state_record
 from ..tables.supervised import Supervision
 
 LEAST, GREATEST = 0.05, 1e4
+_FEWEST_ROWS = 20
 _MOST_NUMBERS = 2**22  # past this, rows are thinned at random
 
 
@@ -36,8 +37,11 @@ def fit_temperature(run: Run, supervision: Supervision) -> float:
         if held.size > _MOST_NUMBERS:
             held = held[:, held[-1].argsort()[: _MOST_NUMBERS // len(held)]]
     run.finish()
-    if not held.size:
-        raise InputError(f"No row of {run.table.origin} has a class that the model could give it.")
+    if held.shape[1] < _FEWEST_ROWS:
+        raise InputError(
+            f"Calibration needs {_FEWEST_ROWS} rows with a class that the model could give them, and "
+            f"{run.table.origin} has {held.shape[1]}."
+        )
     evidence, weights, low, high = held[:-2], held[-2], LEAST, GREATEST
     for _ in range(36):  # the loss is convex in 1 / temperature, so the sign of its slope says which way to go
         middle = (low * high) ** 0.5

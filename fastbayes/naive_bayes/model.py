@@ -1,13 +1,14 @@
 """The naive Bayes classifier."""
 
 import copy
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
-from ..errors import InputError, quote
+from ..errors import FastBayesWarning, InputError, quote
 from ..models.archive import require
 from ..models.classifier import Classifier
 from ..models.decisions import decision_rule
@@ -88,6 +89,9 @@ class NaiveBayes(Classifier):
     def _adopt_all(self, statistics: Statistics, table: Table, sample_weight: Any) -> Self:
         statistics, options = check_learned(statistics, table, sample_weight), self._options()
         self._made, self._fitted, self._temperature = (Estimates(statistics, options),) * 2, (statistics, options), 1.0
+        if not self._scorer().used and (texts := [name for name, why in self.left_out_.items() if why == "identifier"]):
+            message = f"No column is in use. If {quote(texts[0])} is free text, give it the kind 'text'."
+            warnings.warn(message, FastBayesWarning, stacklevel=3)
         return self
 
     def partial_fit(self, data: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:

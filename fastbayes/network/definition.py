@@ -110,7 +110,7 @@ class Definition:
         except TypeError:
             place = None
         if place is None:
-            nearest = suggest(value, states.values)
+            nearest = "Give a date as 2024-12-31." if getattr(states, "dates", False) else suggest(value, states.values)
             raise InputError(f"Variable {quote(self.names[variable])} has no state {quote(value)}. {nearest}")
         return place
 

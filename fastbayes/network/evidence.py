@@ -57,9 +57,14 @@ def read_evidence(definition: Definition, given: Mapping[str, Any] | None) -> Ev
                 states[variable] = int(likelihood.argmax())
             else:
                 likelihoods[variable] = likelihood / top
-        elif value is not None and not (isinstance(value, float) and value != value):
+        elif not _is_missing(value):
             states[variable] = definition.state(variable, value)
     return Evidence(given, states, likelihoods, log_scale)
+
+
+def _is_missing(value: Any) -> bool:
+    """pandas' NA has no truth value to test."""
+    return value is None or type(value).__name__ == "NAType" or (not np.ndim(value) and bool(value != value))
 
 
 def _likelihood(definition: Definition, variable: int, given: Any) -> Floats:

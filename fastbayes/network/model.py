@@ -155,13 +155,13 @@ class Network:
 
         worth: how many rows the present tables count as. It is needed unless the network was learned from data.
         """
-        from ..learning.parameters import update_network
+        from ..learning.updating import update_network
 
         return update_network(self, data, sample_weight, worth, max_iter, tol)
 
     def merge(self, other: "Network") -> "Network":
         """A new network, from the summed counts of two that were learned on one graph. It takes this one's prior."""
-        from ..learning.parameters import merge_networks
+        from ..learning.updating import merge_networks
 
         return merge_networks(self, other)
 

@@ -16,6 +16,7 @@ from ..tables.batch import Batch
 from ..tables.cells import to_arrow
 from ..tables.encoding import Encoder
 from ..tables.opening import as_table
+from ..tables.states import Bins
 from ..tables.table import Request, Role, Table
 from ..threads import ordered_map
 from .definition import Definition
@@ -128,10 +129,14 @@ def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
     definition, table = solver.definition, as_table(data)
     observations = Observations(definition, table)
     found, question = observations.found, Question(EXPLANATION, tuple(definition.listed), observations.columns)
-    others = sorted(set(range(len(table.names))) - set(found.values()))
+    replaced = {v: position for v, position in found.items() if not isinstance(definition.states[v], Bins)}
+    others, added = (
+        sorted(set(range(len(table.names))) - set(replaced.values())),
+        [v for v in definition.listed if v not in replaced],
+    )
     names = list(table.names) if table.named else definition.graph.variables
-    places = found | {v: len(names) + at for at, v in enumerate(v for v in definition.listed if v not in found)}
-    names = names + [definition.names[variable] for variable in places if variable not in found]
+    places = replaced | {variable: len(names) + at for at, variable in enumerate(added)}
+    names += [definition.names[variable] + "_bin" * (variable in found) for variable in added]
     rows_of = dict(zip(observations.columns, range(len(found))))
 
     def fill(batch: Batch, slots: Codes) -> pa.Table:

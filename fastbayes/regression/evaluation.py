@@ -24,21 +24,23 @@ class RegressionEvaluation:
     scoring: ScoreReport
 
 
-def compare(run: Run, examples: Examples) -> tuple[Scored, Floats, int]:
+def compare(run: Run, examples: Examples, fallback: float = np.nan) -> tuple[Scored, Floats, int]:
     """The target, prediction and weight of the rows that have them, as (3, rows); and how many have no target."""
     batch, answers, weights = examples
     scored, y = run.score(batch, output := run.allocate(PROBABILITIES, batch.rows)), to_floats(answers.numbers(0))
     if np.isinf(y).any():
         raise answers.refuse_infinity(0)
+    output.scores[np.isnan(output.scores)] = fallback
     rows = np.array([y, output.scores[0], weights if len(weights) else np.ones(len(y))])
     return scored, rows[:, ~np.isnan(y + output.scores[0])], int(np.isnan(y).sum())
 
 
-def measure(run: Run, supervision: Supervision) -> RegressionEvaluation:
+def measure(run: Run, supervision: Supervision, fallback: float = np.nan) -> RegressionEvaluation:
+    """`fallback` stands in for an absent prediction. Without it, such a row is left out."""
     total = mean = spread = squares = absolute = 0.0
     rows = unlabelled = 0
     for scored, (y, predicted, weights), absent in run.map(
-        lambda own: compare(run, own), supervision.read(run.request)
+        lambda own: compare(run, own, fallback), supervision.read(run.request)
     ):
         run.note(scored)
         rows, unlabelled = rows + len(y), unlabelled + absent

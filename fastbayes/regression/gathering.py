@@ -1,13 +1,16 @@
 """Gather a regression's statistics from a table, in one pass."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.columns import FIRST_SLOT, TILE
 from fastbayes_kernels.least_squares import SPARE_COLUMNS, accumulate
 from fastbayes_kernels.vectors import LANES
@@ -28,6 +31,21 @@ from .statistics import NO_LEVELS, Statistics, check_size, starts_of
 
 _NUMBER = "number"
 _LARGEST = 1e140
+_MANY_ROWS, _WORST_CONDITION, _LEAST_UNEXPLAINED = 4096, 1e3, 1e-4
+
+
+def _factor(products: Floats) -> Floats | None:
+    """Cholesky's triangle from the upper half of the products, if they lose no more than three or four digits."""
+    if not (np.isfinite(products).all() and products.diagonal().min() > 1e-280):
+        return None
+    lengths = np.sqrt(products.diagonal())
+    scaled = products / np.outer(lengths, lengths)
+    least, greatest = np.linalg.eigvalsh(scaled[:-1, :-1], "U")[[0, -1]]
+    with contextlib.suppress(np.linalg.LinAlgError):
+        triangle = np.linalg.cholesky(scaled.T).T
+        if greatest < _WORST_CONDITION * least and triangle[-1, -1] ** 2 > _LEAST_UNEXPLAINED:
+            return triangle * lengths
+    return None
 
 
 def level_numbers(batch: Batch, levels: dict[str, States]) -> np.ndarray:
@@ -134,6 +152,22 @@ class Reader:
         return levels
 
     def _measure(self, examples: Examples) -> Statistics:
+        """Whether products will do is first tried on a few rows, and then confirmed on all."""
+        batch, answers, _ = examples
+        if batch.rows >= max(_MANY_ROWS, 16 * len(self.numeric)):
+            numbers, rows = np.arange(len(self.categorical), len(batch.names)), max(256, 4 * len(self.numeric))
+            head = np.column_stack([batch.head(numbers, rows).reshape(rows, -1), answers.head(np.zeros(1, int), rows)])
+            head = head[(abs(head) < _LARGEST).all(axis=1)]
+            if len(head) > head.shape[1]:
+                centred = np.column_stack([np.ones(len(head)), head - (means := head.mean(axis=0))])
+                if _factor(centred.T @ centred) is not None:
+                    part = self._accumulate(examples, shifts := np.r_[0.0, means])
+                    if (triangle := _factor(part.triangle)) is not None:
+                        triangle[0] += triangle[0, 0] * shifts
+                        return replace(part, triangle=triangle)
+        return self._accumulate(examples, np.empty(0))
+
+    def _accumulate(self, examples: Examples, shifts: Floats) -> Statistics:
         (batch, answers, weights), first = examples, len(self.categorical)
         names, levels = [self.names[at] for at in self.numeric], self._levels(examples.batch)
         for position, name in enumerate(names if not hasattr(batch, "matrix") else (), first):
@@ -152,7 +186,7 @@ class Reader:
         )
         ranges[:, 0], ranges[:, 1], gaps = np.inf, -np.inf, np.zeros(len(columns), np.int64)
         work = aligned_zeros(2 * (padded + SPARE_COLUMNS), TILE), np.zeros(-(-len(columns) // LANES) * TILE, np.int64)
-        used = accumulate(columns, codes, weights, batch.rows, *work, triangle, sums, pairs, ranges, gaps)
+        used = accumulate(columns, codes, weights, batch.rows, shifts, *work, triangle, sums, pairs, ranges, gaps)
         extent = np.column_stack([ranges[:, 0].min(axis=1), ranges[:, 1].max(axis=1)])
         for at in np.flatnonzero((extent[:, 0] < -_LARGEST) | (extent[:, 1] > _LARGEST)).tolist():
             owner, position = (batch, first + at) if at < len(names) else (answers, 0)

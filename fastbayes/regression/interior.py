@@ -25,6 +25,8 @@ def solve(X: Floats, y: Floats, quantile: float, tolerance: float, ordinary: int
     a, slack, beta, residuals = np.full(rows, 1 - quantile), np.full(rows, quantile), np.zeros(terms), y.copy()
     if not (typical := abs(y[:ordinary]).mean() or abs(y).mean()):
         return beta
+    if (tied := _optimum_among_ties(X, y, quantile, typical)) is not None:
+        return tied
     above, below, wanted = np.maximum(y, 0) + typical / 2, np.maximum(-y, 0) + typical / 2, X @ a
     for _ in range(_MOST_STEPS):
         gap = below @ a + above @ slack
@@ -60,6 +62,22 @@ def solve(X: Floats, y: Floats, quantile: float, tolerance: float, ordinary: int
         )
         beta, residuals = beta + dual * change, residuals - dual * moved
     return _nearest_vertex(X, y, beta, quantile, ordinary)
+
+
+def _optimum_among_ties(X: Floats, y: Floats, quantile: float, typical: float) -> Floats | None:
+    """If many rows lie on one plane near the start, the smallest dual solution over them often proves it optimal."""
+    tied = abs(y) < 1e-6 * typical
+    if np.count_nonzero(tied) < 10 * len(X):
+        return None
+    plane = X.compress(tied, axis=1)
+    inverse = np.linalg.pinv(plane @ plane.T, hermitian=True)
+    residuals = y - (beta := inverse @ (plane @ y[tied])) @ X
+    needed = -X @ np.where(tied, quantile - 0.5, quantile - (residuals < 0))
+    duals = needed @ inverse @ plane
+    exact = (
+        abs(residuals[tied]).max() < 1e-12 * typical and abs(plane @ duals - needed).max() <= 1e-12 * abs(needed).max()
+    )
+    return beta if exact and abs(duals).max() <= 0.5 else None
 
 
 def _nearest_vertex(X: Floats, y: Floats, beta: Floats, quantile: float, ordinary: int) -> Floats:

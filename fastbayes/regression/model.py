@@ -1,5 +1,6 @@
 """Linear regression."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -190,8 +191,10 @@ class LinearRegression(Predictor):
         return np.column_stack([to_floats(bounds[name].combine_chunks()) for name in ("lower", "upper")])
 
     def score(self, data: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """R² on rows with known targets. `fastbayes.evaluate` gives more."""
-        return self._evaluate(data, y, sample_weight, None).r_squared
+        """R² on rows with known targets. A row without a prediction counts as getting the training mean."""
+        weight, *_, total = self._scorer().solution.statistics.triangle[0]
+        measure = functools.partial(evaluation.measure, fallback=total / weight)
+        return self._on_labelled(data, y, sample_weight, None, measure).r_squared
 
     def plot(self, path: PathLike | None = None, data: Any = None, y: Any = None) -> Any:
         """Draw the fit and the residuals on some data or, without any, the coefficients. Returns the figure."""

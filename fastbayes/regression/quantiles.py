@@ -138,6 +138,6 @@ def error_variance(chunks: Chunks, solution: Solution, quantile: float, beta: Fl
     )
     width = scale * (normal.inv_cdf(quantile + reach) - normal.inv_cdf(quantile - reach))
     near = residuals[abs(residuals) < width]
-    if not len(near):
+    if not len(near) or scale < 1e-12 * abs(residuals).mean():  # most rows lie on the fit, so there is no density
         return math.nan
     return quantile * (1 - quantile) / (0.75 * (1 - (near / width) ** 2).sum() / (len(residuals) * width)) ** 2

@@ -52,6 +52,11 @@ class ColumnsTable(Table):
                     f"Column {quote(name)} has {len(column):,} rows, but {quote(names[0])} has {self.rows:,}."
                 )
 
+    def column_holding(self, values: Any) -> str | None:
+        name = getattr(values, "name", None)
+        taken = isinstance(name, str) and self.names.count(name) == 1 and hasattr(values, "iloc")
+        return name if taken and values.equals(self.columns[self.names.index(name)]) else None
+
     def _read(self, request: Request) -> Iterator[Batch]:
         columns = [to_cells(self.columns[at], f"column {quote(self.names[at])}") for at in request.positions]
         step = request.batch_rows(_BATCH_CELLS)

@@ -38,6 +38,7 @@ class Supervision:
         self.positions: list[int] = []
         self.roles: list[Role] = []
         for name, (source, own_role) in given.items():
+            source = table.column_holding(source) or source
             if isinstance(source, str):
                 self.positions += table.locate([source])
                 self.roles.append(own_role)

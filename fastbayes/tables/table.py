@@ -68,6 +68,10 @@ class Table:
     def settle(self, request: Request) -> None:
         """Make sure that reading these columns will not raise ReadAgain."""
 
+    def column_holding(self, values: Any) -> str | None:
+        """The column that a Series was taken from. As a target, it must not also be learned from."""
+        return None
+
     def rereadable(self) -> "Table":
         """This table, for a job that reads it more than once."""
         return self

@@ -1,7 +1,8 @@
 """Least squares from a stream of rows.
 
 Numbers update the triangle R of a QR factorisation by Householder reflections, a tile at a time. Unlike the normal
-equations, that does not square the condition number. Categories add to cross-tables, which are exact counts.
+equations, that does not square the condition number. Their products take a third of the time,
+and serve for rows that prove well conditioned. Categories add to cross-tables, which are exact counts.
 """
 
 import math
@@ -78,12 +79,38 @@ def _reflect(triangle: Floats, tile: Floats, ahead: Integers) -> None:
             step += 4
 
 
+@subroutine
+def _add_products(products: Floats, tile: Floats, shifts: Floats, ahead: Integers) -> None:
+    """Add the products of the tile's columns, less their shifts, to the upper half of `products`. Shaped as above."""
+    count, step = len(products), 0
+    for column in range(1, count):
+        for row in range(0, TILE, LANES):
+            store(tile, column * TILE + row, load(tile, column * TILE + row) - load(tile, row) * shifts[column])
+    for one in range(0, count, 2):
+        pair, above = window(tile, one * TILE, 2 * TILE), window(products, one * products.shape[1], products.shape[1])
+        for first in range(one, count, 2):
+            rest = window(tile, first * TILE, 2 * TILE)
+            a = b = c = d = splat(0.0)
+            for row in range(0, TILE, LANES):
+                x, y, u, v = load(pair, row), load(pair, TILE + row), load(rest, row), load(rest, TILE + row)
+                a, b, c, d = a + x * u, b + x * v, c + y * u, d + y * v
+            above[first] += total(a)
+            above[first + 1] += total(b)
+            if one + 1 < count:
+                products[one + 1, first] += total(c)
+                products[one + 1, first + 1] += total(d)
+            for line in range(step, min(step + 4, len(ahead))):
+                prefetch(ahead[np.uint64(line)])
+            step += 4
+
+
 @kernel
 def accumulate(
     columns: Columns,
     levels: np.ndarray,
     weights: Floats,
     length: int,
+    shifts: Floats,
     work: Floats,
     ahead: Integers,
     triangle: Floats,
@@ -94,6 +121,7 @@ def accumulate(
 ) -> int:
     """Add the rows without gaps, and count them. The triangle's columns are a constant and then `columns`.
 
+    shifts: empty; or one for each of those columns, to put their products in place of the triangle.
     levels: int32 (categorical columns, rows), rising from column to column; negative for a gap.
     sums: (levels, triangle's columns, padded), by level. pairs: (levels, levels), of which the upper half is filled.
     ranges: (columns, 2, LANES), least and greatest. gaps: (columns,). ahead: scratch (TILE for each panel,).
@@ -157,7 +185,10 @@ def accumulate(
                 theirs = window(levels, other * length + start, rows)
                 for row in range(rows):
                     pairs[np.uint32(max(mine[row], 0)), np.uint32(max(theirs[row], 0))] += roots[row] * roots[row]
-        _reflect(triangle, tile, ahead)
+        if len(shifts):
+            _add_products(triangle, tile, shifts, ahead)
+        else:
+            _reflect(triangle, tile, ahead)
     return used
 
 

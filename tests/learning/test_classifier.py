@@ -48,7 +48,7 @@ def test_rows_without_a_class_are_counted():
 def test_commands(command):
     heart().sample_file(20_000, "rows.csv", seed=0)
     text = command("learn rows.csv -o n.fbm --require 'E->HD' --tier E,D --tier HD,BP,CP --bootstrap 3").stdout
-    assert ["HD", "BP", "settled", "100%"] in [line.split() for line in text.splitlines()]
+    assert ["HD", "BP", "settled", "100%", "0%"] in [line.split() for line in text.splitlines()]
     assert fb.load("n.fbm").graph == heart().graph
     assert "cannot tell the direction of 2 edges" in command("learn rows.csv -o m.bif --ignore E --ignore D").stdout
     assert json.loads(command("learn rows.csv --update n.fbm -o n.fbm --json").stdout)["rows"] == 40_000

@@ -121,3 +121,12 @@ def test_cut_points_stay_with_the_network(tmp_path):
     assert network.log_likelihood(network.sample(5, seed=0)) == pytest.approx([np.log(0.5)] * 5)
     with pytest.warns(fb.FastBayesWarning, match="cut points of 'x'"):
         network.save(tmp_path / "n.bif")
+
+
+def test_imputing_keeps_numbers_and_any_kind_of_gap_is_unobserved():
+    frame = pd.DataFrame({"x": [0.1, 0.9], "day": pd.to_datetime(["2020-01-01", "2021-01-01"]), "y": ["a", "b"]})
+    network = fb.learn_parameters({"x": "y", "day": "y"}, frame, alpha=0)
+    filled = network.impute({"x": [0.2, None], "y": ["a", "b"]}).to_pydict()
+    assert (filled["x"], filled["x_bin"]) == ([0.2, None], ["up to 0.5", "over 0.5"])
+    for gap in (pd.NaT, pd.NA, np.float32("nan")):
+        assert network.query("y", {"day": gap, "x": gap})["a"] == 0.5

@@ -140,3 +140,14 @@ def test_the_default_search_reaches_the_true_score_on_alarm(seed):
     network = fb.load(public("networks/alarm.bif.gz"))
     data = network.sample(100_000, seed=seed)
     assert fb.learn_structure(data, seed=seed).score >= fb.structure_score(network, data)
+
+
+def test_a_pure_interaction_is_found():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(3000, 25))).add_prefix("x")
+    graph = fb.learn_structure(frame.assign(y=frame["x3"] ^ frame["x17"]))
+    assert [{child, *own} for child, own in graph.parents.items() if len(own) == 2] == [{"x3", "x17", "y"}]
+
+
+def test_whole_numbers_stay_numbers_from_the_search_to_the_tables(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("k;y\n" + "1,0;a\n2,0;b\n10,0;b\n" * 20)
+    assert fb.learn_parameters(fb.learn_structure(path), path).states["k"] == [1, 2, 10]

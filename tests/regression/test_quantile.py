@@ -69,3 +69,10 @@ def test_an_exact_line_and_an_outlier():
         assert (model.intercept_, model.coef_[0]) == pytest.approx((1, 2), abs=1e-6)
     with pytest.raises(fb.InputError, match="all rows at once"):
         model.merge(model)
+
+
+def test_a_fit_through_most_rows_claims_no_significance():
+    x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    assert np.isnan(
+        fb.LinearRegression("absolute").fit(x[:, None], np.maximum(0, x - 1 + noise)).summary().p_value
+    ).all()

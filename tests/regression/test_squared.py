@@ -152,3 +152,26 @@ def test_commands(command):
     command("fit houses.csv -t price --model regression --loss absolute --quantile 0.9 --no-intercept -o q.fbm")
     assert "quantile 0.9" in command("show q.fbm --plot terms.svg").stdout
     assert json.loads(command("evaluate q.fbm houses.csv --json").stdout)["r_squared"] > 0.9
+
+
+@pytest.mark.parametrize("closeness", [1, 1e-1, 1e-3, 1e-6])
+@pytest.mark.parametrize("late", [False, True])
+def test_large_batches_keep_their_digits_however_they_are_conditioned(closeness, late):
+    generator = np.random.default_rng(0)
+    X, weights = generator.normal(size=(20_000, 5)), generator.uniform(0.5, 2, 20_000)
+    X[300 * late :] = (X[:, :1] + closeness * X)[300 * late :] * (1e4 if late else 1) + 50
+    y, roots = X @ [1, 2, 3, 4, 5] + generator.normal(size=20_000) * X.std(), np.sqrt(weights)
+    expected = linalg.lstsq(np.column_stack([roots, X * roots[:, None]]), y * roots, lapack_driver="gelsy")[0]
+    X, y, weights = np.vstack([X, [np.nan] * 5]), np.r_[y, 0], np.r_[weights, 1]
+    found = fb.LinearRegression().fit(X, y, weights).summary().coefficient
+    assert abs(found - expected).max() < 1e-11 / closeness * abs(expected).max()
+
+
+def test_a_row_without_a_prediction_counts_against_the_score():
+    model = fb.LinearRegression().fit({"x": [0, 1, 2], "t": [0, 1, 2]}, "t")
+    assert model.score({"x": [0, 2, None], "t": [0, 2, 4]}) == pytest.approx(1 - 9 / 8)
+
+
+def test_a_target_taken_from_the_frame_is_not_learned_from():
+    frame = houses()
+    assert "price" not in fb.LinearRegression().fit(frame, frame["price"]).coef_names_

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .scores import Scores
 _NO_TABU = np.empty(0, np.int64)
 _TABU_LENGTH = 50
 _PATIENCE = 4  # fruitless disturbances for each variable
-_MOST_PATIENCE = 1000
+_MOST_PATIENCE, _MOST_PAIRS = 1000, 2000
 
 
 class Search:
@@ -95,6 +96,8 @@ class Search:
 
     def iterate(self, generator: np.random.Generator) -> Parents:
         """Disturb the graph around one variable, climb again, and keep the result unless it is worse."""
+        self.climb()
+        self._add_interactions()
         best, top, fruitless, count = self.climb(), self.score, 0, len(self.parents)
         turns: list[int] = []
         while fruitless < min(_MOST_PATIENCE, max(60, _PATIENCE * count)):
@@ -107,6 +110,18 @@ class Search:
             else:
                 self._restore(best)
         return best
+
+    def _add_interactions(self) -> None:
+        """In a concept such as XOR no single edge helps, so each root is also offered two parents at once."""
+        roots = [variable for variable, own in enumerate(self.parents) if not own]
+        for one, child in islice(combinations(roots, 2), _MOST_PAIRS * (self.max_parents > 1)):
+            if self.parents[child] or self.rules[one, child] == FORBIDDEN or not self.scores.fits(child, (one,)):
+                continue
+            scores = np.where(self.rules[:, child] == FORBIDDEN, -np.inf, self.scores.around(child, (one,)))
+            scores[one] = -np.inf
+            if scores[other := int(scores.argmax())] > self.own[child] + self.margin:
+                self._link(child, tuple(sorted((one, other))))
+                self._set(child, self.parents[child] if find_descendants(self.children, self.below, self.work) else ())
 
     def _disturb(self, centre: int, generator: np.random.Generator) -> None:
         """Reverse some edges near a variable. One that cannot turn is deleted."""

@@ -159,6 +159,9 @@ def learn_structure(
     source, key = Source(data, None if order is None else as_names(order), ignore=ignore), key_for(seed)
     check_width(len(source.positions))
     source.survey(kinds, bins)
+    for name in (name for group in (*(required or ()), *(forbidden or ()), *(tiers or ())) for name in as_names(group)):
+        if name in source.left_out:
+            raise InputError(f"Column {quote(name)} is in a rule, but it is left out ({source.left_out[name]}).")
     if method == "exact":
         exact.check_size(len(source.states))
     most = MOST_PARENTS if max_parents is None else min(MOST_PARENTS, check_count(max_parents, "max_parents", 0, 10**6))
