@@ -25,7 +25,7 @@ def solve(X: Floats, y: Floats, quantile: float, tolerance: float, ordinary: int
     a, slack, beta, residuals = np.full(rows, 1 - quantile), np.full(rows, quantile), np.zeros(terms), y.copy()
     if not (typical := abs(y[:ordinary]).mean() or abs(y).mean()):
         return beta
-    if (tied := _optimum_among_ties(X, y, quantile, typical)) is not None:
+    if (tied := _optimum_among_ties(X, y, quantile, abs(y).mean())) is not None:
         return tied
     above, below, wanted = np.maximum(y, 0) + typical / 2, np.maximum(-y, 0) + typical / 2, X @ a
     for _ in range(_MOST_STEPS):
