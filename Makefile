@@ -1,5 +1,6 @@
 # Every target sets up what it needs in .venv.
 PYTHON ?= python3
+SHELL := bash -o pipefail
 BIN := .venv/bin
 DEMO := build/demo
 
@@ -33,4 +34,4 @@ check: .venv/with-test
 
 bench: .venv/with-bench
 	mkdir -p build
-	$(BIN)/pytest bench --benchmark-quiet --benchmark-json build/bench.json $(ARGS)
+	$(BIN)/pytest bench --benchmark-quiet --benchmark-json build/bench.json $(ARGS) | tee build/bench.log

@@ -10,7 +10,7 @@ from .batch import IN_MEMORY, Batch, Place
 from .memory import positional_names
 from .table import Request, Table
 
-_BATCH_ENTRIES, _BATCH_ROWS = 2**21, 2**16
+_BATCH_ENTRIES, _BATCH_ROWS = 2**22, 2**17
 
 
 class SparseBatch(Batch):
