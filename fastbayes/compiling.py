@@ -22,7 +22,7 @@ def compile_kernels(on_step: Callable[[], None] | None = None) -> None:
         lambda: [network.sample(1, {"b": 1}), network.posteriors({"b": [1]})],
         lambda: [network.query("a", {"b": 1}, method, samples=1000) for method in ("likelihood_weighting", "gibbs")],
         lambda: [fb.learn_structure(gappy, method=method) for method in ("iterated", "exact", "pc")],
-        lambda: [fb.independent(X, "x0", "x1"), fb.NetworkClassifier(kinds=cuts).fit(gappy, y).predict(X)],
+        lambda: [fb.independent(X, "x0", "x1"), fb.NetworkClassifier(kinds=cuts).fit(gappy, y).predict(gappy)],
         lambda: fb.NeuralTreeClassifier(max_steps=50).fit(X, y).predict(X),
         lambda: fb.LinearRegression().fit(X, X[:, 0]).predict(X),
     ]
