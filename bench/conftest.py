@@ -43,11 +43,15 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "all_cores: not held to one core")
 
 
+def _figure(value):
+    return f"{float(f'{value:.3g}'):,g}"
+
+
 def _time(seconds):
     scale, unit = next(
         pair for pair in ((1, "s"), (1e3, "ms"), (1e6, "us")) if seconds * pair[0] >= 1 or "u" in pair[1]
     )
-    return f"{seconds * scale:.3g} {unit}"
+    return f"{_figure(seconds * scale)} {unit}"
 
 
 @pytest.hookimpl(trylast=True)
@@ -62,7 +66,7 @@ def pytest_terminal_summary(terminalreporter, config):
         if info["contender"] != OURS and timing.group in ours:
             own, theirs = ours[timing.group], timing.stats.min / info["share"]
             verdict = "" if theirs / own >= info["target"] else ", missed"
-            cells = timing.group, info["contender"], _time(own), _time(theirs), f"{theirs / own:,.3g}x"
+            cells = timing.group, info["contender"], _time(own), _time(theirs), f"{_figure(theirs / own)}x"
             write(f"| {' | '.join(cells)} | {info['target']:.3g}x{verdict} |")
     for line in config.stash.get(_NOTES, []):
         write(line)

@@ -57,7 +57,9 @@ def main(logs):
 def draw(areas):
     with drawing(PAGE.with_suffix(".svg"), figsize=(8, 3.6), layout="constrained") as figure:
         axes = figure.add_subplot(
-            xscale="log", xlabel="the peer's time over ours", title="Every race; orange ones miss their target"
+            xscale="log",
+            xlabel="the peer's time over ours",
+            title="Races in memory, on one thread; orange ones miss their target",
         )
         for place, rows in enumerate(areas.values()):
             ratios, colours = (

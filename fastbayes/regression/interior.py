@@ -81,9 +81,12 @@ def _optimum_among_ties(X: Floats, y: Floats, quantile: float, typical: float) -
 
 
 def _nearest_vertex(X: Floats, y: Floats, beta: Floats, quantile: float, ordinary: int) -> Floats:
-    """An optimum passes through as many rows as there are terms. Going through the nearest makes it exact."""
+    """An optimum passes through as many rows as there are terms. Going through the nearest makes it exact.
+
+    Among ties, the nearest few may not span the plane, so all that are close are tried as well.
+    """
     residuals = y - beta @ X
-    count = min(ordinary, len(beta))
-    nearest = np.argpartition(abs(residuals[:ordinary]), count - 1)[:count]
-    change = np.linalg.lstsq(X[:, nearest].T, residuals[nearest])[0]
-    return beta + change if check_loss(residuals - change @ X, quantile) <= check_loss(residuals, quantile) else beta
+    count, distances = min(ordinary, len(beta)), abs(residuals[:ordinary])
+    nearest, close = np.argpartition(distances, count - 1)[:count], np.flatnonzero(distances < 1e-4 * distances.mean())
+    changes = [np.linalg.lstsq(X[:, rows].T, residuals[rows])[0] for rows in (nearest, close) if len(rows) >= count]
+    return beta + min([*changes, np.zeros_like(beta)], key=lambda change: check_loss(residuals - change @ X, quantile))
