@@ -19,7 +19,6 @@ _MOST_VARIED_ROWS, _MOST_LEVELS, _MOST_VALUES = 256, 8, 40
 _INHERITED = 0.25  # of an attribute's strength at the parent, which steadies small nodes
 _ALIKE = 0.15  # values share a branch if swapping them matters less than this share of the largest swap
 _FLAT = 0.02  # no split where no attribute moves the output by this much
-_FEWEST = 2
 
 
 class _Variation(NamedTuple):

@@ -230,6 +230,17 @@ def bin_slots(numbers: Floats, cuts: Floats, out: Codes) -> None:
                 out[row] = FIRST_SLOT + first + count_lanes(load(cuts, first) < numbers[row])
 
 
+@subroutine
+def bin_tile(
+    column: Columns, start: int, rows: int, cuts: Floats, buffer: Floats, tiles: Integers, spare: Floats, out: Codes
+) -> int:
+    """Stage one column's tile and write its slots. Returns the address of its numbers, which may lie in a buffer."""
+    stage_panel(column, start, rows, buffer, tiles)
+    address = numbers_of(column[0], tiles[0], start, rows, spare)
+    bin_slots(array_at(address, width_of(rows), np.float64), cuts, out)
+    return address
+
+
 GRID_BITS = 7  # a grid has 2 ** GRID_BITS cells for each doubling of the distance from its centre
 
 

@@ -8,12 +8,10 @@ from .columns import (
     PANEL,
     TILE,
     Columns,
-    bin_slots,
-    numbers_of,
+    bin_tile,
     plan_prefetch,
     slots_of,
     stage_panel,
-    width_of,
 )
 from .compiling import kernel
 from .memory import array_at, prefetch, scratch, window
@@ -45,9 +43,7 @@ def encode_bins(column: Columns, cuts: Floats, out: Codes) -> int:
     spare, infinite = scratch(TILE, np.float64), 0
     for start in range(0, len(out), TILE):
         rows = min(TILE, len(out) - start)
-        stage_panel(column, start, rows, buffer, tiles)
-        numbers = array_at(numbers_of(column[0], tiles[0], start, rows, spare), width_of(rows), np.float64)
-        bin_slots(numbers, cuts, slots)
+        numbers = array_at(bin_tile(column, start, rows, cuts, buffer, tiles, spare, slots), rows, np.float64)
         for row in range(rows):
             window(out, start, rows)[row] = slots[row]
             infinite += abs(numbers[row]) == np.inf

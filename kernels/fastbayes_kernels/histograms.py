@@ -10,7 +10,7 @@ Cells are rows of an array: LOW and HIGH, the least and greatest value met, then
 import numpy as np
 
 from .arrays import Codes, Floats
-from .columns import FIRST_SLOT, MISSING, PANEL, TILE, Columns, bin_slots, numbers_of, stage_panel, width_of
+from .columns import FIRST_SLOT, MISSING, PANEL, TILE, Columns, bin_tile, numbers_of, stage_panel
 from .compiling import kernel, subroutine
 from .memory import array_at, bits_of, prefetch, scratch, window
 from .vectors import LANES, store
@@ -159,9 +159,7 @@ def fill_bins(columns: Columns, labels: Codes, weights: Floats, cuts: Floats, ce
     slots, width = scratch(TILE, np.uint32), cells.shape[1]
     for start in range(0, len(labels), TILE):
         rows = min(TILE, len(labels) - start)
-        stage_panel(columns, start, rows, buffer, tiles)
-        numbers = array_at(numbers_of(columns[0], tiles[0], start, rows, spare), width_of(rows), np.float64)
-        bin_slots(numbers, cuts, slots)
+        numbers = array_at(bin_tile(columns, start, rows, cuts, buffer, tiles, spare, slots), rows, np.float64)
         for row in range(rows):
             if slots[row] != MISSING:
                 cell = window(cells, (np.int64(slots[row]) - FIRST_SLOT) * width, width)
