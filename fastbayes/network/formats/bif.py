@@ -7,6 +7,8 @@ from itertools import product
 
 import numpy as np
 
+from fastbayes_kernels.arrays import Floats
+
 from ...errors import InputError, quote, suggest
 from ...tables.matching import Matcher
 from ..definition import Definition
@@ -23,7 +25,8 @@ _END = pattern(r"\}(?:\s*+;)?")
 _PROPERTY = pattern(r'property\b(?:[^";]++|"[^"]*+")*+;')
 _TYPE = pattern(rf"type\s++discrete\s*+\[\s*+(\d{{1,9}})\s*+\]\s*+\{{{_TEXT}\}}\s*+;")
 _ENTRY = pattern(rf'(?:\(((?:[^"();]++|{_STRING}|\([^();]*+\))*+)\)|(table|default)\b)([^;{{}}()]*+);')
-_BLOCK_BODY = pattern(rf'(?:property\b(?:[^";]++|"[^"]*+")*+;|[^"{{}}p]++|p|{_STRING})*+\}}(?:\s*+;)?')
+_PLAIN_ROW = re.compile(r"\(([^()]*+)\)\s*+(\d[^;(]*+);")
+_BLOCK_BODY = pattern(rf'(?:property\b(?:[^";]++|"[^"]*+")*+;|(?-i:[^"{{}}pP]++)|p|{_STRING})*+\}}(?:\s*+;)?')
 _HEADER = re.compile(rf'\s*+\(((?:[^"|]|{_STRING})*?)(?:\|(.*))?\)\s*', re.DOTALL)
 _BARE = re.compile(r"(?!.*(//|/\*))[^\s,;(){}\[\]|\"]+")
 
@@ -75,6 +78,9 @@ def _read_table(scanner: Scanner, draft: Draft, header: str) -> None:
         raise InputError(f"A joint table of {quote(family)} is not supported.")
     name, *parents = family + _labels(parts[2] or "", draft.states)
     shape, block_start = draft.begin_table(name, parents), scanner.start
+    if (table := _plain_table(scanner, [draft.states[parent] for parent in parents], shape)) is not None:
+        draft.fill_table(name, shape, table.ravel())
+        return
     matchers, size, count = [Matcher(draft.states[parent]) for parent in parents], shape[-1], math.prod(shape[:-1])
     rows: dict[int, list[str]] = {}  # the default is row -1
     while True:
@@ -107,6 +113,24 @@ def _read_table(scanner: Scanner, draft: Draft, header: str) -> None:
         table[:] = parse_numbers(" ".join(default), name)
     table[list(rows)] = parse_numbers(" ".join(map(" ".join, rows.values())), name).reshape(-1, size)
     draft.fill_table(name, shape, table.ravel())
+
+
+def _plain_table(scanner: Scanner, states: list[list[str]], shape: tuple[int, ...]) -> Floats | None:
+    """Most blocks hold nothing but each row once, with commas. They are read whole, several times faster."""
+    body = scanner.text[scanner.place : scanner.text.find("}", scanner.place)]
+    if body.count(";") != math.prod(shape[:-1]) or '"' in body:
+        return None
+    pieces = _PLAIN_ROW.split(body)
+    rows = dict(zip(pieces[1::3], pieces[2::3]))
+    if len(rows) != math.prod(shape[:-1]) or "".join(pieces[::3]).strip():
+        return None
+    try:
+        table = np.loadtxt(
+            [rows.pop(", ".join(given)) for given in product(*states)], delimiter=",", comments=None, ndmin=2
+        )
+    except (KeyError, ValueError):
+        return None
+    return table if table.shape[1] == shape[-1] else None
 
 
 def _find_row(text: str, parents: list[str], matchers: list[Matcher]) -> int:

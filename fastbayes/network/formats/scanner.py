@@ -14,12 +14,14 @@ def pattern(source: str) -> re.Pattern[str]:
     return re.compile(r"\s*+" + source, re.IGNORECASE | re.DOTALL)
 
 
+def _without_comment(found: re.Match[str]) -> str:
+    return found[0] if found[0][0] == '"' else " " + "\n" * found[0].count("\n")
+
+
 class Scanner:
     def __init__(self, text: str, string: str, comment: str) -> None:
         """Comments are dropped, other than in strings. Their line breaks stay."""
-        self.text = re.sub(
-            f"({string})|{comment}", lambda found: found[1] or " " + "\n" * found[0].count("\n"), text, flags=re.DOTALL
-        )
+        self.text = re.sub(f"{string}|{comment}", _without_comment, text, flags=re.DOTALL)
         self.place = self.start = 0  # of the next statement, and of the one that a fault is blamed on
 
     def take(self, statement: re.Pattern[str]) -> re.Match[str] | None:
