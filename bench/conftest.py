@@ -10,7 +10,7 @@ os.environ["JAX_PLATFORMS"] = "cpu"
 import pyarrow as pa  # noqa: E402
 import pytest  # noqa: E402
 
-from .racing import OURS  # noqa: E402
+from .racing import OURS, figure  # noqa: E402
 
 pa.set_cpu_count(1)
 _NOTES = pytest.StashKey[list]()
@@ -43,15 +43,11 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "all_cores: not held to one core")
 
 
-def _figure(value):
-    return f"{float(f'{value:.3g}'):,g}"
-
-
 def _time(seconds):
     scale, unit = next(
         pair for pair in ((1, "s"), (1e3, "ms"), (1e6, "us")) if seconds * pair[0] >= 1 or "u" in pair[1]
     )
-    return f"{_figure(seconds * scale)} {unit}"
+    return f"{figure(seconds * scale)} {unit}"
 
 
 @pytest.hookimpl(trylast=True)
@@ -66,7 +62,7 @@ def pytest_terminal_summary(terminalreporter, config):
         if info["contender"] != OURS and timing.group in ours:
             own, theirs = ours[timing.group], timing.stats.min / info["share"]
             verdict = "" if theirs / own >= info["target"] else ", missed"
-            cells = timing.group, info["contender"], _time(own), _time(theirs), f"{_figure(theirs / own)}x"
+            cells = timing.group, info["contender"], _time(own), _time(theirs), f"{figure(theirs / own)}x"
             write(f"| {' | '.join(cells)} | {info['target']:.3g}x{verdict} |")
     for line in config.stash.get(_NOTES, []):
         write(line)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -60,6 +61,23 @@ def run(benchmark, job, contender):
     benchmark.extra_info.update(contender=contender, target=job.targets.get(contender), share=units)
     fewest = 3 if seconds < _LONG else 1
     benchmark.pedantic(call, rounds=int(np.clip(_SECONDS_FOR_EACH / seconds, fewest, 2000)))
+
+
+def best(call):
+    """Seconds, for a figure that is not a race."""
+    first = timeit.timeit(call, number=1)
+    return min(timeit.repeat(call, number=1, repeat=int(np.clip(0.5 / first, 2 if first < _LONG else 1, 50))))
+
+
+def figure(value):
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def command(*arguments, **settings):
+    """The seconds that Python takes with these arguments, and these settings in its environment."""
+    started = time.perf_counter()
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True, env=os.environ | settings)
+    return time.perf_counter() - started
 
 
 def on_threads(work):

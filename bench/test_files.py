@@ -1,10 +1,6 @@
 """Whole jobs on files: Parquet to Parquet, threads, memory, and the start-up of a command."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +15,7 @@ from sklearn.naive_bayes import CategoricalNB
 import fastbayes as fb
 from tests.public_data import public
 
-from .racing import OURS, Job, Race, close, on_threads, peak_megabytes, races, run
+from .racing import OURS, Job, Race, close, command, on_threads, peak_megabytes, races, run
 from .test_naive_bayes import MAIN_SHAPE, make_data, make_models
 
 SCRIPT, FLOOR = "pandas and scikit-learn", "pyarrow's bare read and write"
@@ -84,12 +80,6 @@ def threaded(kind, fit):
     X, y = make_data(kind, *MAIN_SHAPE)
     model = make_models(kind)[0].fit(X, y)
     return on_threads(lambda: model.fit(X, y).predict_proba(X[:100]) if fit else model.predict_proba(X))
-
-
-def command(*arguments, **settings):
-    started = time.perf_counter()
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True, env=os.environ | settings)
-    return time.perf_counter() - started
 
 
 def small_commands():

@@ -1,8 +1,7 @@
-"""Every kind of job through every interface, beside the cost of reading its input; and at ten times the size."""
+"""Every kind of job through every interface, beside scikit-learn or, without a peer, the cost of reading its input."""
 
+import pickle
 import tempfile
-import timeit
-import tracemalloc
 from functools import cache, partial
 from pathlib import Path
 
@@ -14,10 +13,23 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastbayes as fb
-from tests.network.reference import random_network
 
-pytestmark = pytest.mark.filterwarnings("ignore::fastbayes.FastBayesWarning")
+from . import scripts
+from .racing import best, close, command, figure
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::fastbayes.FastBayesWarning"),
+    pytest.mark.parametrize("rows", [1, 1000, 1_000_000]),
+]
 FOLDER = tempfile.TemporaryDirectory()
+MODEL, THEIR_MODEL, OUT = (Path(FOLDER.name, name) for name in ("model.fbm", "model.pickle", "out.parquet"))
+KINDS = dict.fromkeys(scripts.TEXT, "categorical")
+MODELS = {  # ours, its options on the command line, and the peer
+    "naive Bayes": (partial(fb.NaiveBayes, "gaussian"), ["--continuous", "gaussian"], scripts.NaiveBayes),
+    "regression": (fb.LinearRegression, ["--model", "regression"], scripts.Regression),
+    "tree": (partial(fb.NeuralTreeClassifier, max_steps=100, max_depth=5), None, scripts.Tree),
+    "TAN": (fb.NetworkClassifier, ["--model", "tan"], None),
+}
 
 
 def make_table(rows, columns=12, classes=3, categories=8, text=True):
@@ -37,109 +49,93 @@ def interfaces(rows):
     pq.write_table(table, parquet)
     pa.csv.write_csv(table, text)
     array = make_table(rows, text=False).drop_columns("y").to_pandas().to_numpy(float)
-    return {
-        "NumPy": array,
-        "pandas": table.to_pandas(),
-        "Polars": pl.from_arrow(table),
-        "Arrow": table,
-        "Parquet": parquet,
-        "CSV": text,
-    }
+    in_memory = {"NumPy": array, "pandas": table.to_pandas(), "Polars": pl.from_arrow(table), "Arrow": table}
+    return in_memory | {"Parquet": parquet, "CSV": text}
 
 
-MODELS = {
-    "naive Bayes": fb.NaiveBayes,
-    "TAN": fb.NetworkClassifier,
-    "regression": fb.LinearRegression,
-    "tree": partial(fb.NeuralTreeClassifier, max_steps=100, max_depth=5),
+def target(rows, interface):
+    return interfaces(rows)["Arrow"]["y"].to_numpy() if interface == "NumPy" else "y"
+
+
+def fit(title, rows, interface):
+    return MODELS[title][0](kinds=KINDS if interface == "NumPy" else None).fit(
+        interfaces(rows)[interface], target(rows, interface)
+    )
+
+
+def ours_by_command(*arguments):
+    return partial(command, "-m", "fastbayes", *arguments)
+
+
+def report(note, job, rows, ours, theirs=()):
+    """Milliseconds, and the peer's time over ours."""
+    seconds = [call and best(call) for call in ours]
+    cells = [figure(own * 1e3) if own else "" for own in seconds]
+    for at, call in enumerate(theirs):
+        cells[at] += f" ({best(call) / seconds[at]:.1f}x)"
+    note(f"interfaces | {job}, {rows:,} row{'s' * (rows > 1)} | {' | '.join(cells)} |")
+
+
+def test_reading(note, rows):
+    files = [partial(scripts.read, own) if isinstance(own, Path) else None for own in interfaces(rows).values()]
+    report(note, "pyarrow's bare read", rows, [*files, None])
+
+
+@pytest.mark.parametrize("title", MODELS)
+def test_scoring(note, rows, title):
+    sources, peer, theirs = interfaces(rows), MODELS[title][2], []
+    by_name, by_place = fit(title, 1000, "Arrow"), fit(title, 1000, "NumPy")
+    ours = [partial((by_place if name == "NumPy" else by_name).predict, own) for name, own in sources.items()]
+    by_name.save(MODEL)
+    if peer:
+        peer = peer().fit(*scripts.arrays(interfaces(1000)["Arrow"]))
+        theirs = [lambda own=own: peer.predict(*scripts.arrays(own)[:2]) for own in sources.values()]
+        for mine, other in zip(ours, theirs if title != "tree" else ()):  # the trees differ, but for their depth
+            close()(mine(), other())
+        THEIR_MODEL.write_bytes(pickle.dumps(peer))
+        theirs.append(partial(command, "-m", "bench.scripts", "score", THEIR_MODEL, sources["Parquet"], OUT))
+    report(
+        note, f"score {title}", rows, [*ours, ours_by_command("score", MODEL, sources["Parquet"], "-o", OUT)], theirs
+    )
+
+
+@pytest.mark.parametrize("title", ["naive Bayes", "regression", "TAN"])
+def test_fitting(note, rows, title):
+    if rows == 1:
+        pytest.skip("nothing is learned from one row")
+    sources, (_, options, peer), theirs = interfaces(rows), MODELS[title], []
+    ours = [partial(fit, title, rows, name) for name in sources]
+    if peer:
+        theirs = [lambda name=name: peer().fit(*scripts.arrays(sources[name], target(rows, name))) for name in sources]
+        few = interfaces(1000)["Arrow"]
+        close()(ours[3]().predict(few), theirs[3]().predict(*scripts.arrays(few)[:2]))
+        theirs.append(partial(command, "-m", "bench.scripts", "fit", peer.__name__, sources["Parquet"], THEIR_MODEL))
+    ours.append(ours_by_command("fit", sources["Parquet"], "--target", "y", "-o", MODEL, *options))
+    report(note, f"fit {title}", rows, ours, theirs)
+
+
+def network_for(interface):
+    """Over all columns but y. Each has the two before it as parents."""
+    names = [f"x{at}" for at in range(12)]
+    return fb.learn_parameters(
+        {name: names[max(0, at - 2) : at] for at, name in enumerate(names)}, interfaces(1000)[interface]
+    )
+
+
+NETWORK_JOBS = {
+    "log-likelihood": (lambda network, data: network.log_likelihood(data), None),
+    "impute": (lambda network, data: network.impute(data), None),
+    "learn parameters": (fb.learn_parameters, ["learn", "--structure", MODEL, "-o", OUT.with_suffix(".fbm")]),
+    "learn structure": (lambda _, data: fb.learn_structure(data), ["learn", "-o", OUT.with_suffix(".fbm")]),
+    "information of all pairs": (lambda _, data: fb.information_matrix(data), ["info"]),
 }
 
 
-def best(call):
-    first = timeit.timeit(call, number=1)
-    return min(timeit.repeat(call, number=1, repeat=20 if first < 0.02 else 1))
-
-
-def row_of(title, rows, seconds):
-    return (
-        f"| {title} | {rows:,} | "
-        + " | ".join("" if own is None else f"{own * 1e3:,.{2 if own < 0.01 else 0}f}" for own in seconds)
-        + " |"
-    )
-
-
-@pytest.mark.parametrize("rows", [1, 1000, 1_000_000])
-def test_interfaces(note, rows):
-    """In milliseconds."""
-    sources, labels = interfaces(rows), interfaces(rows)["Arrow"]["y"].to_numpy()
-    readers = {"Parquet": partial(pq.read_table, use_threads=False), "CSV": pa.csv.read_csv}
-    note(
-        row_of(
-            "pyarrow's bare read",
-            rows,
-            [best(partial(readers[name], own)) if name in readers else None for name, own in sources.items()],
-        )
-    )
-    for title, make in MODELS.items():
-        training = interfaces(1000)
-        by_name, by_place = make().fit(training["Arrow"], "y"), make().fit(training["NumPy"], training["Arrow"]["y"])
-        models = [by_place if name == "NumPy" else by_name for name in sources]
-        note(
-            row_of(
-                f"score, {title}",
-                rows,
-                [best(partial(model.predict, own)) for model, own in zip(models, sources.values())],
-            )
-        )
-        if rows > 1 and title != "tree":
-            jobs = (partial(make().fit, own, labels if name == "NumPy" else "y") for name, own in sources.items())
-            note(row_of(f"fit, {title}", rows, map(best, jobs)))
-
-
-def on_table(job, **shape):
-    return partial(job, make_table(**{"rows": 20_000} | shape))
-
-
-def fit_and_score(make):
-    return lambda table: make().fit(table, "y").predict(table)
-
-
-def on_network(job, nodes):
-    network = random_network(0, nodes, 0, [2, 3], 1)
-    return partial(job, network, network.sample(200, seed=0).select(range(0, nodes, 2)))
-
-
-GROWTH = {
-    **{
-        f"{title}, {axis} from {size:,}": lambda times, make=make, axis=axis, size=size: on_table(
-            fit_and_score(make), **{axis: size * times}
-        )
-        for title, make in list(MODELS.items())[:3]
-        for axis, size in [("rows", 100_000), ("columns", 40), ("classes", 30)]
-    },
-    "naive Bayes, categories from 10,000": lambda times: on_table(
-        fit_and_score(fb.NaiveBayes), rows=400_000, columns=2, categories=10_000 * times
-    ),
-    "structure, columns from 20": lambda times: on_table(fb.learn_structure, columns=20 * times),
-    "marginals, nodes from 500": lambda times: on_network(lambda network, _: network.marginals(), 500 * times),
-    "log-likelihood of rows, nodes from 500": lambda times: on_network(
-        lambda network, rows: network.log_likelihood(rows), 500 * times
-    ),
-    "sampling, nodes from 500": lambda times: on_network(lambda network, _: network.sample(10_000), 500 * times),
-}
-
-
-@pytest.mark.parametrize("name", GROWTH)
-def test_ten_times_the_size(note, name):
-    found = []
-    for times in (1, 10):
-        seconds = best(job := GROWTH[name](times))
-        tracemalloc.start()
-        job()
-        found.append((seconds, tracemalloc.get_traced_memory()[1]))
-        tracemalloc.stop()
-    (seconds, memory), (more_seconds, more_memory) = found
-    note(
-        f"| {name} | {seconds * 1e3:,.1f} ms | {more_seconds / seconds:.1f}x | {memory / 2**20:,.1f} MB | "
-        f"{more_memory / memory:.1f}x |"
-    )
+@pytest.mark.parametrize("title", NETWORK_JOBS)
+def test_networks(note, rows, title):
+    sources, (job, arguments) = interfaces(rows), NETWORK_JOBS[title]
+    if rows == 1 and arguments:
+        pytest.skip("nothing is learned from one row")
+    network_for("Arrow").save(MODEL)
+    ours = [partial(job, network_for("NumPy" if name == "NumPy" else "Arrow"), own) for name, own in sources.items()]
+    report(note, title, rows, [*ours, arguments and ours_by_command(*arguments, sources["Parquet"])])
