@@ -18,8 +18,9 @@ def compile_kernels(on_step: Callable[[], None] | None = None) -> None:
     jobs: list[Callable[[], object]] = [
         lambda: fb.evaluate(fb.NaiveBayes(kinds=cuts | {"x1": "gaussian"}).fit(gappy, y), gappy, y),
         lambda: fb.NaiveBayes(kinds={"words": "text"}).fit(text, [0, 1]).predict(text),
+        lambda: fb.NaiveBayes().fit({"text": y.astype(str)}, y),
         lambda: fb.MultinomialNB().fit(X, y).predict(X),
-        lambda: [network.sample(1, {"b": 1}), network.posteriors({"b": [1]})],
+        lambda: [network.sample(1, {"b": 1}), network.posteriors({"b": [1]}), network.posteriors({"b": [1]}, "a")],
         lambda: [network.query("a", {"b": 1}, method, samples=1000) for method in ("likelihood_weighting", "gibbs")],
         lambda: [fb.learn_structure(gappy, method=method) for method in ("iterated", "exact", "pc")],
         lambda: [fb.independent(X, "x0", "x1"), fb.NetworkClassifier(kinds=cuts).fit(gappy, y).predict(gappy)],

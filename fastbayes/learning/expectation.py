@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.counting import count_families
+from fastbayes_kernels.families import count_families
 from fastbayes_kernels.inference import COUNTS, JOINT
 
 from ..network.definition import Definition
@@ -40,13 +40,16 @@ class Learner:
     def estimate(self, counts: Floats, prior: Prior) -> Floats:
         return np.concatenate([prior.estimate(own).ravel() for own in self.tables(counts)])
 
-    def count(self, slots: Codes, weights: Floats) -> Floats:
-        """Each family's counts over the rows that have all of it."""
-        count_families(self.definition.packed, self.rows_of, slots, weights, flat := np.zeros(self.starts[-1]))
+    def count(self, slots: Codes, weights: Floats, complete: bool) -> Floats:
+        """Each family's counts over the rows that have all of it. `complete` says that all rows have all."""
+        count_families(
+            self.definition.packed, self.rows_of, slots, complete, weights, flat := np.zeros(self.starts[-1])
+        )
         return flat
 
     def has_gaps(self, slots: Codes) -> np.ndarray:
-        return (slots.min(axis=0, initial=1) == 0) | (len(self.columns) < len(self.definition.names))
+        hidden = len(self.columns) < len(self.definition.names)
+        return np.full(slots.shape[1], hidden) if hidden or slots.min(initial=1) else slots.min(axis=0) == 0
 
     def expect(self, tables: Floats, batches: Batches, counting: bool = True) -> tuple[Floats, float]:
         """The rows' expected counts under these tables, and their log-likelihood."""
@@ -86,8 +89,8 @@ def tally_batch(learner: Learner, slots: Codes, weights: Floats) -> tuple[Tally,
     """Also the rows with gaps."""
     gaps = learner.has_gaps(slots)
     rest = select(slots, weights, gaps)
-    available = learner.count(*rest) if gaps.any() else np.zeros(learner.starts[-1])
-    return Tally(learner.count(*select(slots, weights, ~gaps)), available, len(gaps), int(gaps.sum())), rest
+    available = learner.count(*rest, False) if gaps.any() else np.zeros(learner.starts[-1])
+    return Tally(learner.count(*select(slots, weights, ~gaps), True), available, len(gaps), int(gaps.sum())), rest
 
 
 def tally(learner: Learner, read: Callable[[], Batches]) -> tuple[Tally, Callable[[], Batches]]:

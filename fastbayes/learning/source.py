@@ -25,9 +25,11 @@ from ..tables.states import Bins, States
 from ..tables.supervised import Examples, Supervision, require_target
 from ..tables.table import ReadAgain, Role
 from ..threads import ordered_map
+from .expectation import select
 from .findings import MOST_STATES, MOST_WHOLE_STATES, Findings, as_states, few_whole
 
 MOST_CELLS_IN_MEMORY = 2**32
+_LOADED_ROWS = 2**16
 _BINS_WITHOUT_CUTS = 4  # where MDL finds no cut, a column may still matter together with others
 
 
@@ -60,6 +62,7 @@ class Source:
         self.ranges: dict[str, Floats] = {}  # of numbers
         self._numeric: set[str] = set()  # columns that began with a few whole numbers, but have others
         self.rows = self.unlabelled = 0
+        self._loaded: tuple[np.ndarray, Floats] | None = None  # once the rows are in memory, they are not read again
 
     @classmethod
     def for_classes(cls, data: Any, names: Sequence[str] | None, y: Any, sample_weight: Any, ignore: Any) -> "Source":
@@ -216,34 +219,31 @@ class Source:
 
     def read(self) -> Iterator[tuple[Codes, Floats]]:
         """Slots of two bytes as (variables, rows), and weights. Rows without a class are left out."""
+        if self._loaded is None:
+            return self._read()
+        slots, weights = self._loaded
+        parts = (slice(start, start + _LOADED_ROWS) for start in range(0, slots.shape[1] or 1, _LOADED_ROWS))
+        return ((slots[:, rows].copy(), weights[rows]) for rows in parts)
+
+    def _read(self) -> Iterator[tuple[Codes, Floats]]:
         encoder = Encoder([self.states[name] for name in self.positions])
         for name in (name for name, own in self.states.items() if len(own) > MOST_STATES):
             raise TooLargeError(f"Variable {quote(name)} has over {MOST_STATES:,} states, the limit for learning.")
         answers = Encoder([self.states[self.target]]) if self.target else None
 
-        def encode(examples: Examples) -> tuple[Codes, Floats, int]:
-            slots, weights = encoder.known_slots(examples.batch, np.uint16), examples.weights
-            if answers is None:
-                return slots, weights, 0
-            kept = (labels := answers.known_slots(examples.answers, np.uint16))[0] >= FIRST_SLOT
-            slots = np.vstack([slots, labels])
-            return (
-                (slots, weights, 0)
-                if kept.all()
-                else (
-                    slots.compress(kept, axis=1),
-                    weights[kept[: len(weights)]] if len(weights) else weights,
-                    int((~kept).sum()),
-                )
-            )
+        def encode(examples: Examples) -> tuple[Codes, Floats, int, Any]:
+            (slots, has_gaps), weights = encoder.known_slots(examples.batch, np.uint16), examples.weights
+            if answers is not None:
+                labels = answers.known_slots(examples.answers, np.uint16)[0]
+                slots, weights = select(np.vstack([slots, labels]), weights, labels[0] >= FIRST_SLOT)
+            gaps = [slots.shape[1] - np.count_nonzero(own) for own in slots] if has_gaps else 0
+            return slots, weights, examples.batch.rows - slots.shape[1], gaps
 
         self.rows, self.unlabelled, self.gaps = 0, 0, np.zeros(len(self.states), np.int64)
-        for slots, weights, unlabelled in ordered_map(
-            encode, self.supervision.read(self.table.request(list(self.positions.values()), encoder.roles))
-        ):
+        request = self.table.request(list(self.positions.values()), encoder.roles)
+        for slots, weights, unlabelled, gaps in ordered_map(encode, self.supervision.read(request)):
             self.rows, self.unlabelled = self.rows + slots.shape[1], self.unlabelled + unlabelled
-            for at in np.flatnonzero(slots.min(axis=1, initial=1) == 0).tolist():
-                self.gaps[at] += slots.shape[1] - np.count_nonzero(slots[at])
+            self.gaps += gaps
             yield slots, weights
 
     def training(self) -> Training:
@@ -267,4 +267,5 @@ class Source:
             return parts
 
         slots, weights = zip(*self.table.attempt(collect))
-        return slots[0] if len(slots) == 1 else np.hstack(slots), np.hstack(weights)
+        self._loaded = slots[0] if len(slots) == 1 else np.hstack(slots), np.hstack(weights)
+        return self._loaded

@@ -22,6 +22,7 @@ class Tabulator:
 
     def __init__(self, slots: np.ndarray, sizes: Sequence[int]) -> None:
         self.slots, self.sizes, self.length = slots, np.array(sizes, np.int64), slots.shape[1]
+        self.listed_sizes = list(sizes)
         words, variables = -(-self.length // 64), np.zeros(len(sizes), VARIABLE)
         in_sets = np.where(self.sizes <= _MOST_STATES_IN_SETS, self.sizes, 0)
         variables["states"], variables["first_state"] = self.sizes, self.sizes.cumsum() - self.sizes
@@ -52,7 +53,7 @@ class Tabulator:
 
     def count(self, variables: Sequence[int], candidates: Integers) -> tuple[Records, Integers]:
         """Also each cell's rows by the states of each candidate, as (cells, states of the candidates in turn)."""
-        groups, width = self.groups(variables), int(self.sizes[candidates].sum())
+        groups, width = self.groups(variables), sum(map(self.listed_sizes.__getitem__, candidates.tolist()))
         if len(groups) * width > _MOST_COUNTS:
             raise TooLargeError(
                 f"Counting {len(groups):,} configurations against {width:,} states is past the limit of "
@@ -65,7 +66,9 @@ class Tabulator:
     def test(self, variable: int, candidates: Sequence[int], given: Sequence[int]) -> Floats:
         """G-tests against each candidate, as (3, candidates): the statistic, its rows, and the p-value."""
         chosen, out = np.array(candidates, np.int64), np.empty((3, len(candidates)))
-        freedom = float(min(math.prod(self.sizes[at].item() for at in given), 10**200)) * (self.sizes[variable] - 1)
+        freedom = float(min(math.prod(self.listed_sizes[at] for at in given), 10**200)) * (
+            self.listed_sizes[variable] - 1
+        )
         test_candidates(
             *self.count([*given, variable], chosen), self.sizes[chosen], freedom, self._partition().by_state[0], out
         )

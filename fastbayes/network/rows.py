@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Container, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from ..tables.table import Request, Role, Table
 from ..threads import ordered_map
 from .definition import Definition
 from .inference.engine import Question
+from .inference.rowwise import answer_rowwise
 from .methods import EXACT, WEIGHTING, Method, Solver
 from .sampling.estimates import read_effort
 from .sampling.weighting import RowEstimator
@@ -68,7 +70,7 @@ class Observations:
 
     def read(self, request: Request | None = None) -> Iterator[tuple[Batch, Codes]]:
         return ordered_map(
-            lambda batch: (batch, self.encoder.known_slots(batch)), self.table.batches(request or self.request)
+            lambda batch: (batch, self.encoder.known_slots(batch)[0]), self.table.batches(request or self.request)
         )
 
     def collect(self, answer: Callable[[Batch, Codes], Result], request: Request | None = None) -> list[Result]:
@@ -96,9 +98,8 @@ def posteriors(solver: Solver, data: Any, targets: tuple[int, ...], method: Meth
     result.method = method.name
     if estimator is None:
         question = Question(MARGINALS if len(targets) > 1 else JOINT, targets, observations.columns)
-        parts = observations.collect(
-            lambda batch, slots: solver.engine.answer_rows(question, slots, limit, batch.name_row)[0]
-        )
+        answer = solver.engine.answer_rows if len(targets) > 1 else partial(answer_rowwise, solver.engine)
+        parts = observations.collect(lambda batch, slots: answer(question, slots, limit, batch.name_row)[0])
         result.update(by_name(_joined(parts)))
         return result
     parts = observations.collect(lambda batch, slots: estimator.estimate(observations.columns, slots, batch.start))
@@ -121,8 +122,10 @@ def log_likelihood(solver: Solver, data: Any, limit: float) -> Floats:
     observations = Observations(solver.definition, as_table(data))
     question = Question(JOINT, (), observations.columns)
     return _joined(
-        observations.collect(lambda batch, slots: solver.engine.answer_rows(question, slots, limit, batch.name_row)[1])
-    )
+        observations.collect(
+            lambda batch, slots: answer_rowwise(solver.engine, question, slots, limit, batch.name_row)[0]
+        )
+    )[0]
 
 
 def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
@@ -134,7 +137,7 @@ def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
         sorted(set(range(len(table.names))) - set(replaced.values())),
         [v for v in definition.listed if v not in replaced],
     )
-    names = list(table.names) if table.named else definition.graph.variables
+    names = list(table.names if table.named else definition.graph.variables)
     places = replaced | {variable: len(names) + at for at, variable in enumerate(added)}
     names += [definition.names[variable] + "_bin" * (variable in found) for variable in added]
     rows_of = dict(zip(observations.columns, range(len(found))))

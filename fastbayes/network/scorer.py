@@ -20,6 +20,7 @@ from ..tables.matching import Matcher
 from ..tables.table import Request, Table
 from .evidence import read_evidence
 from .inference.engine import Question
+from .inference.rowwise import answer_rowwise, most_probable
 from .methods import EXACT, WEIGHTING, Method, Solver
 from .rows import find_columns, row_estimator
 
@@ -47,7 +48,10 @@ class NetworkScorer(Scorer):
             return self.solver.answer(*question, Method(WEIGHTING, 10**6, None, 0), self.limit)[0].values
 
     def for_table(self, table: Table) -> "NetworkScorer":
+        if (last := self._last_for_table) is not None and last[0] == (table.names, table.named):
+            return last[1]
         definition, own = self.solver.definition, copy.copy(self)
+        own._last_for_table = None
         if self.strict:
             own.found = dict(zip(map(definition.number, self.used), locate_inputs(table, self.inputs, self.used)))
         else:
@@ -56,10 +60,12 @@ class NetworkScorer(Scorer):
         own.encoder = Encoder([definition.states[variable] for variable in own.found])
         own.question = Question(JOINT, (self.variable,), tuple(own.found))
         own.threads_inside = self.estimator is not None or not self.solver.engine.is_light(own.question)
+        self._last_for_table = (table.names, table.named), own
         return own
 
     found: dict[int, int]
     question: Question
+    _last_for_table: tuple[tuple[tuple[str, ...], bool], "NetworkScorer"] | None = None
 
     def request(self, table: Table) -> Request:
         return table.request(list(self.found.values()), self.encoder.roles, len(self.classes))
@@ -72,12 +78,12 @@ class NetworkScorer(Scorer):
             if unseen := np.count_nonzero(own == OUTSIDE):
                 tallies[position, UNSEEN], own[own == OUTSIDE] = unseen, MISSING
         if self.estimator is None:
-            values = self.solver.engine.answer_rows(self.question, slots, self.limit, batch.name_row)[0]
+            values, best = answer_rowwise(self.solver.engine, self.question, slots, self.limit, batch.name_row)
         else:
             values = self.estimator.estimate(tuple(self.found), slots, batch.start)[0]
-        impossible = np.isnan(values[0])
-        output.best[rows] = np.where(impossible, len(values), values.argmax(axis=0))
+            best = most_probable(values)
+        output.best[rows] = best
         if output.form != BEST_ONLY:
             with np.errstate(divide="ignore"):
                 output.scores[:, rows] = values if output.form == PROBABILITIES else np.log(values)
-        return int(np.count_nonzero(impossible))
+        return int(np.count_nonzero(best == len(values)))

@@ -7,7 +7,6 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 
 from ..tables.batch import Batch
-from ..tables.cells import to_floats
 from ..tables.states import States
 from .gathering import level_numbers
 
@@ -23,12 +22,7 @@ class Design(NamedTuple):
     def of(cls, batch: Batch, levels: dict[str, States]) -> tuple["Design", np.ndarray]:
         """From a batch with the categorical columns first. Also says which rows have no gap."""
         numbers, codes = np.ones((len(batch.names) - len(levels) + 1, batch.rows)), level_numbers(batch, levels)
-        if hasattr(batch, "matrix"):
-            for start in range(0, batch.rows, 1024):
-                numbers[1:, start : start + 1024] = batch.matrix[start : start + 1024, batch.chosen[len(levels) :]].T  # type: ignore[attr-defined]
-        else:
-            for own, position in zip(numbers[1:], range(len(levels), len(batch.names))):
-                own[:] = to_floats(batch.numbers(position))
+        batch.copy_numbers(len(levels), numbers[1:])
         return cls(numbers, codes + len(numbers)), ~np.isnan(numbers.sum(axis=0)) & (codes >= 0).all(axis=0)
 
     def take(self, rows: np.ndarray) -> "Design":

@@ -170,8 +170,8 @@ class Reader:
     def _accumulate(self, examples: Examples, shifts: Floats) -> Statistics:
         (batch, answers, weights), first = examples, len(self.categorical)
         names, levels = [self.names[at] for at in self.numeric], self._levels(examples.batch)
-        for position, name in enumerate(names if not hasattr(batch, "matrix") else (), first):
-            batch.check_dates(position, name in self.dates)
+        dates = {position for position, name in enumerate(names, first) if name in self.dates}
+        batch.check_all_dates(range(first, first + len(names)), dates)
         if is_date(type_of(answers.columns[0])):
             raise InputError(f"The target {quote(answers.names[0])} holds dates. Convert it to a number, such as days.")
         columns = np.concatenate(

@@ -1,13 +1,13 @@
 """A run of rows from a table, with what is needed to name a bad cell."""
 
 import bisect
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.arrays import Integers
+from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns import COLUMN, Columns, describe_matrix
 
 from ..errors import InputError, quote
@@ -25,8 +25,10 @@ from .cells import (
     to_numbers,
     type_of,
 )
+from .dictionaries import split_dictionary
 
 IN_MEMORY = "the data"
+_TRANSPOSED_ROWS = 1024  # at a time, to stay in the cache
 _NO_WINDOWS = np.empty((0, 3), np.int64)
 
 
@@ -45,6 +47,7 @@ class Batch:
         self.columns, self.names, self.start, self.place = columns, names, start, place
         self.rows = len(place.numbers)
         self.held: list[Any] = []  # arrays to which this batch's records point
+        self._dictionaries: dict[int, tuple[pa.Array, pa.Array]] = {}
 
     def continuous(self, positions: Integers) -> np.ndarray:
         """Which of these columns hold numbers or dates."""
@@ -62,6 +65,11 @@ class Batch:
             raise self.refuse_type(position) from None
         return numbers
 
+    def check_all_dates(self, positions: range, dates: Container[int]) -> None:
+        """`dates` holds the positions of the columns that a model learned from dates."""
+        for position in positions:
+            self.check_dates(position, position in dates)
+
     def check_dates(self, position: int, dates: bool) -> None:
         """A number is no date: it might count a spreadsheet's days, or milliseconds."""
         dtype = type_of(self.columns[position])
@@ -74,21 +82,28 @@ class Batch:
         """These columns as numbers, for a kernel."""
         return np.array([record_of(self.numbers(position)) for position in positions.tolist()], COLUMN)
 
+    def copy_numbers(self, first: int, out: Floats) -> None:
+        """Fill `out` (columns, rows) from the columns from `first` on, with NaN for gaps."""
+        for position, own in enumerate(out, first):
+            own[:] = to_floats(self.numbers(position))
+
     def head(self, positions: Integers, rows: int) -> np.ndarray:
         """The first rows of these columns as (rows, columns), with NaN for those that a kernel cannot read."""
         columns = [self.columns[position][:rows] for position in positions.tolist()]
         return np.array([to_floats(c) if is_readable(c) else np.full(len(c), np.nan) for c in columns]).T
 
     def dictionary(self, position: int) -> tuple[pa.Array, pa.Array]:
-        """A column's distinct values, which may include unused ones, and readable indices into them."""
-        cells = to_arrow(self.columns[position])
-        try:
-            cells = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
-        except pa.ArrowException:
-            raise self.refuse_type(position) from None
-        indices = cells.indices
-        self.held.append(indices := indices if indices.type == pa.int8() else indices.cast(pa.int32()))
-        return decoded(cells.dictionary), indices
+        """A column's values, as `split_dictionary` gives them, and readable indices into them."""
+        if position not in self._dictionaries:
+            try:
+                values, indices = split_dictionary(to_arrow(self.columns[position]))
+            except pa.ArrowException:
+                raise self.refuse_type(position) from None
+            self._dictionaries[position] = (
+                decoded(values),
+                indices if is_readable(indices) else indices.cast(pa.int32()),
+            )
+        return self._dictionaries[position]
 
     def filter(self, kept: np.ndarray) -> "Batch":
         """The rows for which `kept` is true."""
@@ -145,6 +160,14 @@ class MatrixBatch(Batch):
             matrix.ctypes.data, stride, spacing, NUMPY_TYPES[matrix.dtype], self.chosen, positions, windows, records
         )
         return records
+
+    def check_all_dates(self, positions: range, dates: Container[int]) -> None:
+        """An array cannot hold dates in any other way than as numbers."""
+
+    def copy_numbers(self, first: int, out: Floats) -> None:
+        for start in range(0, self.rows, _TRANSPOSED_ROWS):
+            rows = slice(start, start + _TRANSPOSED_ROWS)
+            out[:, rows] = self.matrix[rows, self.chosen[first : first + len(out)]].T
 
     def head(self, positions: Integers, rows: int) -> np.ndarray:
         return self.matrix[:rows].take(self.chosen[positions], axis=1)

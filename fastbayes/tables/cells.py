@@ -14,7 +14,7 @@ Cells = Any  # a 1-D NumPy array of numbers, or an Arrow array
 Record = tuple[int, ...]  # the fields of a kernel's COLUMN
 
 NUMPY_TYPES = {dtype: position for position, dtype in enumerate(TYPES)}
-_ARROW_TYPES = {pa.from_numpy_dtype(dtype): position for position, dtype in enumerate(TYPES)}
+_ARROW_TYPES = {pa.from_numpy_dtype(dtype).id: position for position, dtype in enumerate(TYPES)}  # a type hashes slowly
 _PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -40,7 +40,7 @@ def is_continuous(cells: Cells) -> bool:
 
 def is_readable(cells: Cells) -> bool:
     """Whether a kernel can read these cells where they lie."""
-    return cells.dtype in NUMPY_TYPES if isinstance(cells, np.ndarray) else cells.type in _ARROW_TYPES
+    return cells.dtype in NUMPY_TYPES if isinstance(cells, np.ndarray) else cells.type.id in _ARROW_TYPES
 
 
 def to_arrow(cells: Cells, present: np.ndarray | None = None) -> pa.Array:
@@ -96,6 +96,6 @@ def record_of(cells: Cells, base: int = 0, span: int = 0, lookup: int = 0) -> Re
     """Where readable cells lie. It holds addresses, so the cells must outlive its use."""
     if isinstance(cells, np.ndarray):
         return cells.ctypes.data, cells.strides[0], NUMPY_TYPES[cells.dtype], 0, 0, base, span, lookup
-    (validity, data), size, offset = cells.buffers(), cells.type.byte_width, cells.offset
+    (validity, data), dtype, offset = cells.buffers(), _ARROW_TYPES[cells.type.id], cells.offset
     address, bitmap = data.address if data is not None else 0, validity.address if cells.null_count else 0
-    return address + offset * size, size, _ARROW_TYPES[cells.type], bitmap, offset, base, span, lookup
+    return address + offset * TYPES[dtype].itemsize, TYPES[dtype].itemsize, dtype, bitmap, offset, base, span, lookup

@@ -8,7 +8,21 @@ import pyarrow.compute as pc
 
 from ..errors import InputError
 from .batch import Batch
-from .spellings import CODE, DATES, INTEGER, ISO_DATE, LONG, MEASURE, NUMBERS, NUMERIC, POINT, SHORTEST, Spelling
+from .dictionaries import split_dictionary
+from .spellings import (
+    CODE,
+    DATES,
+    GROUPED,
+    INTEGER,
+    ISO_DATE,
+    LONG,
+    MEASURE,
+    NUMBERS,
+    NUMERIC,
+    POINT,
+    SHORTEST,
+    Spelling,
+)
 from .table import Role
 
 _MOST_MIXED_VALUES = 20
@@ -54,11 +68,11 @@ class ColumnType(NamedTuple):
             return cells
         if self.spelling is not None and not self.repeats:
             return self._convert(cells)
-        cells = cells.dictionary_encode()
-        values = self._convert(cells.dictionary)
+        distinct, indices = split_dictionary(cells)
+        values = self._convert(distinct)
         if self.spelling is None:
-            return pa.DictionaryArray.from_arrays(cells.indices, values, safe=False)
-        return values.take(cells.indices)
+            return pa.DictionaryArray.from_arrays(indices, values, safe=False)
+        return values.take(indices)
 
     def _convert(self, text: pa.Array) -> pa.Array:
         values = self._parse(text) if self.bare else None
@@ -73,12 +87,11 @@ class ColumnType(NamedTuple):
         assert self.spelling is not None
         if self.spelling is not POINT:
             return self.spelling.read(text)
-        if _spoils_numbers(text, self.role):
-            return None
         try:  # Arrow's parser refuses what the pattern would, in a fraction of the time
-            return POINT.parse(text)
+            values = POINT.parse(text)
         except pa.ArrowInvalid:
             return None
+        return None if _spoils_numbers(text.filter(pc.equal(values, pc.floor(values))), self.role) else values
 
 
 def _spoils_numbers(text: pa.Array, role: Role) -> bool:
@@ -87,6 +100,19 @@ def _spoils_numbers(text: pa.Array, role: Role) -> bool:
         return False
     suspects = text.filter(pc.and_not(pc.starts_with(text, "0"), pc.starts_with(text, "0.")))
     return _any(CODE.matches(suspects)) or (role is Role.COPY and _any(LONG.matches(text)))
+
+
+def _narrowed(candidates: list[Spelling], text: pa.Array) -> list[Spelling]:
+    """The spellings that read all of the text. Plain numbers are also grouped ones, and are no dates."""
+    if not len(text):
+        return candidates
+
+    def reads(spelling: Spelling) -> bool:
+        return (len(text) <= 16 or spelling.read(text[:16]) is not None) and spelling.read(text) is not None
+
+    if POINT in candidates and reads(POINT):
+        return [own for own in candidates if own in (POINT, GROUPED) or (own not in DATES and reads(own))]
+    return [own for own in candidates if own is not POINT and reads(own)]
 
 
 class Survey:
@@ -118,11 +144,10 @@ class Survey:
             return batch.name_cell(position, row[0]) if row else ""
 
         before, self.codes = self.candidates, self.codes or _spoils_numbers(text, self.role)
-        self.candidates = [spelling for spelling in before if spelling.read(text[:16]) is not None]
-        self.candidates = [spelling for spelling in self.candidates if spelling.read(text) is not None]
+        self.candidates = _narrowed(before, text)
         if self.role not in (Role.ANY, Role.NUMBER):
             return
-        if len(self.candidates) > 1 and len(text) and not self.first_doubt:
+        if len({spelling.convention for spelling in self.candidates}) > 1 and len(text) and not self.first_doubt:
             one, other = self.candidates[0].parse(text), self.candidates[-1].parse(text)
             self.first_doubt = name_first(pc.not_equal(one, other)) if not one.equals(other) else ""
         if not self.candidates:

@@ -28,9 +28,7 @@ class Encoder:
         self._windows: np.ndarray | None = None
 
     def records(self, batch: Batch) -> Columns:
-        if not isinstance(batch, MatrixBatch):
-            for position in range(len(self.states), len(self.positions)):
-                batch.check_dates(position, position in self.dates)
+        batch.check_all_dates(range(len(self.states), len(self.positions)), self.dates)
         if not self.states:
             return batch.records(self.positions)
         if isinstance(batch, MatrixBatch) and len(windows := self._all_windows()):
@@ -39,15 +37,15 @@ class Encoder:
         listed += [record_of(batch.numbers(position)) for position in range(len(listed), len(self.positions))]
         return np.array(listed, COLUMN)
 
-    def known_slots(self, batch: Batch, dtype: type = np.uint32) -> Codes:
-        """The slots of the columns of states. A value that is none of them is refused."""
-        records = self.records(batch)[: len(self.states)]
-        slots = slots_of(records, batch.rows, dtype)
-        for position in np.flatnonzero(slots.min(axis=1, initial=FIRST_SLOT) < FIRST_SLOT).tolist():
+    def known_slots(self, batch: Batch, dtype: type = np.uint32) -> tuple[Codes, bool]:
+        """The slots of the columns of states, and whether there are gaps. A value that is no state is refused."""
+        slots = slots_of(self.records(batch)[: len(self.states)], batch.rows, dtype)
+        doubtful = np.flatnonzero(slots.min(axis=1, initial=FIRST_SLOT) < FIRST_SLOT).tolist()
+        for position in doubtful:
             if (outside := slots[position] == OUTSIDE).any():
                 nearest = suggest(batch.value(position, row := int(outside.argmax())), self.states[position].values)
                 raise batch.refuse(position, row, f"is not a state of that variable. {nearest}".removesuffix("."))
-        return slots
+        return slots, bool(doubtful)
 
     def _all_windows(self) -> np.ndarray:
         """The base, span and lookup of every column of states; or nothing, unless all have them."""
@@ -82,8 +80,7 @@ def _bin_record(batch: Batch, position: int, bins: Bins) -> Record:
     batch.held.append(slots := np.empty(batch.rows, np.uint32))
     if encode_bins(batch.records(np.array([position])), bins.cuts, slots):
         raise batch.refuse_infinity(position)
-    batch.held.append(lookup := np.append([0, 1], np.arange(FIRST_SLOT + len(bins))).astype(np.uint32))
-    return record_of(slots.view(np.int32), 0, FIRST_SLOT + len(bins), lookup.ctypes.data)
+    return record_of(slots.view(np.int32), 0, FIRST_SLOT + len(bins), bins.same_slots.ctypes.data)
 
 
 def slots_of(records: Columns, rows: int, dtype: type = np.uint32) -> Codes:

@@ -98,6 +98,9 @@ def to_cells(values: Any, name: str) -> Cells:
     """A column in any container, as NumPy numbers or as Arrow, perhaps in chunks."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    if hasattr(type(values), "iloc") and values.ndim == 1:  # a Series is slow to say which attributes it lacks
+        plain = isinstance(values.dtype, np.dtype)
+        values = values.values if plain else values.array if hasattr(values.array, "__arrow_array__") else values
     if isinstance(getattr(values, "dtype", None), np.dtype):
         values = values if isinstance(values, np.ndarray) else np.asarray(values)
         if values.ndim != 1:

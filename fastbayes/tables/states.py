@@ -110,6 +110,11 @@ class Bins(States):
     def __reduce__(self) -> tuple[Any, ...]:
         return Bins, (self.cuts, self.dates)
 
+    @cached_property
+    def same_slots(self) -> Codes:
+        """The lookup for a column whose numbers are slots already."""
+        return np.append([MISSING, OUTSIDE], np.arange(FIRST_SLOT + len(self))).astype(np.uint32)
+
 
 def write_number(value: float, dates: bool) -> str:
     """`dates` says that it counts seconds since 1970."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .arrays import Codes, Floats, Integers
 from .compiling import kernel, subroutine
 from .memory import CACHE_LINE, address_of, array_at, read, scratch, window
-from .vectors import LANES, Vector, convert, count_lanes, load, mask_of, splat, store, transpose, where
+from .vectors import LANES, Vector, convert, count_lanes, load, mask_of, pick, splat, store, transpose, where
 
 COLUMN = np.dtype(
     [
@@ -40,6 +40,7 @@ TILE = 128  # the most rows read at once
 BLOCK = 4 * LANES  # a tile's width is its rows, rounded up to whole blocks
 PITCH = TILE + LANES  # from one column of a panel to the next: the extra keeps them in different cache sets
 PANEL = LANES * PITCH
+_SHORT_LOOKUP = 2 * LANES  # stays in registers
 
 
 @kernel
@@ -202,8 +203,17 @@ def slots_of(column: Column, tile: int, start: int, rows: int, out: Codes) -> No
             store(out, row, where(_present(column, start, row, rows), load(out, row), MISSING))
     if column.lookup:
         lookup = array_at(column.lookup, FIRST_SLOT + span, np.uint32)
-        for row in range(rows):
+        short = len(lookup) <= _SHORT_LOOKUP
+        for row in range(rows * (not short)):
             out[row] = lookup[out[row]]
+        if short:
+            padded = scratch(_SHORT_LOOKUP, np.uint32)
+            for slot in range(_SHORT_LOOKUP):
+                padded[slot] = lookup[min(slot, len(lookup) - 1)]
+            low, high = load(padded, 0), load(padded, LANES)
+            for row in range(0, width, LANES):
+                slots = load(out, row)
+                store(out, row, where(slots < LANES, pick(low, slots), pick(high, slots)))
 
 
 _MOST_CUTS_TO_SCAN = 48

@@ -190,6 +190,18 @@ def where(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def pick(_: Any, lanes: Any, places: Any) -> Any:
+    """lanes[place % 8] for each of the places. With 32-bit lanes, AVX2 does that in one instruction."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wrapped = builder.and_(arguments[1], ir.Constant(arguments[1].type, [LANES - 1] * LANES))
+        chosen = (builder.extract_element(wrapped, _I32(lane)) for lane in range(LANES))
+        return _from_scalars(builder, [builder.extract_element(arguments[0], place) for place in chosen])
+
+    return lanes(lanes, places), emit
+
+
+@intrinsic
 def mask_of(_: Any, bits: Any) -> Any:
     """The low eight bits of an integer as a mask, the lowest first."""
 

@@ -130,3 +130,14 @@ def test_imputing_keeps_numbers_and_any_kind_of_gap_is_unobserved():
     assert (filled["x"], filled["x_bin"]) == ([0.2, None], ["up to 0.5", "over 0.5"])
     for gap in (pd.NaT, pd.NA, np.float32("nan")):
         assert network.query("y", {"day": gap, "x": gap})["a"] == 0.5
+
+
+@pytest.mark.parametrize("rows", [700, 70_001])
+@pytest.mark.parametrize("seed", range(4))
+def test_counts_of_many_complete_rows_are_exact(seed, rows):
+    network = random_network(seed, 20, 0, (1, 2, 3, 9, 20), 2)
+    table = network.sample(rows, seed=0)
+    for name, counts in fb.learn_parameters(network, table).training_.counts.items():
+        expected = np.zeros(counts.shape)
+        np.add.at(expected, tuple(table[member].to_numpy() for member in (*network.parents[name], name)), 1)
+        np.testing.assert_array_equal(counts, expected)

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastbayes as fb
-from tests.network.reference import copying, heart, random_network, random_rows
+from tests.network.reference import copying, evidence_of, heart, joint, posterior, random_network, random_rows
 
 
 def test_states_win_over_markers_of_missing_values(tmp_path):
@@ -70,3 +70,29 @@ def test_threads_and_sources_do_not_change_answers(monkeypatch, tmp_path):
     np.testing.assert_allclose(
         network.log_likelihood(frame.reindex(columns=network.variables).to_numpy()), alone, atol=1e-12
     )
+
+
+def test_impute_leaves_the_network_as_it_was():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    network = fb.learn_parameters({"x1": "x0"}, X)
+    first, again = network.impute(X), network.impute(X)
+    assert network.variables == ["x1", "x0"]
+    assert first.column_names == ["x1", "x0", "x1_bin", "x0_bin"]
+    assert first == again
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_complete_rows_among_others_agree_with_brute_force(seed):
+    network, generator = random_network(seed, 6, 0.1), np.random.default_rng(seed)
+    rows = {
+        name: np.where(generator.random(300) < 0.03 * (seed % 3), np.nan, generator.integers(len(states), size=300))
+        for name, states in network.states.items()
+    }
+    with np.errstate(divide="ignore"):
+        assert network.log_likelihood(rows) == pytest.approx(
+            [np.log(joint(network, evidence_of(rows, at)).sum()) for at in range(300)]
+        )
+    del rows[target := network.variables[seed % 6]]
+    expected = np.array([posterior(network, [target], evidence_of(rows, at)) for at in range(300)])
+    np.testing.assert_allclose(network.posteriors(rows, [target])[target], expected, atol=1e-13)
+    np.testing.assert_allclose(network.classifier(target).predict_proba(rows), expected, atol=1e-13)

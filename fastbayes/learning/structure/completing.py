@@ -37,7 +37,8 @@ def complete(
         learner = make_learner(as_dag(names, parents), states, names)
         definition, columns = learner.definition, np.argsort(learner.columns)
         for sweep in range(_SWEEPS):
-            tables = learner.estimate(learner.count(filled if turn or sweep else slots, UNWEIGHTED), _SLIGHT)
+            drawn = turn + sweep > 0
+            tables = learner.estimate(learner.count(filled if drawn else slots, UNWEIGHTED, drawn), _SLIGHT)
             network = definition.packed._replace(tables=np.log(tables))
             for variable, column in enumerate(columns.tolist()):
                 uniform, odds = generator.random(len(gaps[column])), np.empty(sizes[column])

@@ -29,7 +29,8 @@ class Tests(NamedTuple):
         weak = (
             tests[P_VALUE] > self.significance if self.epsilon is None else in_nats(tests) < self.epsilon * math.log(2)
         )
-        return np.where(tests[ROWS] > 0, weak, not given).tolist()  # where gaps leave no row, nothing is shown
+        # Where gaps leave no row, nothing is shown.
+        return [own if rows else not given for own, rows in zip(weak.tolist(), tests[ROWS].tolist())]
 
     def weakest_first(self, variable: int, candidates: tuple[int, ...]) -> list[int]:
         strengths = np.nan_to_num(in_nats(self.table.test(variable, candidates, ())))

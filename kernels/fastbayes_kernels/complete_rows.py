@@ -1,0 +1,47 @@
+"""Rows that observe every variable, or all but one. Nothing is summed out, so their tables are only looked up."""
+
+import numpy as np
+
+from .arrays import Codes, Floats, Integers
+from .columns import FIRST_SLOT, TILE
+from .compiling import kernel
+from .memory import scratch, window
+from .networks import Packed
+from .normalising import normalise
+
+
+@kernel
+def look_up_rows(
+    network: Packed, rows_of: Integers, slots: Codes, output: int, sums: Floats, out: Floats, best: Codes
+) -> None:
+    """Sum the logarithms in the tables for each state of the unobserved variable; see `normalise`.
+
+    rows_of: each variable's row of slots, or -1. A row with a gap gets a meaningless answer.
+    sums: (states x TILE,). out: (states, rows), or one line if all are observed.
+    """
+    places, length = scratch(TILE, np.uint32), slots.shape[1]
+    for start in range(0, length, TILE):
+        rows = min(TILE, length - start)
+        for entry in range(len(sums)):
+            sums[entry] = 0.0
+        for node in network.nodes:
+            step = 0
+            for row in range(TILE):
+                places[row] = 0
+            for index in range(node.first_member, node.last_member):
+                member = network.members[index]
+                if rows_of[member.variable] < 0:
+                    step = member.stride
+                    continue
+                own, stride = window(slots, rows_of[member.variable] * length + start, rows), np.uint32(member.stride)
+                for row in range(rows):
+                    places[row] += np.uint32(max(own[row], np.uint32(FIRST_SLOT)) - FIRST_SLOT) * stride
+            for state in range(len(out)):
+                first = node.table + state * step
+                table, line = (
+                    window(network.tables, first, len(network.tables) - first),
+                    window(sums, state * TILE, TILE),
+                )
+                for row in range(rows):
+                    line[row] += table[places[row]]
+        normalise(sums, TILE, output, start, rows, out, best)
