@@ -25,7 +25,7 @@ def compile_kernels(on_step: Callable[[], None] | None = None) -> None:
         lambda: [fb.learn_structure(gappy, method=method) for method in ("iterated", "exact", "pc")],
         lambda: [fb.independent(X, "x0", "x1"), fb.NetworkClassifier(kinds=cuts).fit(gappy, y).predict(gappy)],
         lambda: fb.NeuralTreeClassifier(max_steps=50).fit(X, y).predict(X),
-        lambda: fb.LinearRegression().fit(X, X[:, 0]).predict(X),
+        lambda: fb.LinearRegression("absolute").fit(X, X[:, 0]).predict(X),
     ]
     for job in jobs:
         job()

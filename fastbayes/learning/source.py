@@ -177,7 +177,7 @@ class Source:
         if not examples.batch.rows or (self.target and labelled is None):
             return found
         batch, _, weights = labelled.examples if labelled else examples
-        zeros, counted = np.zeros(batch.rows, np.uint32), []
+        zeros, counted, numeric = np.zeros(batch.rows, np.uint32), [], []
         for position, (name, continuous) in enumerate(zip(names, batch.continuous(np.arange(len(names))))):
             cells, guess = batch.columns[position], continuous and name not in self.kinds and name not in self._numeric
             if name not in self._counted:  # numbers are counted by value for as long as that looks right
@@ -200,16 +200,15 @@ class Source:
             elif self._counted[name] or self._is_categorical(name) or not (continuous or name in self.kinds):
                 counted.append(position)
             else:
-                column = batch.records(np.array([position]))
-                histogram = count_cells(
-                    column, labelled.labels if labelled else zeros, len(found.classes) or 1, weights
-                )
-                low, high, present = histogram.extent()
-                if low == -np.inf or high == np.inf:
-                    raise batch.refuse_infinity(position)
-                if present:
-                    found.histograms[name] = histogram
-                found.dates.update([name] * is_date(type_of(cells)))
+                numeric.append(position)
+        for position, column in zip(numeric, batch.each_record(np.array(numeric, np.int64))):
+            histogram = count_cells(column, labelled.labels if labelled else zeros, len(found.classes) or 1, weights)
+            low, high, present = histogram.extent()
+            if low == -np.inf or high == np.inf:
+                raise batch.refuse_infinity(position)
+            if present:
+                found.histograms[names[position]] = histogram
+            found.dates.update([names[position]] * is_date(type_of(batch.columns[position])))
         for position, counts in count_categories(batch, np.array(counted, np.int64), zeros, 1, weights[:0]).items():
             if self._counted[names[position]] and is_number(counts.type) and not few_whole(counts.values):
                 self._numeric.add(names[position])

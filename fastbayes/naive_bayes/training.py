@@ -149,12 +149,9 @@ class _Pass:
     def _add_histograms(self, part: Statistics, labelled: Labelled, positions: Integers) -> None:
         batch, _, weights = labelled.examples
         check_cells(CELLS * len(positions) // 8, len(part.classes))
-        records, present = batch.records(positions), np.zeros(len(positions))
-        for index, position in enumerate(positions.tolist()):
-            name, rows = (
-                self.names[position],
-                (records[index : index + 1], labelled.labels, len(part.classes), weights),
-            )
+        present = np.zeros(len(positions))
+        for index, (position, column) in enumerate(zip(positions.tolist(), batch.each_record(positions))):
+            name, rows = self.names[position], (column, labelled.labels, len(part.classes), weights)
             histogram = (
                 count_bins(*rows, self.cuts[name])
                 if name in self.cuts

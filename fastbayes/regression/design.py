@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.encoding import copy_numbers
 
 from ..tables.batch import Batch
 from ..tables.states import States
@@ -22,7 +23,7 @@ class Design(NamedTuple):
     def of(cls, batch: Batch, levels: dict[str, States]) -> tuple["Design", np.ndarray]:
         """From a batch with the categorical columns first. Also says which rows have no gap."""
         numbers, codes = np.ones((len(batch.names) - len(levels) + 1, batch.rows)), level_numbers(batch, levels)
-        batch.copy_numbers(len(levels), numbers[1:])
+        copy_numbers(batch.records(np.arange(len(levels), len(batch.names))), numbers[1:])
         return cls(numbers, codes + len(numbers)), ~np.isnan(numbers.sum(axis=0)) & (codes >= 0).all(axis=0)
 
     def take(self, rows: np.ndarray) -> "Design":

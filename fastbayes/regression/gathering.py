@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.columns import FIRST_SLOT, TILE
+from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, TILE
 from fastbayes_kernels.least_squares import SPARE_COLUMNS, accumulate
 from fastbayes_kernels.vectors import LANES
 
 from ..errors import InputError, quote
 from ..models.scorer import aligned_zeros, locate_inputs
 from ..options import CATEGORICAL, as_columns, by_name, check_choice, items_of
-from ..statistics.categories import count_categories
+from ..statistics.categories import CategoryCounts, count_categories
 from ..tables.batch import Batch
 from ..tables.cells import is_date, is_text, type_of
 from ..tables.encoding import Encoder, slots_of
@@ -46,6 +46,12 @@ def _factor(products: Floats) -> Floats | None:
         if greatest < _WORST_CONDITION * least and triangle[-1, -1] ** 2 > _LEAST_UNEXPLAINED:
             return triangle * lengths
     return None
+
+
+def _count(batch: Batch, positions: Sequence[int]) -> dict[int, CategoryCounts]:
+    if not batch.rows or not positions:
+        return {}
+    return count_categories(batch, np.array(positions, np.int64), np.zeros(batch.rows, np.uint32), 1, UNWEIGHTED)
 
 
 def level_numbers(batch: Batch, levels: dict[str, States]) -> np.ndarray:
@@ -105,12 +111,9 @@ class Reader:
             for at, name in enumerate(self.names)
             if self.kinds.get(name, _NUMBER if continuous[name] else "") != _NUMBER
         ]
-        found = (
-            count_categories(batch, np.array(words, np.int64), np.zeros(batch.rows, np.uint32), 1, UNWEIGHTED)
-            if batch.rows
-            else {}
-        )
-        identifiers = [at for at, own in found.items() if own.is_identifier and self.names[at] not in self.kinds]
+        doubtful = [at for at in words if self.names[at] not in self.kinds]
+        found = _count(batch, doubtful)
+        identifiers = [at for at, own in found.items() if own.is_identifier]
         self.left_out = self.ignored | {self.names[at]: "identifier" for at in identifiers}
         self.categorical = [at for at in words if at not in identifiers]
         self.numeric = sorted(set(range(len(self.names))) - set(words))
@@ -143,8 +146,7 @@ class Reader:
         return total
 
     def _levels(self, batch: Batch) -> dict[str, States]:
-        positions = np.arange(len(self.categorical))
-        found = count_categories(batch, positions, np.zeros(batch.rows, np.uint32), 1, UNWEIGHTED) if batch.rows else {}
+        found = _count(batch, range(len(self.categorical)))
         levels = {self.names[at]: NO_LEVELS for at in self.categorical}
         for name, counts in ((self.names[self.categorical[at]], own) for at, own in found.items()):
             levels[name] = States(sorted(counts.values), pa.string() if is_text(counts.type) else counts.type)
@@ -175,7 +177,7 @@ class Reader:
         if is_date(type_of(answers.columns[0])):
             raise InputError(f"The target {quote(answers.names[0])} holds dates. Convert it to a number, such as days.")
         columns = np.concatenate(
-            [batch.records(np.arange(first, first + len(names))), answers.records(np.zeros(1, np.int64))]
+            [batch.records(np.arange(first, first + len(names))), answers.records(np.zeros(1, np.int64))], dtype=COLUMN
         )
         count, total, codes = len(columns) + 1, starts_of(levels)[-1], level_numbers(batch, levels)
         padded, ranges = -(-count // LANES) * LANES, np.empty((len(columns), 2, LANES))

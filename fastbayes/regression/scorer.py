@@ -47,7 +47,7 @@ class Fit(Scorer):
             present = np.flatnonzero(solution.level_weights[start : start + len(own)]).tolist()
             terms[name] = [first + start + at for at in present]
             states.append(States([own.values[at] for at in present], own.type))
-            effects.append(np.r_[[np.nan] * FIRST_SLOT, self.coefficients[terms[name]]])
+            effects.append(np.concatenate([[np.nan] * FIRST_SLOT, self.coefficients[terms[name]]]))
         references, kept = set(solution.references), set(solution.kept)
         self.listed = [term for name in self.inputs for term in terms.get(name, ()) if term not in references]
         constant = {at for at, (low, high) in enumerate(statistics.ranges.tolist(), 1) if low == high}

@@ -1,5 +1,6 @@
 """From statistics to coefficients, by least squares."""
 
+import contextlib
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -17,7 +18,8 @@ _NUMBER_TOLERANCE, _LEVEL_TOLERANCE = 1e-12, 1e-5
 def _independent_numbers(matrix: Floats, columns: list[int]) -> tuple[list[int], Floats]:
     """The columns to keep, and the triangle of those and the last one."""
     floors, done = _NUMBER_TOLERANCE * np.linalg.norm(matrix, axis=0), 0
-    triangle: Any = np.linalg.qr(matrix[:, [*columns, -1]], "r")
+    whole = len(matrix) == len(columns) + 1 == matrix.shape[1]  # then it is a triangle already
+    triangle: Any = matrix if whole else np.linalg.qr(matrix[:, [*columns, -1]], "r")
     while len(weak := np.flatnonzero(abs(triangle.diagonal()[done:-1]) <= floors[columns[done:]])):
         done += int(weak[0])
         kept = np.linalg.norm(triangle[done:, done:-1], axis=0) > floors[columns[done:]]
@@ -29,6 +31,10 @@ def _independent_numbers(matrix: Floats, columns: list[int]) -> tuple[list[int],
 
 def _independent_levels(gram: Floats, weights: Floats) -> tuple[list[int], Floats]:
     """Cholesky's factor of all but the last row and column, passing over dependent ones."""
+    with contextlib.suppress(np.linalg.LinAlgError):  # usually there is none
+        whole: Any = np.linalg.cholesky(gram[:, :-1].T)
+        if (whole.diagonal() ** 2 > _LEVEL_TOLERANCE**2 * weights).all():
+            return list(range(len(weights))), np.column_stack([whole.T, _forward(whole, gram[:, -1])])
     factor = np.zeros((len(weights), len(weights) + 1))
     kept: list[int] = []
     for level, weight in enumerate(weights):
@@ -54,20 +60,26 @@ class Solution:
             present = (start + np.flatnonzero(self.level_weights[start:end])).tolist()
             skipped = not ridge and (intercept or start > 0)
             free, self.references = free + present[skipped:], self.references + [count + at for at in present[:skipped]]
-        top, rotated, unexplained = triangle[:-1, :-1], triangle[:-1, -1], triangle[-1, -1] ** 2
-        # The triangle grows by the levels' columns: first their parts along the numbers, then a factor of the rest.
-        along = _forward(top.T, statistics.sums[np.ix_(free, numbers)].T)
-        gram = statistics.pairs[np.ix_(free, free)] + np.diag(self.level_weights[free] + ridge) - along.T @ along
-        levels, factor = _independent_levels(
-            np.column_stack([gram, statistics.sums[free, -1] - rotated @ along]), self.level_weights[free] + ridge
-        )
-        self.kept = numbers + [count + free[at] for at in levels]
-        self.triangle = np.block([[top, along[:, levels]], [np.zeros((len(levels), len(numbers))), factor[:, :-1]]])
-        self.coefficients = np.linalg.solve(self.triangle, np.r_[rotated, factor[:, -1]])
+        self.kept, unexplained = numbers, triangle[-1, -1] ** 2
+        self.triangle, rotated = triangle[:-1, :-1], triangle[:-1, -1]
+        if free:
+            rotated = self._add_levels(free, rotated)
+        self.coefficients = np.asarray(np.linalg.solve(self.triangle, rotated), float)
         self.penalised = np.array(self.kept) > 0
         penalty = ridge * (self.coefficients**2) @ self.penalised
-        self.squared_error = max(0.0, float(unexplained - factor[:, -1] @ factor[:, -1] - penalty))
+        self.squared_error = max(0.0, float(unexplained - rotated[len(numbers) :] @ rotated[len(numbers) :] - penalty))
         self.total_squares = float((statistics.triangle[int(intercept) :, -1] ** 2).sum())
+
+    def _add_levels(self, free: list[int], rotated: Floats) -> Floats:
+        """Grow the triangle and the rotated target by the levels' parts along the numbers, and a factor of the rest."""
+        sums, weights, numbers = self.statistics.sums[free], self.level_weights[free] + self.ridge, len(self.kept)
+        along = _forward(self.triangle.T, sums[:, self.kept].T)
+        gram = self.statistics.pairs[free][:, free] + np.diag(weights) - along.T @ along
+        levels, factor = _independent_levels(np.column_stack([gram, sums[:, -1] - rotated @ along]), weights)
+        self.kept = self.kept + [self.first_level + free[at] for at in levels]
+        top, self.triangle = np.hstack([self.triangle, along[:, levels]]), np.zeros((len(self.kept),) * 2)
+        self.triangle[:numbers], self.triangle[numbers:, numbers:] = top, factor[:, :-1]
+        return np.concatenate([rotated, factor[:, -1]], dtype=float)
 
     @cached_property
     def inverse(self) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +27,7 @@ def check_size(numbers: int, levels: dict[str, States]) -> None:
 
 
 def starts_of(levels: dict[str, States]) -> list[int]:
-    return np.cumsum([0, *map(len, levels.values())]).tolist()
+    return list(accumulate(map(len, levels.values()), initial=0))
 
 
 @dataclass(frozen=True)

@@ -138,32 +138,48 @@ def count_categories(
 ) -> dict[int, CategoryCounts]:
     """Count these columns of a batch. Those without any value are left out."""
     found: dict[int, CategoryCounts] = {}
-    if not len(positions):
-        return found
-    windowed, records = _guess_windows(batch, positions, classes)
-    bases, failed = records["base"].tolist(), set(positions.tolist()) - set(windowed)
-    for position, base, (rows, counts) in zip(windowed, bases, count(records, labels, classes, weights)):
-        if rows[OUTSIDE]:
-            failed.add(position)
-        elif len(used := rows[FIRST_SLOT:].nonzero()[0]):
-            dtype = type_of(batch.columns[position])
-            values = (used + (base if pa.types.is_integer(dtype) else float(base))).tolist()
-            found[position] = CategoryCounts(values, dtype, counts[used + FIRST_SLOT], batch.rows - int(rows[0]))
-    for position in sorted(failed):
+    numeric = positions[batch.continuous(positions)]
+    counted = _count_in_windows(batch, numeric, labels, classes, weights, found) if len(numeric) else set()
+    dictionaries: dict[int, tuple[pa.Array, pa.Array]] = {}
+    for position in sorted(set(positions.tolist()) - counted):
         dictionary, indices = batch.dictionary(position)
         if len(dictionary) > batch.rows:  # a slice of a longer column: find the part of its dictionary in use
             indices = indices.dictionary_encode()
             dictionary, indices = dictionary.take(indices.dictionary), indices.indices
         if len(dictionary) * classes > MOST_CELLS:
             found[position] = _past_limit(batch.names[position], dictionary.type, len(dictionary), classes, batch.rows)
-            continue
-        records = np.array([record_of(indices, 0, len(dictionary))], COLUMN)
-        ((rows, counts),) = count(records, labels, classes, weights)
-        rows, counts, values = rows[FIRST_SLOT:], counts[FIRST_SLOT:], dictionary.to_pylist()
-        if met := [at for at in rows.nonzero()[0].tolist() if values[at] is not None and values[at] == values[at]]:
-            distinct = _without_repeats([values[at] for at in met], dictionary.type, counts[met])
-            found[position] = CategoryCounts(*distinct, int(rows[met].sum()))
+        else:
+            dictionaries[position] = dictionary, indices
+    small = [position for position, (own, _) in dictionaries.items() if len(own) * classes <= _WIDEST_WINDOW]
+    for group in ([small] if small else []) + [[position] for position in sorted(dictionaries.keys() - small)]:
+        records = np.array([record_of(dictionaries[at][1], 0, len(dictionaries[at][0])) for at in group], COLUMN)
+        for position, (rows, counts) in zip(group, count(records, labels, classes, weights)):
+            dictionary = dictionaries[position][0]
+            rows, counts, values = rows[FIRST_SLOT:], counts[FIRST_SLOT:], dictionary.to_pylist()
+            if met := [at for at in rows.nonzero()[0].tolist() if values[at] is not None and values[at] == values[at]]:
+                rows, counts = (rows, counts) if len(met) == len(rows) else (rows[met], counts[met])
+                distinct = _without_repeats([values[at] for at in met], dictionary.type, counts)
+                found[position] = CategoryCounts(*distinct, int(rows.sum()))
     return found
+
+
+def _count_in_windows(
+    batch: Batch, positions: Integers, labels: Codes, classes: int, weights: Floats, found: dict[int, CategoryCounts]
+) -> set[int]:
+    """Add the columns of small whole numbers to `found`, and return their positions."""
+    windowed, records = _guess_windows(batch, positions, classes)
+    counted = set()
+    for position, base, (rows, counts) in zip(
+        windowed, records["base"].tolist(), count(records, labels, classes, weights)
+    ):
+        if rows[OUTSIDE]:
+            continue
+        counted.add(position)
+        if len(used := rows[FIRST_SLOT:].nonzero()[0]):
+            dtype = type_of(batch.columns[position])
+            values = (used + (base if pa.types.is_integer(dtype) else float(base))).tolist()
+            found[position] = CategoryCounts(values, dtype, counts[used + FIRST_SLOT], batch.rows - int(rows[0]))
+    return counted
 
 
 def _guess_windows(batch: Batch, positions: Integers, classes: int) -> tuple[list[int], Columns]:

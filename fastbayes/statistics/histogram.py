@@ -6,7 +6,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats, Integers
 from fastbayes_kernels.columns import TILE, Columns
-from fastbayes_kernels.histograms import COUNTS, HIGH, LOW, coarsen, fill, fill_bins, hash_table, measure
+from fastbayes_kernels.histograms import COUNTS, HIGH, LOW, fill, fill_bins, hash_table, join, least_shift, measure
 
 from ..errors import InputError, quote
 
@@ -27,7 +27,7 @@ class Histogram(NamedTuple):
     def plus(self, other: "Histogram", name: str) -> "Histogram":
         if self.cuts is None and other.cuts is None:
             cells = np.concatenate([self.cells, other.cells])
-            used, shift = coarsen(cells, len(cells), max(self.shift, other.shift), self.limit, hash_table(len(cells)))
+            used, shift = _coarsen(cells, len(cells), max(self.shift, other.shift), self.limit, hash_table(len(cells)))
             return self._replace(cells=cells[:used].copy(), shift=shift)
         if self.cuts is None or other.cuts is None or not np.array_equal(self.cuts, other.cuts):
             raise InputError(f"Column {quote(name)} was counted between different cut points.")
@@ -43,6 +43,13 @@ class Histogram(NamedTuple):
         return self.cells if self.cuts is not None else self.cells.take(self.cells[:, LOW].argsort(), axis=0)
 
 
+def _coarsen(cells: Floats, used: int, shift: int, limit: int, table: Codes) -> tuple[int, int]:
+    """Join cells[:used] at the least shift, from `shift` up, that leaves at most `limit`. Returns both new figures."""
+    if used > limit:
+        shift = max(shift, least_shift(np.sort(cells[:used, LOW]), limit))
+    return join(cells, used, shift, table), shift
+
+
 def count_cells(
     column: Columns, labels: Codes, classes: int, weights: Floats, shift: int = 0, limit: int = CELLS
 ) -> Histogram:
@@ -52,7 +59,7 @@ def count_cells(
     table, row, used = hash_table(len(cells)), 0, 0
     while True:
         if not row or row < len(labels) or used > limit:
-            used, shift = coarsen(cells, used, shift, limit, table)
+            used, shift = _coarsen(cells, used, shift, limit, table)
         if row == len(labels):
             return Histogram(cells[:used].copy(), shift, None, limit)
         row, used = fill(column, labels, weights, row, cells, used, shift, table)

@@ -1,14 +1,17 @@
 """A run of rows from a table, with what is needed to name a bad cell."""
 
 import bisect
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.arrays import Integers
 from fastbayes_kernels.columns import COLUMN, Columns, describe_matrix
+from fastbayes_kernels.encoding import copy_numbers
+from fastbayes_kernels.memory import CACHE_LINE
+from fastbayes_kernels.vectors import LANES
 
 from ..errors import InputError, quote
 from .cells import (
@@ -28,7 +31,7 @@ from .cells import (
 from .dictionaries import split_dictionary
 
 IN_MEMORY = "the data"
-_TRANSPOSED_ROWS = 1024  # at a time, to stay in the cache
+_CACHED_BYTES = 2**24
 _NO_WINDOWS = np.empty((0, 3), np.int64)
 
 
@@ -82,10 +85,9 @@ class Batch:
         """These columns as numbers, for a kernel."""
         return np.array([record_of(self.numbers(position)) for position in positions.tolist()], COLUMN)
 
-    def copy_numbers(self, first: int, out: Floats) -> None:
-        """Fill `out` (columns, rows) from the columns from `first` on, with NaN for gaps."""
-        for position, own in enumerate(out, first):
-            own[:] = to_floats(self.numbers(position))
+    def each_record(self, positions: Integers) -> Iterator[Columns]:
+        """For a kernel that reads one column at a time. Each record lasts until the next is asked for."""
+        return iter(self.records(positions)[:, None])
 
     def head(self, positions: Integers, rows: int) -> np.ndarray:
         """The first rows of these columns as (rows, columns), with NaN for those that a kernel cannot read."""
@@ -110,9 +112,10 @@ class Batch:
         return Batch([filter_cells(cells, kept) for cells in self.columns], self.names, self.start, self._at(kept))
 
     def select(self, positions: Sequence[int]) -> "Batch":
-        return Batch(
-            [self.columns[at] for at in positions], [self.names[at] for at in positions], self.start, self.place
-        )
+        columns, names = [self.columns[at] for at in positions], [self.names[at] for at in positions]
+        chosen, known = Batch(columns, names, self.start, self.place), self._dictionaries
+        chosen._dictionaries = {new: known[at] for new, at in enumerate(positions) if at in known}
+        return chosen
 
     def _at(self, kept: np.ndarray) -> Place:
         numbers = self.place.numbers
@@ -164,10 +167,15 @@ class MatrixBatch(Batch):
     def check_all_dates(self, positions: range, dates: Container[int]) -> None:
         """An array cannot hold dates in any other way than as numbers."""
 
-    def copy_numbers(self, first: int, out: Floats) -> None:
-        for start in range(0, self.rows, _TRANSPOSED_ROWS):
-            rows = slice(start, start + _TRANSPOSED_ROWS)
-            out[:, rows] = self.matrix[rows, self.chosen[first : first + len(out)]].T
+    def each_record(self, positions: Integers) -> Iterator[Columns]:
+        """A column of a row-major array would touch a cache line for each cell, so eight are first set upright."""
+        if self.matrix.strides[0] < CACHE_LINE or self.matrix.nbytes < _CACHED_BYTES or len(positions) < 3:
+            yield from super().each_record(positions)
+            return
+        upright = np.empty((LANES, self.rows))
+        for first in range(0, len(positions), LANES):
+            copy_numbers(panel := self.records(positions[first : first + LANES]), upright)
+            yield from (np.array([record_of(own)], COLUMN) for own in upright[: len(panel)])
 
     def head(self, positions: Integers, rows: int) -> np.ndarray:
         return self.matrix[:rows].take(self.chosen[positions], axis=1)

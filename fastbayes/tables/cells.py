@@ -1,5 +1,6 @@
 """One column's cells, as a NumPy or an Arrow array, and how to show them to a kernel."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ Record = tuple[int, ...]  # the fields of a kernel's COLUMN
 
 NUMPY_TYPES = {dtype: position for position, dtype in enumerate(TYPES)}
 _ARROW_TYPES = {pa.from_numpy_dtype(dtype).id: position for position, dtype in enumerate(TYPES)}  # a type hashes slowly
+_arrow_type = functools.cache(pa.from_numpy_dtype)
 _PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -31,7 +33,7 @@ def is_date(dtype: pa.DataType) -> bool:
 
 
 def type_of(cells: Cells) -> pa.DataType:
-    return pa.from_numpy_dtype(cells.dtype) if isinstance(cells, np.ndarray) else cells.type
+    return _arrow_type(cells.dtype) if isinstance(cells, np.ndarray) else cells.type
 
 
 def is_continuous(cells: Cells) -> bool:

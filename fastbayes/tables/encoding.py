@@ -6,7 +6,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Codes
 from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, OUTSIDE, Columns
-from fastbayes_kernels.counting import encode, encode_bins
+from fastbayes_kernels.encoding import encode, encode_bins
 
 from ..errors import suggest
 from .batch import Batch, MatrixBatch

@@ -24,6 +24,16 @@ def lowest_bit(_: Any, word: Any) -> Any:
 
 
 @intrinsic
+def highest_bit(_: Any, word: Any) -> Any:
+    """The place of the highest set bit of a word that is not zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(arguments[0].type(63), builder.ctlz(arguments[0], ir.IntType(1)(1)))
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
 def top_bits(_: Any, address: Any) -> Any:
     """The top bit of each of the 32 bytes at an address."""
 

@@ -10,6 +10,7 @@ Cells are rows of an array: LOW and HIGH, the least and greatest value met, then
 import numpy as np
 
 from .arrays import Codes, Floats
+from .bits import highest_bit
 from .columns import FIRST_SLOT, MISSING, PANEL, TILE, Columns, bin_tile, numbers_of, stage_panel
 from .compiling import kernel, subroutine
 from .memory import array_at, bits_of, prefetch, scratch, window
@@ -47,9 +48,26 @@ def _find(table: Codes, cells: Floats, key: int, shift: int) -> np.uint64:
     return place
 
 
-@subroutine
-def _index(cells: Floats, used: int, shift: int, table: Codes, joining: np.bool_) -> int:
-    """Hash the cells' keys and count the distinct ones. With `joining`, cells with one key become one."""
+@kernel
+def least_shift(lows: Floats, limit: int) -> int:
+    """The least shift at which these sorted values have at most `limit` keys. The limit is at least 2."""
+    parting, distinct = scratch(64, np.int64), 1  # how many neighbours first differ in each bit
+    for bit in range(64):
+        parting[bit] = 0
+    for place in range(1, len(lows)):
+        differs = _key(lows[place], 0) ^ _key(lows[place - 1], 0)
+        if differs:
+            parting[highest_bit(differs)] += 1
+    for bit in range(63, -1, -1):
+        distinct += parting[bit]
+        if distinct > limit:
+            return bit + 1
+    return 0
+
+
+@kernel
+def join(cells: Floats, used: int, shift: int, table: Codes) -> int:
+    """Hash cells[:used] by their keys, and make those with one key one. Returns how many are left."""
     for empty in range(len(table)):
         table[empty] = _EMPTY
     distinct, width = 0, cells.shape[1]
@@ -58,31 +76,16 @@ def _index(cells: Floats, used: int, shift: int, table: Codes, joining: np.bool_
         place = _find(table, cells, _key(source[LOW], shift), shift)
         fresh = table[place] == _EMPTY
         if fresh:
-            table[place] = distinct if joining else cell
-            distinct += 1
-        if joining:
-            target = window(cells, table[place] * width, width)
-            target[LOW] = source[LOW] if fresh else min(source[LOW], target[LOW])
-            target[HIGH] = source[HIGH] if fresh else max(source[HIGH], target[HIGH])
+            table[place], distinct = distinct, distinct + 1
+        target = window(cells, table[place] * width, width)
+        if not fresh:
+            target[LOW], target[HIGH] = min(source[LOW], target[LOW]), max(source[HIGH], target[HIGH])
             for field in range(COUNTS, width):
-                target[field] = source[field] if fresh else source[field] + target[field]
+                target[field] += source[field]
+        elif distinct <= cell:
+            for field in range(width):
+                target[field] = source[field]
     return distinct
-
-
-@kernel
-def coarsen(cells: Floats, used: int, shift: int, limit: int, table: Codes) -> tuple[int, int]:
-    """Join cells[:used] in place, at the least shift from `shift` up that leaves at most `limit`.
-
-    Returns how many are left, and that shift. The limit is at least 2.
-    """
-    enough, step = 63, 1
-    while used > limit and shift < enough:  # gallop, then bisect: the answer is usually near
-        trial = min(shift + step - 1, (shift + enough) >> 1)
-        if _index(cells, used, trial, table, np.bool_(False)) <= limit:
-            enough = trial
-        else:
-            shift, step = trial + 1, 2 * step if shift else 64
-    return _index(cells, used, shift, table, np.bool_(True)), shift
 
 
 @subroutine
@@ -105,7 +108,7 @@ def fill(
 ) -> tuple[int, int]:
     """Add the rows of one column from `start` on, until they end or another tile might not fit in `cells`.
 
-    `table` is as `coarsen` left it. Returns the next row and the cells now used.
+    `table` is as `join` left it. Returns the next row and the cells now used.
     """
     buffer, spare, tiles = scratch(PANEL, np.float64), scratch(TILE, np.float64), scratch(LANES, np.int64)
     column, width, misses = columns[0], cells.shape[1], scratch(TILE, np.uint32)

@@ -70,7 +70,7 @@ def sum_moments(columns: Columns, labels: Codes, weights: Floats, ends: Integers
                 for row in range(0, rows, LANES):
                     transpose(tiles, 8 * row, source + row * stride, stride)
             plan_prefetch(panel, index * LANES, start, rows, ahead)
-            first = 0
+            first, plain = 0, not len(weights)  # a shorter loop serves until a gap turns up
             for label in range(len(ends)):
                 last = ends[label]
                 if first == last:
@@ -82,7 +82,18 @@ def sum_moments(columns: Columns, labels: Codes, weights: Floats, ends: Integers
                         x = load(array_at(source + order[place] * stride, LANES, np.float64), 0)
                         shift = where(shift == shift, shift, x)
                 weight = first_power = second_power = splat(0.0)
-                for place in range(np.uint64(first), np.uint64(last)):
+                for place in range(np.uint64(first), np.uint64(last * plain)):
+                    prefetch(ahead[place])
+                    x = load(array_at(source + order[place] * stride, LANES, np.float64), 0)
+                    low, high, deviation = where(x < low, x, low), where(x > high, x, high), x - shift
+                    first_power += deviation
+                    second_power += deviation * deviation
+                plain &= count_lanes(first_power == first_power) == LANES
+                if plain:
+                    weight += float(last - first)
+                else:
+                    first_power = second_power = weight
+                for place in range(np.uint64(first), np.uint64(last * (not plain))):
                     member = np.uint64(order[place])
                     prefetch(ahead[place])
                     x = load(array_at(source + np.int64(member) * stride, LANES, np.float64), 0)

@@ -5,6 +5,7 @@ import numpy as np
 from .arrays import Codes, Floats, Integers
 from .columns import (
     BLOCK,
+    FIRST_SLOT,
     MISSING,
     OUTSIDE,
     PANEL,
@@ -187,14 +188,16 @@ def score_rows(
                         grid_slots(numbers, *own, window(spare, PITCH, TILE), slots)
                 else:
                     slots_of(column, tiles[lane], start, rows, slots)
-                gaps = unseen = splat(np.uint32(0))
-                offset = attribute.start
+                least, offset = splat(np.uint32(FIRST_SLOT)), attribute.start
                 for row in range(0, width, LANES):
                     slot = load(slots, row)
-                    gaps += slot == MISSING
-                    unseen += slot == OUTSIDE
+                    least = where(slot < least, slot, least)
                     store(slots, row, (slot + offset) * padded)
-                if attribute.kind == CATEGORICAL:
+                if attribute.kind == CATEGORICAL and count_lanes(least < FIRST_SLOT):
+                    gaps = unseen = splat(np.uint32(0))
+                    for row in range(0, width, LANES):
+                        gaps += load(slots, row) == (MISSING + offset) * padded
+                        unseen += load(slots, row) == (OUTSIDE + offset) * padded
                     tally[GAPS] += total(gaps) - (width - rows)
                     tally[UNSEEN] += total(unseen)
             for unused in range(len(panel) * PITCH, PANEL, LANES):

@@ -183,3 +183,13 @@ def test_an_unfitted_model_says_so():
 def test_values_that_differ_only_in_case_are_kept_apart_and_named():
     with pytest.warns(fb.FastBayesWarning, match="'Yes' and 'yes'"):
         assert fb.NaiveBayes().fit({"x": [1, 2]}, ["yes", "Yes"]).classes_.tolist() == ["Yes", "yes"]
+
+
+@pytest.mark.parametrize("make", [fb.NaiveBayes, fb.NetworkClassifier])
+def test_a_large_array_gives_the_same_bins_in_either_order(make):
+    generator = np.random.default_rng(0)
+    y = generator.integers(2, size=210_000)
+    X = generator.normal(size=(len(y), 11)) + y[:, None]
+    X[::1000, 3] = np.nan
+    by_rows, by_columns = (make().fit(own, y).predict_proba(X[:500]) for own in (X, np.asfortranarray(X)))
+    np.testing.assert_array_equal(by_rows, by_columns)
