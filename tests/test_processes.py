@@ -113,3 +113,12 @@ def test_after_compiling_ahead_a_command_compiles_nothing(tmp_path):
     for line in (f"learn {rows} -o n.fbm", "query n.fbm -e BP=high --method gibbs", f"fit {rows} -t HD --holdout 0.5"):
         subprocess.run([sys.executable, "-m", "fastbayes", *line.split()], cwd=tmp_path, check=True)
     assert cached() == before
+
+
+def test_a_command_leaves_no_copy_of_its_standard_input(tmp_path):
+    command = [sys.executable, "-m", "fastbayes", "info", "-"]
+    for text, code in [("a,b\n1,2\n2,3\n", 0), ("a,b\n1,2\n1,2\n3\n", 1)]:
+        done = subprocess.run(
+            command, input=text.encode(), env=os.environ | {"TMPDIR": str(tmp_path)}, capture_output=True
+        )
+        assert (done.returncode, list(tmp_path.iterdir())) == (code, [])

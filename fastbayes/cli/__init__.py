@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -58,6 +60,9 @@ class _Unneeded:
 def run() -> None:
     """The entry point of a process that does nothing else."""
     sys.meta_path.insert(0, _Unneeded())
+    # Importing Numba makes many lasting objects. Searching them for cycles, then and at exit, outlasts a small job.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
     main(prog_name="fastbayes")

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
@@ -121,13 +122,13 @@ def _partition(relative: str) -> dict[str, str | None]:
 
 def _spool(name: str, filesystem: Any) -> File:
     """A pipe can be read only once, and a text file may need a second reading."""
-    spool = tempfile.NamedTemporaryFile()  # noqa: SIM115
-    if name == STANDARD_STREAM:
-        shutil.copyfileobj(sys.stdin.buffer, spool)
-    else:
-        with Path(name).open("rb") as pipe:
-            shutil.copyfileobj(pipe, spool)
-    spool.flush()
+    with tempfile.NamedTemporaryFile(delete=False) as spool:
+        weakref.finalize(spool, Path(spool.name).unlink, missing_ok=True)  # at exit at the latest
+        if name == STANDARD_STREAM:
+            shutil.copyfileobj(sys.stdin.buffer, spool)
+        else:
+            with Path(name).open("rb") as pipe:
+                shutil.copyfileobj(pipe, spool)
     return File(filesystem, spool.name, "standard input" if name == STANDARD_STREAM else name, {}, spool)
 
 
