@@ -79,22 +79,28 @@ def agrum_posteriors(network, target, rows):
 
 
 def posterior_per_row(name, share):
-    network = network_called(name)
-    table, codes = with_gaps(network, ROWS[name], share, [target := central(network)])
-    some = max(20, ROWS[name] // 250)
+    return posterior_per_row_of(network_called(name), ROWS[name], share)
+
+
+def posterior_per_row_of(network, rows, share):
+    table, codes = with_gaps(network, rows, share, [target := central(network)])
+    some = max(20, rows // 250)
     return Race(
         {
             OURS: lambda: network.posteriors(table, [target])[target],
             PYAGRUM: agrum_posteriors(network, target, codes[:some]),
         },
         lambda ours, theirs: close()(ours[:some], theirs),
-        {OURS: ROWS[name], PYAGRUM: some},
+        {OURS: rows, PYAGRUM: some},
     )
 
 
 def all_marginals(name):
+    return all_marginals_of(network_called(name))
+
+
+def all_marginals_of(network):
     """Four sets of evidence, from none to half of the variables, so that no plan is used twice in a row."""
-    network = network_called(name)
     model, rows = agrum_network(network), [with_gaps(network, 1, share)[1][0] for share in (0, 0.05, 0.2, 0.5)]
     named, numbered = [evidence_by_name(network, row) for row in rows], list(map(evidence_by_id, rows))
 

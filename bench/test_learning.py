@@ -37,6 +37,11 @@ def send_rows(table):
     )
 
 
+def as_model(graph):
+    model = "".join(f"[{child}{'|' * bool(own)}{':'.join(own)}]" for child, own in graph.parents.items())
+    return f'model2network("{model}")'
+
+
 def their_graph(table):
     numbers = evaluate("c(0, match(arcs(found), names(rows)))")[1:]
     names = [table.column_names[int(number) - 1] for number in numbers]
@@ -69,8 +74,7 @@ def search(name, method, peer, rows):
 def parameters(name):
     network = network_called(name)
     send_rows(table := network.sample(1_000_000, seed=0))
-    model = "".join(f"[{child}{'|' * bool(own)}{':'.join(own)}]" for child, own in network.parents.items())
-    evaluate(f'graph <- model2network("{model}"); 0')
+    evaluate(f"graph <- {as_model(network.graph)}; 0")
     last = network.graph.order[-1]
 
     def check(ours, theirs):

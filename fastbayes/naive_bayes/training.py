@@ -135,7 +135,7 @@ class _Pass:
 
     def _add_categories(self, part: Statistics, labelled: Labelled, positions: Integers) -> None:
         batch, _, weights = labelled.examples
-        if self.total is not None and (dropped := {n for n, c in self.total.categories.items() if not c.values}):
+        if self.total is not None and (dropped := {n for n, c in self.total.categories.items() if not len(c.counts)}):
             positions = positions[[self.names[position] not in dropped for position in positions]]
         found = count_categories(batch, positions, labelled.labels, len(part.classes), weights)
         for position in positions.tolist():

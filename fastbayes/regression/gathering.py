@@ -31,6 +31,7 @@ from .statistics import NO_LEVELS, Statistics, check_size, starts_of
 
 _NUMBER = "number"
 _LARGEST = 1e140
+_POWER_STEPS = 8
 _MANY_ROWS, _WORST_CONDITION, _LEAST_UNEXPLAINED = 4096, 1e3, 1e-4
 
 
@@ -40,10 +41,15 @@ def _factor(products: Floats) -> Floats | None:
         return None
     lengths = np.sqrt(products.diagonal())
     scaled = products / np.outer(lengths, lengths)
-    least, greatest = np.linalg.eigvalsh(scaled[:-1, :-1], "U")[[0, -1]]
+    inputs = np.triu(scaled[:-1, :-1]) + np.triu(scaled[:-1, :-1], 1).T
+    leading = np.cos(np.arange(len(inputs)))
+    for _ in range(_POWER_STEPS):
+        leading = inputs @ (leading / np.linalg.norm(leading))
+    inputs.flat[:: len(inputs) + 1] -= np.linalg.norm(leading) / _WORST_CONDITION
     with contextlib.suppress(np.linalg.LinAlgError):
+        np.linalg.cholesky(inputs)  # fails unless the least eigenvalue is above that share of the greatest
         triangle = np.linalg.cholesky(scaled.T).T
-        if greatest < _WORST_CONDITION * least and triangle[-1, -1] ** 2 > _LEAST_UNEXPLAINED:
+        if triangle[-1, -1] ** 2 > _LEAST_UNEXPLAINED:
             return triangle * lengths
     return None
 
@@ -154,15 +160,16 @@ class Reader:
         return levels
 
     def _measure(self, examples: Examples) -> Statistics:
-        """Whether products will do is first tried on a few rows, and then confirmed on all."""
+        """Whether products will do is first tried on a few rows, unless they are most, and then confirmed on all."""
         batch, answers, _ = examples
-        if batch.rows >= max(_MANY_ROWS, 16 * len(self.numeric)):
-            numbers, rows = np.arange(len(self.categorical), len(batch.names)), max(256, 4 * len(self.numeric))
+        if batch.rows >= max(_MANY_ROWS, 2 * len(self.numeric)):
+            trial = batch.rows >= 16 * len(self.numeric)
+            numbers, rows = np.arange(len(self.categorical), len(batch.names)), max(256, 4 * len(self.numeric) * trial)
             head = np.column_stack([batch.head(numbers, rows).reshape(rows, -1), answers.head(np.zeros(1, int), rows)])
             head = head[(abs(head) < _LARGEST).all(axis=1)]
-            if len(head) > head.shape[1]:
+            if len(head) > head.shape[1] * trial:
                 centred = np.column_stack([np.ones(len(head)), head - (means := head.mean(axis=0))])
-                if _factor(centred.T @ centred) is not None:
+                if not trial or _factor(centred.T @ centred) is not None:
                     part = self._accumulate(examples, shifts := np.r_[0.0, means])
                     if (triangle := _factor(part.triangle)) is not None:
                         triangle[0] += triangle[0, 0] * shifts

@@ -79,7 +79,7 @@ class Solution:
         self.kept = self.kept + [self.first_level + free[at] for at in levels]
         top, self.triangle = np.hstack([self.triangle, along[:, levels]]), np.zeros((len(self.kept),) * 2)
         self.triangle[:numbers], self.triangle[numbers:, numbers:] = top, factor[:, :-1]
-        return np.concatenate([rotated, factor[:, -1]], dtype=float)
+        return np.append(rotated, factor[:, -1]).astype(np.float64)
 
     @cached_property
     def inverse(self) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastbayes_kernels.arrays import Codes, Floats, Integers
 from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, OUTSIDE, Columns
@@ -15,6 +16,7 @@ from fastbayes_kernels.counting import count_slots
 from ..errors import InputError, TooLargeError, quote
 from ..tables.batch import Batch
 from ..tables.cells import is_number, is_text, record_of, type_of
+from ..tables.dictionaries import is_many, places_among
 from ..tables.states import States
 
 MOST_CATEGORIES = 1_000_000
@@ -31,8 +33,18 @@ class CategoryCounts:
     An identifier may have lost its values, when it grew too large or was saved; it then stays one.
     """
 
-    def __init__(self, values: list[Any], dtype: pa.DataType, counts: Floats, rows: int) -> None:
-        self.values, self.type, self.counts, self.rows = values, dtype, counts, rows
+    def __init__(self, values: list[Any] | pa.Array, dtype: pa.DataType, counts: Floats, rows: int) -> None:
+        """Very many values may come as Arrow, and stay so while they are added up."""
+        self.type, self.counts, self.rows = dtype, counts, rows
+        vars(self)["arrow" if isinstance(values, pa.Array) else "values"] = values
+
+    @cached_property
+    def values(self) -> list[Any]:
+        return self.arrow.to_pylist()
+
+    @cached_property
+    def arrow(self) -> pa.Array:
+        return pa.array(self.values, self.type)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CategoryCounts, (self.values, self.type, self.counts, self.rows)
@@ -43,26 +55,29 @@ class CategoryCounts:
 
     @property
     def is_identifier(self) -> bool:
-        return not self.values or _identifies(self.type, len(self.values), self.rows)
+        return not len(self.counts) or _identifies(self.type, len(self.counts), self.rows)
 
     def without_identifiers(self) -> "CategoryCounts":
         return CategoryCounts([], self.type, self.counts[:0].copy(), self.rows) if self.is_identifier else self
 
     def widened(self, places: Integers, classes: int) -> "CategoryCounts":
         """The same counts among more classes, of which the present ones are at `places`."""
-        check_cells(len(self.values), classes)
-        counts = np.zeros((len(self.values), classes))
+        check_cells(len(self.counts), classes)
+        counts = np.zeros((len(self.counts), classes))
         counts[:, places] = self.counts
-        return CategoryCounts(self.values, self.type, counts, self.rows)
+        return CategoryCounts(vars(self).get("arrow") or self.values, self.type, counts, self.rows)
 
     def sorted(self) -> tuple[States, Floats]:
+        if is_many(self.counts, self.type):
+            order = pc.sort_indices(self.arrow)
+            return States.from_arrow(self.arrow.take(order)), self.counts[order.to_numpy()]
         values = sorted(self.values)
         counts = self.counts if values == self.values else self.counts[[self.places[value] for value in values]]
         return States(values, self.type), counts
 
     def plus(self, other: "CategoryCounts", name: str) -> "CategoryCounts":
         rows = self.rows + other.rows
-        if not self.values or not other.values:
+        if not len(self.counts) or not len(other.counts):
             return CategoryCounts([], self.type, self.counts[:0].copy(), rows)
         if self.type != other.type:
             # One file's "2, 3" is another's "2, 3, 5more".
@@ -70,24 +85,29 @@ class CategoryCounts:
             whole_and_text = any(map(is_text, types)) and any(map(pa.types.is_integer, types))
             dtype = pa.string() if whole_and_text else common_type(*types, f"Column {quote(name)}")
             return self._as(dtype).plus(other._as(dtype), name)
-        if self.values == other.values:
+        many = is_many(other.counts, self.type) and 16 * len(other.counts) > len(self.counts)
+        if not many and self.values == other.values:
             return CategoryCounts(self.values, self.type, self.counts + other.counts, rows)
-        known = self.places
-        places = np.array([known.get(value, -1) for value in other.values])
+        known = {} if many else self.places
+        places = (
+            places_among(other.arrow, self.arrow) if many else np.array([known.get(own, -1) for own in other.values])
+        )
         fresh = np.flatnonzero(places < 0)
-        size, classes = len(self.values) + len(fresh), self.counts.shape[1]
+        size, classes = len(self.counts) + len(fresh), self.counts.shape[1]
         if size > MOST_CATEGORIES or size * classes > MOST_CELLS:
             return _past_limit(name, self.type, size, classes, rows)
-        places[fresh] = np.arange(len(self.values), size)
+        places[fresh] = np.arange(len(self.counts), size)
         counts = np.concatenate([self.counts, np.zeros((len(fresh), classes))])
         counts[places] += other.counts
+        if many:
+            return CategoryCounts(pa.concat_arrays([self.arrow, other.arrow.take(fresh)]), self.type, counts, rows)
         added = [other.values[place] for place in fresh.tolist()]
         total = CategoryCounts(self.values + added, self.type, counts, rows)
         total.places = known | dict(zip(added, range(len(self.values), size))) if added else known
         return total
 
     def _as(self, dtype: pa.DataType) -> "CategoryCounts":
-        values = pa.array(self.values, self.type).cast(dtype, safe=False).to_pylist()
+        values = self.arrow.cast(dtype, safe=False).to_pylist()
         return CategoryCounts(*_without_repeats(values, dtype, self.counts), self.rows)
 
 
@@ -154,13 +174,21 @@ def count_categories(
     for group in ([small] if small else []) + [[position] for position in sorted(dictionaries.keys() - small)]:
         records = np.array([record_of(dictionaries[at][1], 0, len(dictionaries[at][0])) for at in group], COLUMN)
         for position, (rows, counts) in zip(group, count(records, labels, classes, weights)):
-            dictionary = dictionaries[position][0]
-            rows, counts, values = rows[FIRST_SLOT:], counts[FIRST_SLOT:], dictionary.to_pylist()
-            if met := [at for at in rows.nonzero()[0].tolist() if values[at] is not None and values[at] == values[at]]:
-                rows, counts = (rows, counts) if len(met) == len(rows) else (rows[met], counts[met])
-                distinct = _without_repeats([values[at] for at in met], dictionary.type, counts)
-                found[position] = CategoryCounts(*distinct, int(rows.sum()))
+            if own := _in_use(dictionaries[position][0], rows[FIRST_SLOT:], counts[FIRST_SLOT:]):
+                found[position] = own
     return found
+
+
+def _in_use(dictionary: pa.Array, rows: Integers, counts: Floats) -> CategoryCounts | None:
+    """The counts of the dictionary's distinct values that some row has."""
+    used = rows.nonzero()[0]
+    if is_many(used, dictionary.type) and pc.count_distinct(distinct := dictionary.take(used)).as_py() == len(used):
+        return CategoryCounts(distinct, dictionary.type, counts[used], int(rows.sum()))
+    values = dictionary.to_pylist()
+    if not (met := [at for at in used.tolist() if values[at] is not None and values[at] == values[at]]):
+        return None
+    rows, counts = (rows, counts) if len(met) == len(rows) else (rows[met], counts[met])
+    return CategoryCounts(*_without_repeats([values[at] for at in met], dictionary.type, counts), int(rows.sum()))
 
 
 def _count_in_windows(

@@ -148,8 +148,11 @@ class Batch:
 class MatrixBatch(Batch):
     """Rows of a 2-D array of numbers. Nothing is done column by column, so wide arrays cost no more Python."""
 
-    def __init__(self, matrix: np.ndarray, chosen: Integers, names: Sequence[str], start: int, place: Place) -> None:
-        self.matrix, self.chosen = matrix, chosen
+    def __init__(
+        self, matrix: np.ndarray, chosen: Integers, names: Sequence[str], start: int, place: Place, typed: bool
+    ) -> None:
+        """`typed` says that its source could have held dates as such, which a plain array cannot."""
+        self.matrix, self.chosen, self.typed = matrix, chosen, typed
         super().__init__(_MatrixColumns(matrix, chosen), names, start, place)
 
     def continuous(self, positions: Integers) -> np.ndarray:
@@ -165,7 +168,8 @@ class MatrixBatch(Batch):
         return records
 
     def check_all_dates(self, positions: range, dates: Container[int]) -> None:
-        """An array cannot hold dates in any other way than as numbers."""
+        for position in positions if dates and self.typed else ():
+            self.check_dates(position, position in dates)
 
     def each_record(self, positions: Integers) -> Iterator[Columns]:
         """A column of a row-major array would touch a cache line for each cell, so eight are first set upright."""
@@ -182,11 +186,16 @@ class MatrixBatch(Batch):
 
     def select(self, positions: Sequence[int]) -> Batch:
         return MatrixBatch(
-            self.matrix, self.chosen[list(positions)], [self.names[at] for at in positions], self.start, self.place
+            self.matrix,
+            self.chosen[list(positions)],
+            [self.names[at] for at in positions],
+            self.start,
+            self.place,
+            self.typed,
         )
 
     def filter(self, kept: np.ndarray) -> Batch:
-        return MatrixBatch(self.matrix[kept], self.chosen, self.names, self.start, self._at(kept))
+        return MatrixBatch(self.matrix[kept], self.chosen, self.names, self.start, self._at(kept), self.typed)
 
 
 class _MatrixColumns(Sequence[Cells]):

@@ -1,14 +1,18 @@
 """A column as its distinct values, and each cell's place among them."""
 
+from collections.abc import Sized
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastbayes_kernels.texts import ENTRY, MOST_DISTINCT, VIEW, number_texts
 
-from .cells import to_arrow
+from .cells import is_text, to_arrow
 
 _PLACE_SIZES = {pa.string().id: 4, pa.large_string().id: 8, pa.string_view().id: VIEW}
 _OWN_PLACES = [to_arrow(np.arange(rows, dtype=np.int32)) for rows in range(8)]  # so few rows are their own dictionary
+_MANY = 2048
 _MOST_TEXT, _LONG_TEXT = 2**18, 64  # bytes, of all values and on average
 
 
@@ -21,6 +25,16 @@ def split_dictionary(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
             return found
     cells = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
     return cells.dictionary, cells.indices
+
+
+def is_many(values: Sized, dtype: pa.DataType) -> bool:
+    """Whether values are better matched by Arrow than by a dict: many, and of a type whose equality they agree on."""
+    return len(values) >= _MANY and (is_text(dtype) or pa.types.is_integer(dtype))
+
+
+def places_among(values: pa.Array, known: pa.Array) -> np.ndarray:
+    """Each value's place, or -1."""
+    return pc.index_in(values, known).fill_null(-1).to_numpy().astype(np.int64)
 
 
 def _split_text(cells: pa.Array, size: int) -> tuple[pa.Array, pa.Array] | None:

@@ -1,4 +1,4 @@
-"""Tables in memory: 2-D arrays, dicts of columns and pandas DataFrames."""
+"""Tables in memory: 2-D arrays and dicts of columns."""
 
 import functools
 from collections.abc import Iterator, Mapping
@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+
+from fastbayes_kernels.arrays import Integers
 
 from ..errors import InputError, quote
 from .batch import IN_MEMORY, Batch, MatrixBatch, Place
@@ -31,11 +33,16 @@ class MatrixTable(Table):
         self.matrix, self.rows, self.names = matrix, len(matrix), positional_names(matrix.shape[1])
 
     def _read(self, request: Request) -> Iterator[Batch]:
-        step = request.batch_rows(_BATCH_CELLS) if len(self.matrix) > 1024 else 1024
-        for start in range(0, len(self.matrix) or 1, step):
-            rows = self.matrix[start : start + step]
-            place = Place(IN_MEMORY, range(start + 1, start + len(rows) + 1))
-            yield MatrixBatch(rows, request.positions, request.names, start, place)
+        return matrix_batches(self.matrix, request.positions, request, False)
+
+
+def matrix_batches(matrix: np.ndarray, chosen: Integers, request: Request, typed: bool) -> Iterator[Batch]:
+    step = request.batch_rows(_BATCH_CELLS) if len(matrix) > 1024 else 1024
+    for start in range(0, len(matrix) or 1, step):
+        rows = matrix[start : start + step]
+        yield MatrixBatch(
+            rows, chosen, request.names, start, Place(IN_MEMORY, range(start + 1, start + len(rows) + 1)), typed
+        )
 
 
 class ColumnsTable(Table):
@@ -52,13 +59,19 @@ class ColumnsTable(Table):
                     f"Column {quote(name)} has {len(column):,} rows, but {quote(names[0])} has {self.rows:,}."
                 )
 
+    def _column(self, position: int) -> Any:
+        return self.columns[position]
+
     def column_holding(self, values: Any) -> str | None:
         name = getattr(values, "name", None)
         taken = isinstance(name, str) and self.names.count(name) == 1 and hasattr(values, "iloc")
-        return name if taken and values.equals(self.columns[self.names.index(name)]) else None
+        return name if taken and values.equals(self._column(self.names.index(name))) else None
 
     def _read(self, request: Request) -> Iterator[Batch]:
-        columns = [to_cells(self.columns[at], f"column {quote(self.names[at])}") for at in request.positions]
+        return self._slices([self._column(at) for at in request.positions], request)
+
+    def _slices(self, given: list[Any], request: Request) -> Iterator[Batch]:
+        columns = [to_cells(own, f"column {quote(name)}") for own, name in zip(given, request.names)]
         step = request.batch_rows(_BATCH_CELLS)
         for start in range(0, self.rows or 1, step):
             end = min(start + step, self.rows)
@@ -67,7 +80,7 @@ class ColumnsTable(Table):
 
 
 def open_mapping(columns: Mapping[Any, Any]) -> Table:
-    """A dict of columns or a DataFrame. A dict of single values is one row."""
+    """A dict of columns. A dict of single values is one row."""
     pairs = list(columns.items())
     listed = [[cells] if np.isscalar(cells) or not hasattr(cells, "__len__") else cells for _, cells in pairs]
     return ColumnsTable(listed, tuple(str(name) for name, _ in pairs))

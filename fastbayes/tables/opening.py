@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import InputError
+from .frames import FrameTable
 from .memory import MatrixTable, open_array, open_mapping
 from .streams import StreamTable
 from .table import Table
@@ -66,7 +67,9 @@ def as_table(data: Any) -> Table:
     library = type(data).__module__.partition(".")[0]
     if library == "scipy":
         raise InputError("This model does not take sparse matrices. Convert the data with toarray().")
-    if isinstance(data, Mapping) or (hasattr(type(data), "iloc") and getattr(data, "ndim", 0) == 2):
+    if hasattr(type(data), "iloc") and getattr(data, "ndim", 0) == 2:
+        return FrameTable(data)
+    if isinstance(data, Mapping):
         return open_mapping(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return open_mapping({name: data[name] for name in data.dtype.names})

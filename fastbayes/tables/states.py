@@ -13,6 +13,8 @@ from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns import FIRST_SLOT, MISSING, OUTSIDE
 
 from ..errors import InputError, quote
+from .cells import decoded, is_text, to_arrow
+from .dictionaries import is_many, places_among
 from .matching import Matcher
 
 _WIDEST_WINDOW = 2**16
@@ -61,7 +63,8 @@ class States:
         if not self.values or not (pa.types.is_integer(self.type) or pa.types.is_floating(self.type)):
             return None
         low, high = min(self.values), max(self.values)
-        if not (-(2**30) < low <= high < 2**30 and high - low < _WIDEST_WINDOW) or any(v % 1 for v in self.values):
+        widest = max(_WIDEST_WINDOW, 8 * len(self))
+        if not (-(2**30) < low <= high < 2**30 and high - low < widest) or any(v % 1 for v in self.values):
             return None
         base, span = int(low), int(high - low) + 1
         if list(self.values) == list(range(base, base + span)):
@@ -80,12 +83,19 @@ class States:
         recent = self._recent.get(markers)
         if recent is not None and recent[0].equals(dictionary):
             return recent[1]
-        values, exact = dictionary.to_pylist(), self.matcher.exact
-        lookup = np.array([MISSING - FIRST_SLOT, -1, *[exact.get(value, -1) for value in values]]) + FIRST_SLOT
-        for slot in np.flatnonzero(lookup == OUTSIDE)[1:].tolist():
-            lookup[slot] = self._slot_of(values[slot - FIRST_SLOT], markers)
-        self._recent[markers] = dictionary, (slots := lookup.astype(np.uint32))
-        return slots
+        alike = dictionary.type == self.type or (is_text(dictionary.type) and is_text(self.type))
+        lookup = np.full(FIRST_SLOT + len(dictionary), OUTSIDE, np.uint32)
+        if alike and is_many(dictionary, self.type) and 16 * len(dictionary) > len(self):
+            lookup[FIRST_SLOT:] = places_among(dictionary, decoded(self.arrow)) + FIRST_SLOT
+        else:
+            exact = self.matcher.exact
+            lookup[FIRST_SLOT:] = [exact.get(value, -1) + FIRST_SLOT for value in dictionary.to_pylist()]
+        lookup[MISSING] = MISSING
+        if len(inexact := np.flatnonzero(lookup[FIRST_SLOT:] == OUTSIDE)):
+            values = dictionary.take(to_arrow(inexact)).to_pylist()
+            lookup[FIRST_SLOT + inexact] = [self._slot_of(value, markers) for value in values]
+        self._recent[markers] = dictionary, lookup
+        return lookup
 
     def _slot_of(self, value: Any, markers: frozenset[str]) -> int:
         if value is None or value != value:

@@ -95,9 +95,11 @@ class Table:
     def find(self, names: Sequence[Any]) -> list[int | None]:
         """Each name's position, if it has one. A column that is another name's exact match is not lent."""
         matcher = Matcher(self.names)
+        repeated, positions = len(matcher.exact) < len(self.names), list(map(matcher.exact.get, map(str, names)))
+        if not repeated and None not in positions:
+            return positions
         positions = [matcher.find(str(name)) for name in names]
         exact = {matcher.exact.get(str(name)) for name in names}
-        repeated = len(matcher.exact) < len(self.names)
         for index, (name, position) in enumerate(zip(names, positions)):
             if position is not None and repeated and self.names.count(self.names[position]) > 1:
                 raise self.refuse_repeated(self.names[position])

@@ -29,6 +29,7 @@ from .memory import address_of, array_at, prefetch, scratch, window
 from .scoring import GAPS, TALLIES, UNSEEN, tally_numbers
 from .vectors import LANES, count_lanes, load, splat, store, total, where
 
+_CACHED_COLUMNS = 24  # of a tile
 SPARE_COLUMNS = 3  # of zeros, after a tile's, so that columns can go four at a time
 
 
@@ -86,22 +87,27 @@ def _add_products(products: Floats, tile: Floats, shifts: Floats, ahead: Integer
     for column in range(1, count):
         for row in range(0, TILE, LANES):
             store(tile, column * TILE + row, load(tile, column * TILE + row) - load(tile, row) * shifts[column])
-    for one in range(0, count, 2):
-        pair, above = window(tile, one * TILE, 2 * TILE), window(products, one * products.shape[1], products.shape[1])
-        for first in range(one, count, 2):
-            rest = window(tile, first * TILE, 2 * TILE)
-            a = b = c = d = splat(0.0)
-            for row in range(0, TILE, LANES):
-                x, y, u, v = load(pair, row), load(pair, TILE + row), load(rest, row), load(rest, TILE + row)
-                a, b, c, d = a + x * u, b + x * v, c + y * u, d + y * v
-            above[first] += total(a)
-            above[first + 1] += total(b)
-            if one + 1 < count:
-                products[one + 1, first] += total(c)
-                products[one + 1, first + 1] += total(d)
-            for line in range(step, min(step + 4, len(ahead))):
-                prefetch(ahead[np.uint64(line)])
-            step += 4
+    for begin in range(0, count, _CACHED_COLUMNS):
+        end = min(begin + _CACHED_COLUMNS, count)
+        for one in range(0, end, 2):
+            pair, above = (
+                window(tile, one * TILE, 2 * TILE),
+                window(products, one * products.shape[1], products.shape[1]),
+            )
+            for first in range(max(one, begin), end, 2):
+                rest = window(tile, first * TILE, 2 * TILE)
+                a = b = c = d = splat(0.0)
+                for row in range(0, TILE, LANES):
+                    x, y, u, v = load(pair, row), load(pair, TILE + row), load(rest, row), load(rest, TILE + row)
+                    a, b, c, d = a + x * u, b + x * v, c + y * u, d + y * v
+                above[first] += total(a)
+                above[first + 1] += total(b)
+                if one + 1 < count:
+                    products[one + 1, first] += total(c)
+                    products[one + 1, first + 1] += total(d)
+                for line in range(step, min(step + 4, len(ahead))):
+                    prefetch(ahead[np.uint64(line)])
+                step += 4
 
 
 @kernel

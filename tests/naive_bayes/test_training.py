@@ -193,3 +193,21 @@ def test_a_large_array_gives_the_same_bins_in_either_order(make):
     X[::1000, 3] = np.nan
     by_rows, by_columns = (make().fit(own, y).predict_proba(X[:500]) for own in (X, np.asfortranarray(X)))
     np.testing.assert_array_equal(by_rows, by_columns)
+
+
+@pytest.mark.parametrize("form", ["int", "sparse int", "string", "large_string", "dictionary"])
+def test_very_many_categories_are_counted_and_found(form):
+    generator = np.random.default_rng(0)
+    codes, y = generator.integers(9000, size=300_000) + np.arange(300_000) // 4, generator.integers(2, size=300_000)
+    values = pa.array(codes * (1009 if form == "sparse int" else 1), mask=np.arange(len(y)) == 7)
+    if "int" not in form:
+        values = values.cast("string").dictionary_encode() if form == "dictionary" else values.cast(form)
+    model = fb.NaiveBayes("categorical").fit({"a": values}, y)
+    counts = np.zeros((codes.max() + 1, 2))
+    np.add.at(counts, (np.delete(codes, 7), np.delete(y, 7)), 1)
+    joint = (counts + 1) / (counts.sum(axis=0) + counts.any(axis=1).sum()) * np.bincount(y)
+    expected = (joint / joint.sum(axis=1, keepdims=True))[codes]
+    expected[7] = np.bincount(y) / len(y)
+    asked = values.cast("large_string") if form == "string" else values
+    np.testing.assert_allclose(model.predict_proba({"a": asked}), expected, atol=1e-12)
+    assert model.attributes_["a"].values == sorted(set(values.to_pylist()) - {None})

@@ -175,3 +175,13 @@ def test_a_row_without_a_prediction_counts_against_the_score():
 def test_a_target_taken_from_the_frame_is_not_learned_from():
     frame = houses()
     assert "price" not in fb.LinearRegression().fit(frame, frame["price"]).coef_names_
+
+
+@pytest.mark.parametrize("closeness", [1, 1e-6])
+def test_many_columns_agree_with_lapack_however_alike(closeness):
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(4200, 301)) + 50
+    X[:, 200] = X[:, 3] + closeness * X[:, 200]
+    y = X.sum(axis=1) + generator.normal(size=len(X))
+    expected = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean())[0]
+    assert fb.LinearRegression().fit(X, y).coef_ == pytest.approx(expected, rel=1e-6)

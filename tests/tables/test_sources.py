@@ -160,3 +160,32 @@ def test_empty_and_cut_off_files(name, kept, message, tmp_path):
 def test_bad_data(data, message):
     with pytest.raises(fb.InputError, match=message):
         MODEL.predict(data)
+
+
+@pytest.mark.parametrize("others", [0, 3, 30])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int16])
+def test_a_wide_frame_equals_its_columns(dtype, others):
+    generator = np.random.default_rng(0)
+    columns = {f"n{at}": generator.integers(9, size=300).astype(dtype) for at in range(40)}
+    columns |= {f"t{at}": generator.choice(["a", "b"], 300) for at in range(others)}
+    frame, y = pd.DataFrame(columns), generator.integers(3, size=300)
+    shuffled = frame[generator.permutation(list(frame))]
+    for make in (fb.NaiveBayes, fb.NetworkClassifier):
+        expected = make().fit(columns, y).predict_proba(columns)
+        np.testing.assert_allclose(make().fit(frame, y).predict_proba(shuffled), expected, atol=1e-12)
+    assert fb.LinearRegression().fit(frame.assign(y=y), "y").coef_ == pytest.approx(
+        fb.LinearRegression().fit(columns, y).coef_
+    )
+
+
+def test_a_wide_frame_of_numbers_is_no_frame_of_dates():
+    numbers = pd.DataFrame(np.arange(60.0).reshape(3, 20)).add_prefix("c")
+    model = fb.NaiveBayes().fit(numbers.assign(c7=pd.date_range("2024-01-01", periods=3)), [0, 1, 1])
+    with pytest.raises(fb.InputError, match=r"'c7', row 1 .* is a number"):
+        model.predict(numbers)
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, dict])
+def test_a_series_given_as_the_target_is_not_learned_from(container):
+    data = container({"a": pd.Series([1, 2, 3], name="a"), "y": pd.Series([0, 1, 1], name="y")})
+    assert list(fb.NaiveBayes().fit(data, data["y"]).feature_names_in_) == ["a"]
