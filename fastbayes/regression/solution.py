@@ -79,11 +79,11 @@ class Solution:
         self.kept = self.kept + [self.first_level + free[at] for at in levels]
         top, self.triangle = np.hstack([self.triangle, along[:, levels]]), np.zeros((len(self.kept),) * 2)
         self.triangle[:numbers], self.triangle[numbers:, numbers:] = top, factor[:, :-1]
-        return np.append(rotated, factor[:, -1]).astype(np.float64)
+        return np.append(rotated, factor[:, -1])
 
     @cached_property
     def inverse(self) -> Floats:
-        return np.linalg.inv(self.triangle)
+        return np.asarray(np.linalg.inv(self.triangle), float)
 
     @cached_property
     def spread(self) -> Floats:
