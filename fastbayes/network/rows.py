@@ -140,14 +140,18 @@ def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
     names = list(table.names if table.named else definition.graph.variables)
     places = replaced | {variable: len(names) + at for at, variable in enumerate(added)}
     names += [definition.names[variable] + "_bin" * (variable in found) for variable in added]
-    rows_of = dict(zip(observations.columns, range(len(found))))
+    observed = [at for at, variable in enumerate(definition.listed) if variable in found]
 
     def fill(batch: Batch, slots: Codes) -> pa.Table:
-        states, totals = solver.engine.answer_rows(question, slots, limit, batch.name_row)
+        filled = np.full((len(definition.listed), batch.rows), -1, np.int32)
+        filled[observed] = slots.view(np.int32) - FIRST_SLOT
+        gaps = np.flatnonzero(filled.min(axis=0) < 0)
+        states, totals = solver.engine.answer_rows(
+            question, slots.take(gaps, axis=1), limit, lambda row: batch.name_row(gaps[row])
+        )
+        filled[:, gaps[totals > -np.inf]] = states.compress(totals > -np.inf, axis=1)
         columns = {position: to_arrow(batch.columns[len(found) + at]) for at, position in enumerate(others)}
-        for variable, chosen in zip(definition.listed, states):
-            given = slots[rows_of[variable]].astype(np.int32) - FIRST_SLOT if variable in rows_of else -1
-            codes = np.where(totals > -np.inf, chosen, given).astype(np.int32)
+        for variable, codes in zip(definition.listed, filled):
             indices = to_arrow(codes, None if codes.min(initial=0) >= 0 else codes >= 0)
             columns[places[variable]] = pa.DictionaryArray.from_arrays(
                 indices, definition.states[variable].arrow, safe=False

@@ -112,6 +112,8 @@ def _narrowed(candidates: list[Spelling], text: pa.Array) -> list[Spelling]:
 
     if POINT in candidates and reads(POINT):
         return [own for own in candidates if own in (POINT, GROUPED) or (own not in DATES and reads(own))]
+    if len(candidates) > 3 and not reads(NUMERIC):  # one pattern rules them all out for words
+        return []
     return [own for own in candidates if own is not POINT and reads(own)]
 
 
@@ -156,7 +158,7 @@ class Survey:
             self.measures += pc.sum(counts.filter(MEASURE.matches(text)), min_count=0).as_py()
             _tally(self.word_values, text.filter(words), counts.filter(words))
             self.first_word = self.first_word or name_first(words)
-            if before:
+            if before and not self.first_word:
                 likeliest = max(before, key=lambda spelling: spelling.matches(text).true_count)
                 self.first_misfit = name_first(pc.invert(likeliest.matches(text))) or name_first(text.is_valid())
 

@@ -76,7 +76,7 @@ def find_layout(file: File, lines: list[str], separator: str, wanted: Sequence[A
         full = len(cells) >= max(filled - 1, min(filled, 2))
         return len(names.intersection(map(fold, cells))) if names and (full or len(row[0]) == width) else 0, full
 
-    cells, line = max(rows, key=rank)
+    cells, line = rows[0] if rank(rows[0]) == (len(names), True) else max(rows, key=rank)
     # Tab-separated text has no quoting, unless its writer shows otherwise by quoting the header.
     quoted = separator != "\t" or all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
     if quoted and separator == "\t":
