@@ -2,11 +2,13 @@
 
 python -m bench.report LOG...
 
-A race's row replaces the one for the same job and peer, so a partial run updates only its own rows.
+A race's row replaces the one for the same job and peer, so a partial run updates only its own rows. A note of the form
+`NAME | job | ... |` does the same in the table that follows `<!-- NAME -->`.
 """
 
 import re
 import sys
+from functools import partial
 from pathlib import Path
 
 from fastbayes.plots.figures import BLUE, GREY, ORANGE, drawing
@@ -15,9 +17,11 @@ PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 START, END = "<!-- races -->\n", "<!-- end of races -->\n"
 HEADER = "| Job | Peer | Ours | Peer's | Ratio | Target |\n|---|---|--:|--:|--:|--:|\n"
 ROW = re.compile(r"^\| (.+?) \| (.+?) \| .+? \| .+? \| ([\d,.e+]+)x \| [\d.]+x(, missed)? \|$", re.MULTILINE)
+TABLE = re.compile(r"(<!-- ([\w ]+) -->\n\n)((?:\|.*\n)+)")
 AREAS = {  # the first pattern that matches a job names its area
     "Threads": "two threads",
     "Files and commands": "Parquet|command",
+    "Awkward shapes": "pandas, |categories|TAN|complete rows|generated",
     "Naive Bayes, other shapes": "classes$",
     "scikit-learn's classes": "NB,|kernel densities",
     "Naive Bayes": "^(fit|score) ",
@@ -44,7 +48,8 @@ def main(logs):
         for area, own in areas.items()
         if own
     )
-    PAGE.write_text(before + START + "".join(tables) + "\n" + END + after)
+    notes = "\n".join(Path(log).read_text() for log in logs)
+    PAGE.write_text(TABLE.sub(partial(with_notes, notes), before + START + "".join(tables) + "\n" + END + after))
     draw(
         {
             area: [row for row in own if not row[2].startswith("our")]
@@ -52,6 +57,11 @@ def main(logs):
             if area not in NOT_CHARTED
         }
     )
+
+
+def with_notes(notes, table):
+    lines = table[3].splitlines() + re.findall(rf"^{table[2]} (\|.*)$", notes, re.MULTILINE)
+    return table[1] + "".join(f"{line}\n" for line in {line.split("|")[1]: line for line in lines}.values())
 
 
 def draw(areas):

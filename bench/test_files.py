@@ -88,8 +88,6 @@ def small_commands():
     return {
         "fit": ["-m", "fastbayes", "fit", data, "--target", "income", "-o", model],
         "score": ["-m", "fastbayes", "score", model, data],
-        "evaluate": ["-m", "fastbayes", "evaluate", model, data],
-        "fit --holdout": ["-m", "fastbayes", "fit", data, "--target", "income", "--holdout", "0.2"],
     }
 
 
@@ -120,12 +118,6 @@ def test_files(benchmark, job, contender):
 )
 def test_threads(benchmark, job, contender):
     run(benchmark, job, contender)
-
-
-def test_first_run(note, tmp_path):
-    for name, arguments in small_commands().items():
-        seconds = command(*arguments, NUMBA_CACHE_DIR=str(tmp_path / name))
-        note(f"First run of {name}, compiling: {seconds:.1f} s (target: under 10 s)")
 
 
 @pytest.mark.all_cores

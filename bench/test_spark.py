@@ -43,6 +43,11 @@ def test_against_mllib(note, tmp_path):
                 .agg(sql.functions.avg(functions.vector_to_array("probability")[1]))
                 .first()[0]
             ),
+            "Spark's own means and variances": lambda: (
+                frame.groupBy("label")
+                .agg(*(own(name) for name in COLUMNS for own in (sql.functions.avg, sql.functions.var_pop)))
+                .collect()
+            ),
             "bare transfer to Python": lambda: frame.mapInArrow(drain, "rows long").collect(),
         }
         answers, seconds = {}, dict.fromkeys(jobs, np.inf)

@@ -15,7 +15,7 @@ from .options import TextOptions
 
 _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 100
-_SNIFFED_CHARACTERS, _FEWEST_SNIFFED_LINES = 2**12, 8
+_SNIFFED_CHARACTERS, _FEWEST_SNIFFED_LINES = 2**12, 5
 
 
 class Layout(NamedTuple):
@@ -53,7 +53,8 @@ def find_separator(file: File, lines: list[str], options: TextOptions) -> str:
         return options.separator
     import clevercsv
 
-    sample = "".join(lines[: max(_FEWEST_SNIFFED_LINES, _SNIFFED_CHARACTERS // len(max(lines, key=len)))])
+    # The last lines are the likeliest to be rows, and not titles.
+    sample = "".join(lines[-max(_FEWEST_SNIFFED_LINES, _SNIFFED_CHARACTERS // len(max(lines, key=len))) :])
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
     return (dialect and dialect.delimiter) or ("\t" if split_suffix(file.path)[0] == ".tsv" else ",")
 

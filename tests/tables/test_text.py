@@ -150,3 +150,13 @@ def test_a_models_states_win_over_markers_and_kept_columns_lose_nothing(tmp_path
     scores = pq.read_table(tmp_path / "s.parquet").to_pydict()
     assert (scores["prediction"][:4], report.missing, report.unseen) == (["a", "b", "c", "d"], {"x": 1}, {})
     assert (scores["n"][:2], scores["big"][0], scores["code"][0]) == ([1, None], "123456789012345678901", "NA")
+
+
+@pytest.mark.parametrize("separator", ";\t|")
+@pytest.mark.parametrize("columns", [80, 300])
+def test_a_long_preamble_does_not_hide_the_separator_of_wide_rows(tmp_path, separator, columns):
+    rows = [[f"column {at}" for at in range(columns)], *[[f"{row}.125 "] * columns for row in range(10_000, 10_040)]]
+    (path := tmp_path / "wide.csv").write_text(
+        "Report, made in May\n" * 15 + "".join(f"{separator.join(row)}\n" for row in rows)
+    )
+    assert fb.open_table(path).names == tuple(rows[0])
