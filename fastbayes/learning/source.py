@@ -13,7 +13,8 @@ from fastbayes_kernels.histograms import HIGH, LOW
 from ..errors import InputError, TooLargeError, quote
 from ..models.estimator import Training
 from ..options import CATEGORICAL, as_columns, by_name, check_count, check_kinds
-from ..statistics.categories import CategoryCounts, count_categories
+from ..statistics.categories import CategoryCounts
+from ..statistics.counting import count_categories
 from ..statistics.cuts import METHODS, choose_bins
 from ..statistics.histogram import CELLS, Histogram, count_cells
 from ..statistics.labels import NO_CLASSES, label

@@ -22,7 +22,7 @@ class Tabulator:
 
     def __init__(self, slots: np.ndarray, sizes: Sequence[int]) -> None:
         self.slots, self.sizes, self.length = slots, np.array(sizes, np.int64), slots.shape[1]
-        self.listed_sizes = list(sizes)
+        self.listed_sizes = list(sizes)  # for sums of a few, at which NumPy is slow
         words, variables = -(-self.length // 64), np.zeros(len(sizes), VARIABLE)
         in_sets = np.where(self.sizes <= _MOST_STATES_IN_SETS, self.sizes, 0)
         variables["states"], variables["first_state"] = self.sizes, self.sizes.cumsum() - self.sizes

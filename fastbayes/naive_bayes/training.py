@@ -14,7 +14,8 @@ from ..errors import InputError, quote
 from ..models.scorer import locate_inputs
 from ..options import CATEGORICAL, by_name
 from ..statistics import moments
-from ..statistics.categories import check_cells, count, count_categories
+from ..statistics.categories import check_cells
+from ..statistics.counting import count, count_categories
 from ..statistics.histogram import CELLS, count_bins, count_cells
 from ..statistics.labels import NO_CLASSES, Labelled, label
 from ..tables.batch import MatrixBatch

@@ -6,7 +6,8 @@ import pyarrow.compute as pc
 
 from fastbayes_kernels.arrays import Codes, Floats, Integers
 
-from ..statistics.categories import CategoryCounts, count_categories
+from ..statistics.categories import CategoryCounts
+from ..statistics.counting import count_categories
 from ..tables.batch import Batch, Place
 from ..tables.cells import decoded, to_arrow
 from ..tables.states import States

@@ -20,7 +20,7 @@ from ..tables.matching import Matcher
 from ..tables.table import Request, Table
 from .evidence import read_evidence
 from .inference.engine import Question
-from .inference.rowwise import answer_rowwise, most_probable
+from .inference.rowwise import answer_rowwise, best_states
 from .methods import EXACT, WEIGHTING, Method, Solver
 from .rows import find_columns, row_estimator
 
@@ -81,7 +81,7 @@ class NetworkScorer(Scorer):
             values, best = answer_rowwise(self.solver.engine, self.question, slots, self.limit, batch.name_row)
         else:
             values = self.estimator.estimate(tuple(self.found), slots, batch.start)[0]
-            best = most_probable(values)
+            best = best_states(values)
         output.best[rows] = best
         if output.form != BEST_ONLY:
             with np.errstate(divide="ignore"):

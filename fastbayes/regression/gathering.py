@@ -18,7 +18,8 @@ from fastbayes_kernels.vectors import LANES
 from ..errors import InputError, quote
 from ..models.scorer import aligned_zeros, locate_inputs
 from ..options import CATEGORICAL, as_columns, by_name, check_choice, items_of
-from ..statistics.categories import CategoryCounts, count_categories
+from ..statistics.categories import CategoryCounts
+from ..statistics.counting import count_categories
 from ..tables.batch import Batch
 from ..tables.cells import is_date, is_text, type_of
 from ..tables.encoding import Encoder, slots_of
@@ -159,21 +160,26 @@ class Reader:
         check_size(len(self.numeric), levels)
         return levels
 
+    def _shifts(self, examples: Examples) -> Floats | None:
+        """Rough means, if products look like they will do. That is tried on a few rows, unless they would be most."""
+        (batch, answers, _), count = examples, len(self.numeric)
+        if batch.rows < max(_MANY_ROWS, 2 * count):
+            return None
+        trial = batch.rows >= 16 * count
+        numbers, rows = np.arange(len(self.categorical), len(batch.names)), max(256, 4 * count) if trial else 256
+        head = np.column_stack([batch.head(numbers, rows).reshape(rows, -1), answers.head(np.zeros(1, int), rows)])
+        if not len(head := head[(abs(head) < _LARGEST).all(axis=1)]):
+            return None
+        centred = np.column_stack([np.ones(len(head)), head - (means := head.mean(axis=0))])
+        return None if trial and _factor(centred.T @ centred) is None else np.r_[0.0, means]
+
     def _measure(self, examples: Examples) -> Statistics:
-        """Whether products will do is first tried on a few rows, unless they are most, and then confirmed on all."""
-        batch, answers, _ = examples
-        if batch.rows >= max(_MANY_ROWS, 2 * len(self.numeric)):
-            trial = batch.rows >= 16 * len(self.numeric)
-            numbers, rows = np.arange(len(self.categorical), len(batch.names)), max(256, 4 * len(self.numeric) * trial)
-            head = np.column_stack([batch.head(numbers, rows).reshape(rows, -1), answers.head(np.zeros(1, int), rows)])
-            head = head[(abs(head) < _LARGEST).all(axis=1)]
-            if len(head) > head.shape[1] * trial:
-                centred = np.column_stack([np.ones(len(head)), head - (means := head.mean(axis=0))])
-                if not trial or _factor(centred.T @ centred) is not None:
-                    part = self._accumulate(examples, shifts := np.r_[0.0, means])
-                    if (triangle := _factor(part.triangle)) is not None:
-                        triangle[0] += triangle[0, 0] * shifts
-                        return replace(part, triangle=triangle)
+        """By products where all the rows confirm that they are accurate, and otherwise by reflections."""
+        if (shifts := self._shifts(examples)) is not None:
+            part = self._accumulate(examples, shifts)
+            if (triangle := _factor(part.triangle)) is not None:
+                triangle[0] += triangle[0, 0] * shifts
+                return replace(part, triangle=triangle)
         return self._accumulate(examples, np.empty(0))
 
     def _accumulate(self, examples: Examples, shifts: Floats) -> Statistics:

@@ -1,21 +1,16 @@
 """How often each value of a categorical column occurs in each class."""
 
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastbayes_kernels.arrays import Codes, Floats, Integers
-from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, OUTSIDE, Columns
-from fastbayes_kernels.counting import count_slots
+from fastbayes_kernels.arrays import Floats, Integers
 
 from ..errors import InputError, TooLargeError, quote
-from ..tables.batch import Batch
-from ..tables.cells import is_number, is_text, record_of, type_of
+from ..tables.cells import is_number, is_text
 from ..tables.dictionaries import is_many, places_among
 from ..tables.states import States
 
@@ -23,8 +18,6 @@ MOST_CATEGORIES = 1_000_000
 MOST_CELLS = 2**27  # categories times classes, for one column: 1 GiB
 _FEWEST_IDENTIFIERS = 20
 _IDENTIFIER_SHARE = 0.9
-_SAMPLED_ROWS = 64
-_WIDEST_WINDOW = 2**12
 
 
 class CategoryCounts:
@@ -35,16 +28,15 @@ class CategoryCounts:
 
     def __init__(self, values: list[Any] | pa.Array, dtype: pa.DataType, counts: Floats, rows: int) -> None:
         """Very many values may come as Arrow, and stay so while they are added up."""
-        self.type, self.counts, self.rows = dtype, counts, rows
-        vars(self)["arrow" if isinstance(values, pa.Array) else "values"] = values
+        self._given, self.type, self.counts, self.rows = values, dtype, counts, rows
 
     @cached_property
     def values(self) -> list[Any]:
-        return self.arrow.to_pylist()
+        return self._given.to_pylist() if isinstance(self._given, pa.Array) else self._given
 
     @cached_property
     def arrow(self) -> pa.Array:
-        return pa.array(self.values, self.type)
+        return self._given if isinstance(self._given, pa.Array) else pa.array(self._given, self.type)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CategoryCounts, (self.values, self.type, self.counts, self.rows)
@@ -65,7 +57,7 @@ class CategoryCounts:
         check_cells(len(self.counts), classes)
         counts = np.zeros((len(self.counts), classes))
         counts[:, places] = self.counts
-        return CategoryCounts(vars(self).get("arrow") or self.values, self.type, counts, self.rows)
+        return CategoryCounts(self._given, self.type, counts, self.rows)
 
     def sorted(self) -> tuple[States, Floats]:
         if is_many(self.counts, self.type):
@@ -86,16 +78,16 @@ class CategoryCounts:
             dtype = pa.string() if whole_and_text else common_type(*types, f"Column {quote(name)}")
             return self._as(dtype).plus(other._as(dtype), name)
         many = is_many(other.counts, self.type) and 16 * len(other.counts) > len(self.counts)
-        if not many and self.values == other.values:
+        if many:
+            places = places_among(other.arrow, self.arrow)
+        elif self.values == other.values:
             return CategoryCounts(self.values, self.type, self.counts + other.counts, rows)
-        known = {} if many else self.places
-        places = (
-            places_among(other.arrow, self.arrow) if many else np.array([known.get(own, -1) for own in other.values])
-        )
+        else:
+            places = np.array([self.places.get(value, -1) for value in other.values])
         fresh = np.flatnonzero(places < 0)
         size, classes = len(self.counts) + len(fresh), self.counts.shape[1]
         if size > MOST_CATEGORIES or size * classes > MOST_CELLS:
-            return _past_limit(name, self.type, size, classes, rows)
+            return past_limit(name, self.type, size, classes, rows)
         places[fresh] = np.arange(len(self.counts), size)
         counts = np.concatenate([self.counts, np.zeros((len(fresh), classes))])
         counts[places] += other.counts
@@ -103,12 +95,12 @@ class CategoryCounts:
             return CategoryCounts(pa.concat_arrays([self.arrow, other.arrow.take(fresh)]), self.type, counts, rows)
         added = [other.values[place] for place in fresh.tolist()]
         total = CategoryCounts(self.values + added, self.type, counts, rows)
-        total.places = known | dict(zip(added, range(len(self.values), size))) if added else known
+        total.places = self.places | dict(zip(added, range(len(self.values), size))) if added else self.places
         return total
 
     def _as(self, dtype: pa.DataType) -> "CategoryCounts":
         values = self.arrow.cast(dtype, safe=False).to_pylist()
-        return CategoryCounts(*_without_repeats(values, dtype, self.counts), self.rows)
+        return CategoryCounts(*without_repeats(values, dtype, self.counts), self.rows)
 
 
 def common_type(one: pa.DataType, other: pa.DataType, subject: str) -> pa.DataType:
@@ -126,7 +118,7 @@ def _identifies(dtype: pa.DataType, distinct: int, rows: int) -> bool:
     return rows >= _FEWEST_IDENTIFIERS and distinct > _IDENTIFIER_SHARE * rows and is_text(dtype)
 
 
-def _past_limit(name: str, dtype: pa.DataType, size: int, classes: int, rows: int) -> CategoryCounts:
+def past_limit(name: str, dtype: pa.DataType, size: int, classes: int, rows: int) -> CategoryCounts:
     if _identifies(dtype, size, rows):
         return CategoryCounts([], dtype, np.zeros((0, classes)), rows)
     raise TooLargeError(
@@ -143,7 +135,7 @@ def check_cells(values: int, classes: int) -> None:
         )
 
 
-def _without_repeats(values: list[Any], dtype: pa.DataType, counts: Floats) -> tuple[list[Any], pa.DataType, Floats]:
+def without_repeats(values: list[Any], dtype: pa.DataType, counts: Floats) -> tuple[list[Any], pa.DataType, Floats]:
     places = dict.fromkeys(values, 0)
     if len(places) == len(values):
         return values, dtype, counts
@@ -151,89 +143,3 @@ def _without_repeats(values: list[Any], dtype: pa.DataType, counts: Floats) -> t
     joined = np.zeros((len(places), counts.shape[1]))
     np.add.at(joined, [places[value] for value in values], counts)
     return list(places), dtype, joined
-
-
-def count_categories(
-    batch: Batch, positions: Integers, labels: Codes, classes: int, weights: Floats
-) -> dict[int, CategoryCounts]:
-    """Count these columns of a batch. Those without any value are left out."""
-    found: dict[int, CategoryCounts] = {}
-    numeric = positions[batch.continuous(positions)]
-    counted = _count_in_windows(batch, numeric, labels, classes, weights, found) if len(numeric) else set()
-    dictionaries: dict[int, tuple[pa.Array, pa.Array]] = {}
-    for position in sorted(set(positions.tolist()) - counted):
-        dictionary, indices = batch.dictionary(position)
-        if len(dictionary) > batch.rows:  # a slice of a longer column: find the part of its dictionary in use
-            indices = indices.dictionary_encode()
-            dictionary, indices = dictionary.take(indices.dictionary), indices.indices
-        if len(dictionary) * classes > MOST_CELLS:
-            found[position] = _past_limit(batch.names[position], dictionary.type, len(dictionary), classes, batch.rows)
-        else:
-            dictionaries[position] = dictionary, indices
-    small = [position for position, (own, _) in dictionaries.items() if len(own) * classes <= _WIDEST_WINDOW]
-    for group in ([small] if small else []) + [[position] for position in sorted(dictionaries.keys() - small)]:
-        records = np.array([record_of(dictionaries[at][1], 0, len(dictionaries[at][0])) for at in group], COLUMN)
-        for position, (rows, counts) in zip(group, count(records, labels, classes, weights)):
-            if own := _in_use(dictionaries[position][0], rows[FIRST_SLOT:], counts[FIRST_SLOT:]):
-                found[position] = own
-    return found
-
-
-def _in_use(dictionary: pa.Array, rows: Integers, counts: Floats) -> CategoryCounts | None:
-    """The counts of the dictionary's distinct values that some row has."""
-    used = rows.nonzero()[0]
-    if is_many(used, dictionary.type) and pc.count_distinct(distinct := dictionary.take(used)).as_py() == len(used):
-        return CategoryCounts(distinct, dictionary.type, counts[used], int(rows.sum()))
-    values = dictionary.to_pylist()
-    if not (met := [at for at in used.tolist() if values[at] is not None and values[at] == values[at]]):
-        return None
-    rows, counts = (rows, counts) if len(met) == len(rows) else (rows[met], counts[met])
-    return CategoryCounts(*_without_repeats([values[at] for at in met], dictionary.type, counts), int(rows.sum()))
-
-
-def _count_in_windows(
-    batch: Batch, positions: Integers, labels: Codes, classes: int, weights: Floats, found: dict[int, CategoryCounts]
-) -> set[int]:
-    """Add the columns of small whole numbers to `found`, and return their positions."""
-    windowed, records = _guess_windows(batch, positions, classes)
-    counted = set()
-    for position, base, (rows, counts) in zip(
-        windowed, records["base"].tolist(), count(records, labels, classes, weights)
-    ):
-        if rows[OUTSIDE]:
-            continue
-        counted.add(position)
-        if len(used := rows[FIRST_SLOT:].nonzero()[0]):
-            dtype = type_of(batch.columns[position])
-            values = (used + (base if pa.types.is_integer(dtype) else float(base))).tolist()
-            found[position] = CategoryCounts(values, dtype, counts[used + FIRST_SLOT], batch.rows - int(rows[0]))
-    return counted
-
-
-def _guess_windows(batch: Batch, positions: Integers, classes: int) -> tuple[list[int], Columns]:
-    """Columns that begin with small whole numbers are counted in place, with room for more on either side."""
-    head = batch.head(positions, _SAMPLED_ROWS)
-    low, high = np.fmin.reduce(head).astype(float).tolist(), np.fmax.reduce(head).astype(float).tolist()
-    widest = min(_WIDEST_WINDOW, MOST_CELLS // 8 // classes // len(positions))
-    windowed, bases, spans = [], [], []
-    for position, least, greatest in zip(positions.tolist(), low, high):
-        if -(2**30) < least <= greatest < 2**30 and 2 * (greatest - least) < widest:
-            margin = int(greatest - least) // 2 + 2
-            base = int(least) - margin if least < 0 or least > margin else 0
-            windowed.append(position)
-            bases.append(base)
-            spans.append(int(greatest) + margin - base)
-    records = batch.records(np.array(windowed, np.int64))
-    records["base"], records["span"] = bases, spans
-    return windowed, records
-
-
-def count(records: Columns, labels: Codes, classes: int, weights: Floats) -> Iterator[tuple[Integers, Floats]]:
-    """For each column, the rows in each slot, and their weights by class."""
-    starts = np.zeros(len(records) + 1, np.int64)
-    np.add.accumulate(records["span"] + FIRST_SLOT, out=starts[1:])
-    counts = np.zeros((starts[-1], classes), np.int64)
-    weighted = np.zeros(counts.shape) if len(weights) else np.empty((0, 0))
-    count_slots(records, starts, labels, classes, weights, counts, weighted)
-    rows, weighted = counts.sum(axis=1), weighted if len(weights) else counts.astype(float)
-    return ((rows[start:end], weighted[start:end]) for start, end in pairwise(starts.tolist()))

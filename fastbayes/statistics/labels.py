@@ -15,7 +15,8 @@ from ..tables.encoding import slots_of, state_record
 from ..tables.memory import slice_cells, to_cells
 from ..tables.states import States
 from ..tables.supervised import Examples
-from .categories import common_type, count_categories
+from .categories import common_type
+from .counting import count_categories
 
 MOST_CLASSES = 10_000
 _MOST_FRACTIONS = 100  # classes, if they are not all whole numbers

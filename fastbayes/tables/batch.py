@@ -101,6 +101,8 @@ class Batch:
                 values, indices = split_dictionary(to_arrow(self.columns[position]))
             except pa.ArrowException:
                 raise self.refuse_type(position) from None
+            if pa.types.is_nested(getattr(values.type, "storage_type", values.type)):
+                raise self.refuse_type(position)
             self._dictionaries[position] = (
                 decoded(values),
                 indices if is_readable(indices) else indices.cast(pa.int32()),
@@ -148,6 +150,8 @@ class Batch:
 class MatrixBatch(Batch):
     """Rows of a 2-D array of numbers. Nothing is done column by column, so wide arrays cost no more Python."""
 
+    _readable: np.ndarray | None = None  # the matrix, or its one copy in a type that kernels read
+
     def __init__(
         self, matrix: np.ndarray, chosen: Integers, names: Sequence[str], start: int, place: Place, typed: bool
     ) -> None:
@@ -160,7 +164,8 @@ class MatrixBatch(Batch):
 
     def records(self, positions: Integers, windows: Integers = _NO_WINDOWS) -> Columns:
         """`windows` holds the base, span and lookup of the first columns."""
-        self.held.append(matrix := to_numbers(self.matrix))
+        if (matrix := self._readable) is None:
+            matrix = self._readable = to_numbers(self.matrix)
         records, (stride, spacing) = np.empty(len(positions), COLUMN), matrix.strides
         describe_matrix(
             matrix.ctypes.data, stride, spacing, NUMPY_TYPES[matrix.dtype], self.chosen, positions, windows, records
@@ -168,8 +173,12 @@ class MatrixBatch(Batch):
         return records
 
     def check_all_dates(self, positions: range, dates: Container[int]) -> None:
-        for position in positions if dates and self.typed else ():
-            self.check_dates(position, position in dates)
+        if dates:
+            super().check_all_dates(positions, dates)
+
+    def check_dates(self, position: int, dates: bool) -> None:
+        if self.typed:
+            super().check_dates(position, dates)
 
     def each_record(self, positions: Integers) -> Iterator[Columns]:
         """A column of a row-major array would touch a cache line for each cell, so eight are first set upright."""

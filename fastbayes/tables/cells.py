@@ -32,6 +32,11 @@ def is_date(dtype: pa.DataType) -> bool:
     return pa.types.is_timestamp(dtype) or pa.types.is_date(dtype)
 
 
+def is_plain(dtype: Any) -> bool:
+    """Whether it is a NumPy type of numbers that Arrow has too."""
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu" and dtype.isnative and dtype.itemsize <= 8
+
+
 def type_of(cells: Cells) -> pa.DataType:
     return _arrow_type(cells.dtype) if isinstance(cells, np.ndarray) else cells.type
 

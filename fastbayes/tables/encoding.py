@@ -76,7 +76,7 @@ def state_record(batch: Batch, position: int, states: States) -> Record:
 
 
 def _bin_record(batch: Batch, position: int, bins: Bins) -> Record:
-    batch.check_all_dates(range(position, position + 1), [position] * bins.dates)
+    batch.check_dates(position, bins.dates)
     batch.held.append(slots := np.empty(batch.rows, np.uint32))
     if encode_bins(batch.records(np.array([position])), bins.cuts, slots):
         raise batch.refuse_infinity(position)

@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 
 from .batch import Batch
-from .memory import ColumnsTable, matrix_batches
+from .cells import is_plain
+from .memory import SeparateColumns, matrix_batches
 from .table import Request
 
 # Taking a column out of a frame costs as much as copying this many of its cells, so a short frame's go together.
 _SHORT, _FEWEST_TOGETHER = 2**14, 12
 
 
-class FrameTable(ColumnsTable):
+class FrameTable(SeparateColumns):
     def __init__(self, frame: Any) -> None:
-        self.frame, self.names, self.rows = frame, tuple(map(str, frame.columns.tolist())), len(frame)
+        self.frame = frame.copy(deep=False)  # its owner may go on to add or move columns
+        self.names, self.rows = tuple(map(str, frame.columns.tolist())), len(frame)
 
     def _column(self, position: int) -> Any:
         return self.frame.iloc[:, position]
@@ -24,7 +26,7 @@ class FrameTable(ColumnsTable):
         """Which of these columns have the middle one's type, and their matrix; none unless that saves time."""
         if self.rows <= _SHORT and len(positions) >= _FEWEST_TOGETHER:
             types = self.frame.dtypes.to_numpy()[positions]
-            if isinstance(dtype := types[len(types) // 2], np.dtype) and dtype.kind in "fiu" and dtype.isnative:
+            if is_plain(dtype := types[len(types) // 2]):
                 alike = np.array([own is dtype for own in types])
                 if len(chosen := positions[alike]) >= _FEWEST_TOGETHER:
                     run = (np.diff(chosen) == 1).all()  # a slice needs no copy
@@ -35,7 +37,12 @@ class FrameTable(ColumnsTable):
         alike, matrix = self._block(request.positions)
         if alike.all() and len(alike):
             return matrix_batches(matrix, np.arange(len(alike)), request, True)
-        block, most = iter(matrix.T), 2 * np.count_nonzero(~alike) > len(self.names)  # then it is faster to take all
-        column = [cells for _, cells in self.frame.items()].__getitem__ if most else self._column
-        listed = [next(block) if own else column(at) for at, own in zip(request.positions.tolist(), alike.tolist())]
+        others = request.positions[~alike].tolist()
+        if 2 * len(others) > len(self.names):  # then it is faster to take them all
+            every = [cells for _, cells in self.frame.items()]
+            separate = (every[at] for at in others)
+        else:
+            separate = (self._column(at) for at in others)
+        together = iter(matrix.T)
+        listed = [next(together if own else separate) for own in alike.tolist()]
         return self._slices(listed, request)

@@ -15,6 +15,7 @@ from .options import TextOptions
 
 _SAMPLE_BYTES = 2**20
 _SAMPLE_LINES = 100
+_CHECKED_CHARACTERS = 2**14  # for a NUL, which betrays another encoding
 _SNIFFED_CHARACTERS, _FEWEST_SNIFFED_LINES = 2**12, 5
 
 
@@ -40,7 +41,7 @@ def sample_lines(file: File, options: TextOptions) -> list[str]:
         text = codecs.getincrementaldecoder(options.encoding)().decode(head, complete).removeprefix("\ufeff")
     except UnicodeError:
         raise refuse_encoding(file, options) from None
-    if "\0" in text[:_SNIFFED_CHARACTERS]:
+    if "\0" in text[:_CHECKED_CHARACTERS]:
         raise refuse_encoding(file, options)
     if not text.strip():
         raise InputError(f"The file {file.name} is empty.")

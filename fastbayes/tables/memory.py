@@ -11,7 +11,7 @@ from fastbayes_kernels.arrays import Integers
 
 from ..errors import InputError, quote
 from .batch import IN_MEMORY, Batch, MatrixBatch, Place
-from .cells import Cells
+from .cells import Cells, is_plain
 from .table import Request, Table
 
 _BATCH_CELLS = 2**24
@@ -45,22 +45,13 @@ def matrix_batches(matrix: np.ndarray, chosen: Integers, request: Request, typed
         )
 
 
-class ColumnsTable(Table):
-    """Separate columns, each converted only if it is asked for."""
+class SeparateColumns(Table):
+    """Each column is converted only if it is asked for."""
 
     rows: int
 
-    def __init__(self, columns: list[Any], names: tuple[str, ...], named: bool = True) -> None:
-        self.columns, self.names, self.named = columns, names, named
-        self.rows = len(columns[0]) if columns else 0
-        for name, column in zip(names, columns):
-            if len(column) != self.rows:
-                raise InputError(
-                    f"Column {quote(name)} has {len(column):,} rows, but {quote(names[0])} has {self.rows:,}."
-                )
-
     def _column(self, position: int) -> Any:
-        return self.columns[position]
+        raise NotImplementedError
 
     def column_holding(self, values: Any) -> str | None:
         name = getattr(values, "name", None)
@@ -77,6 +68,20 @@ class ColumnsTable(Table):
             end = min(start + step, self.rows)
             cells = [slice_cells(column, start, end) for column in columns]
             yield Batch(cells, request.names, start, Place(IN_MEMORY, range(start + 1, end + 1)))
+
+
+class ColumnsTable(SeparateColumns):
+    def __init__(self, columns: list[Any], names: tuple[str, ...], named: bool = True) -> None:
+        self.columns, self.names, self.named = columns, names, named
+        self.rows = len(columns[0]) if columns else 0
+        for name, column in zip(names, columns):
+            if len(column) != self.rows:
+                raise InputError(
+                    f"Column {quote(name)} has {len(column):,} rows, but {quote(names[0])} has {self.rows:,}."
+                )
+
+    def _column(self, position: int) -> Any:
+        return self.columns[position]
 
 
 def open_mapping(columns: Mapping[Any, Any]) -> Table:
@@ -101,7 +106,7 @@ def open_array(data: Any) -> Table:
             f"of equal length. This {type(data).__name__} has the shape {array.shape}. "
             "Reshape your data with reshape(1, -1) if it is one row, or reshape(-1, 1) if it is one column."
         )
-    if isinstance(array, np.ma.MaskedArray) or array.dtype.kind not in "fiu" or not array.dtype.isnative:
+    if isinstance(array, np.ma.MaskedArray) or not is_plain(array.dtype):
         columns = array.T if isinstance(array, np.ma.MaskedArray) else np.asarray(array).T
         return ColumnsTable(list(columns), positional_names(array.shape[1]), named=False)
     return MatrixTable(np.asarray(array))
@@ -114,6 +119,8 @@ def to_cells(values: Any, name: str) -> Cells:
     if hasattr(type(values), "iloc") and values.ndim == 1:  # a Series is slow to say which attributes it lacks
         plain = isinstance(values.dtype, np.dtype)
         values = values.values if plain else values.array if hasattr(values.array, "__arrow_array__") else values
+    if hasattr(getattr(getattr(values, "dtype", None), "categories", None), "left"):  # the intervals of pandas.cut
+        values = getattr(values, "cat", values).rename_categories(str)
     if isinstance(getattr(values, "dtype", None), np.dtype):
         values = values if isinstance(values, np.ndarray) else np.asarray(values)
         if values.ndim != 1:
@@ -122,6 +129,8 @@ def to_cells(values: Any, name: str) -> Cells:
             raise InputError(f"Complex data not supported, as in {name}.")
         if not values.dtype.isnative:
             values = values.astype(values.dtype.newbyteorder())
+        if values.dtype.kind == "f" and not is_plain(values.dtype):
+            values = values.astype(float)
         if values.dtype.kind in "fiu" and type(values) is np.ndarray:
             return values
     elif hasattr(values, "to_arrow"):

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import InputError
+from .cells import is_plain
 from .frames import FrameTable
 from .memory import MatrixTable, open_array, open_mapping
 from .streams import StreamTable
@@ -58,7 +59,7 @@ def open_table(
 
 
 def as_table(data: Any) -> Table:
-    if type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "fiu" and data.dtype.isnative:
+    if type(data) is np.ndarray and data.ndim == 2 and is_plain(data.dtype):
         return MatrixTable(data)
     if isinstance(data, Table):
         return data
@@ -68,7 +69,7 @@ def as_table(data: Any) -> Table:
     if library == "scipy":
         raise InputError("This model does not take sparse matrices. Convert the data with toarray().")
     if hasattr(type(data), "iloc") and getattr(data, "ndim", 0) == 2:
-        return FrameTable(data)
+        return FrameTable(data) if hasattr(type(data), "to_numpy") else open_mapping(data)
     if isinstance(data, Mapping):
         return open_mapping(data)
     if isinstance(data, np.ndarray) and data.dtype.names:

@@ -203,10 +203,10 @@ def slots_of(column: Column, tile: int, start: int, rows: int, out: Codes) -> No
             store(out, row, where(_present(column, start, row, rows), load(out, row), MISSING))
     if column.lookup:
         lookup = array_at(column.lookup, FIRST_SLOT + span, np.uint32)
-        short = len(lookup) <= _SHORT_LOOKUP
-        for row in range(rows * (not short)):
-            out[row] = lookup[out[row]]
-        if short:
+        if len(lookup) > _SHORT_LOOKUP:
+            for row in range(rows):
+                out[row] = lookup[out[row]]
+        else:
             padded = scratch(_SHORT_LOOKUP, np.uint32)
             for slot in range(_SHORT_LOOKUP):
                 padded[slot] = lookup[min(slot, len(lookup) - 1)]

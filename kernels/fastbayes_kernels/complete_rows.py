@@ -7,7 +7,7 @@ from .columns import FIRST_SLOT, TILE
 from .compiling import kernel
 from .memory import scratch, window
 from .networks import Packed
-from .normalising import normalise
+from .normalising import JOINT, normalise
 
 
 @kernel
@@ -25,7 +25,7 @@ def look_up_rows(
         for entry in range(len(sums)):
             sums[entry] = 0.0
         for node in network.nodes:
-            step = 0
+            step = -1
             for row in range(TILE):
                 places[row] = 0
             for index in range(node.first_member, node.last_member):
@@ -37,11 +37,15 @@ def look_up_rows(
                 for row in range(rows):
                     places[row] += np.uint32(max(own[row], np.uint32(FIRST_SLOT)) - FIRST_SLOT) * stride
             for state in range(len(out)):
-                first = node.table + state * step
+                first = node.table + state * max(step, 0)
                 table, line = (
                     window(network.tables, first, len(network.tables) - first),
                     window(sums, state * TILE, TILE),
                 )
-                for row in range(rows):
-                    line[row] += table[places[row]]
+                if step >= 0 or output == JOINT:
+                    for row in range(rows):
+                        line[row] += table[places[row]]
+                else:  # it cancels, unless it is zero. Adding it would part equal posteriors by rounding
+                    for row in range(rows):
+                        line[row] += -np.inf if table[places[row]] == -np.inf else 0.0
         normalise(sums, TILE, output, start, rows, out, best)

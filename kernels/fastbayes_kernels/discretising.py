@@ -39,12 +39,12 @@ def split_by_description_length(
             listed += cells[cell, COUNTS + label] > 0
     entries[len(cells), _FIRST] = listed
     bins, pending, first = 0, len(ends) - 1, 0  # ends still to be split are stacked at the far end
-    ends[pending], stale = len(cells), 3  # a bit for each sweep. A part shares one end, and its sweep, with the whole
+    ends[pending], first_side, last_side = len(cells), 0, 1  # a part shares one end, and that sweep, with its whole
     while pending < len(ends):
         last = ends[pending]
         # For the cells up to each one, and from each one on: weight, weight x entropy, classes present.
         begin, end = entries[first, _FIRST], entries[last, _FIRST]
-        for side in range(1 - (stale & 1), 1 + (stale >> 1)):
+        for side in range(first_side, last_side + 1):
             for label in range(running.shape[1]):
                 running[0, label] = running[1, label] = 0.0
             weight = terms = present = 0.0
@@ -73,9 +73,9 @@ def split_by_description_length(
             cost += sides[1, best, 2] * sides[1, best, 1] / sides[1, best, 0]
             accepted = whole - least > cost
         if accepted:
-            pending, stale = pending - 1, 2
+            pending, first_side, last_side = pending - 1, 1, 1
             ends[pending] = best
         else:
             ends[bins], first = last, last
-            bins, pending, stale = bins + 1, pending + 1, 1
+            bins, pending, first_side, last_side = bins + 1, pending + 1, 0, 0
     return bins

@@ -127,3 +127,10 @@ def test_scoring_is_lazy_and_tasks_use_one_thread(client):
 def test_another_table_names_the_extras():
     with pytest.raises(fb.InputError, match=r"fastbayes\[dask\]"):
         fb.distributed.fit(fb.NaiveBayes(), rows(), "HD")
+
+
+def test_a_wide_dask_frame_also_goes_straight_to_a_model():
+    dask = pytest.importorskip("dask.dataframe")
+    frame, y = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 13))).add_prefix("c"), np.arange(50)
+    expected = fb.LinearRegression().fit(frame, y).coef_
+    assert fb.LinearRegression().fit(dask.from_pandas(frame, npartitions=2), y).coef_ == pytest.approx(expected)

@@ -96,3 +96,11 @@ def test_complete_rows_among_others_agree_with_brute_force(seed):
     expected = np.array([posterior(network, [target], evidence_of(rows, at)) for at in range(300)])
     np.testing.assert_allclose(network.posteriors(rows, [target])[target], expected, atol=1e-13)
     np.testing.assert_allclose(network.classifier(target).predict_proba(rows), expected, atol=1e-13)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_with_one_markov_blanket_tie_exactly(seed):
+    network = random_network(seed, 30, 0.1, (2, 3), 2)
+    frame, target = network.sample(2000, seed=0).to_pandas(), network.graph.leaves[0]
+    frame["p"] = network.classifier(target).predict_proba(frame)[:, 0]
+    assert frame.assign(one=1).groupby(["one", *network.parents[target]], observed=True)["p"].nunique().max() == 1

@@ -1,6 +1,7 @@
 import datetime
 import decimal
 import gzip
+import tracemalloc
 
 import duckdb
 import numpy as np
@@ -189,3 +190,40 @@ def test_a_wide_frame_of_numbers_is_no_frame_of_dates():
 def test_a_series_given_as_the_target_is_not_learned_from(container):
     data = container({"a": pd.Series([1, 2, 3], name="a"), "y": pd.Series([0, 1, 1], name="y")})
     assert list(fb.NaiveBayes().fit(data, data["y"]).feature_names_in_) == ["a"]
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, np.asarray])
+def test_small_integers_are_converted_once(container):
+    X = np.random.default_rng(0).integers(
+        30_000, size=(45_000 if container is np.asarray else 5000, 200), dtype=np.int16
+    )
+    fb.information_matrix(container(X[:100]))
+    tracemalloc.start()
+    fb.information_matrix(container(X))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 16 * X.nbytes + 2**25
+
+
+def test_an_open_table_keeps_its_columns_when_the_frame_changes():
+    table = fb.open_table(frame := pd.DataFrame({"a": [7, 8, 7, 8], "y": [0, 1, 0, 1]}))
+    frame.insert(0, "id", 1.5)
+    assert fb.NaiveBayes().fit(table, "y").classes_.tolist() == [0, 1]
+
+
+def test_intervals_of_pandas_are_categories():
+    frame = pd.DataFrame({"age": pd.cut([5, 15, 16, np.nan], [0, 10, 20]), "y": [0, 1, 1, 1]})
+    model = fb.NaiveBayes(alpha=0).fit(frame, "y")
+    assert model.attributes_["age"].values == ["(0, 10]", "(10, 20]"]
+    assert model.predict(frame).tolist() == [0, 1, 1, 1]
+    assert fb.NaiveBayes().fit(frame[["y"]], frame["age"].array).classes_.tolist() == ["(0, 10]", "(10, 20]"]
+    with pytest.raises(fb.InputError, match=r"'age' .* has the type"):
+        fb.NaiveBayes().fit(pa.table(frame), "y")
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, np.asarray])
+def test_long_doubles_are_numbers(container):
+    X, y = np.random.default_rng(0).normal(size=(50, 13)), np.arange(50)
+    assert fb.LinearRegression().fit(container(X.astype(np.longdouble)), y).coef_ == pytest.approx(
+        fb.LinearRegression().fit(X, y).coef_
+    )

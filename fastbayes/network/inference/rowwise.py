@@ -12,7 +12,7 @@ from fastbayes_kernels.normalising import JOINT, PROBABILITIES
 from .engine import Engine, Question
 
 
-def most_probable(values: Floats) -> Codes:
+def best_states(values: Floats) -> Codes:
     """Of posteriors as (states, rows). An impossible row gets the number of states."""
     return np.where(np.isnan(values[0]), len(values), values.argmax(axis=0)).astype(np.uint32)
 
@@ -26,7 +26,7 @@ def answer_rowwise(
     def infer(slots: Codes, name_row: Callable[[int], str]) -> tuple[Floats, Codes]:
         values, logs = engine.answer_rows(question, slots, limit, name_row)
         values = values if targets else logs[None]
-        return values, most_probable(values)
+        return values, best_states(values)
 
     if len(columns) + len(targets) != len(definition.names) or not set(targets).isdisjoint(columns):
         return infer(slots, name_row)
