@@ -4,10 +4,24 @@ import numpy as np
 
 from .arrays import Codes, Floats, Integers
 from .columns import FIRST_SLOT, TILE
-from .compiling import kernel
+from .compiling import kernel, subroutine
 from .memory import scratch, window
 from .networks import Packed
 from .normalising import JOINT, normalise
+from .vectors import LANES, load, splat, store, where
+
+_ROUNDING = 4e-15
+
+
+@subroutine
+def _restore_ties(sums: Floats) -> None:
+    """Equal products have sums of logarithms that differ by rounding. Those that close to the greatest become it."""
+    for row in range(0, TILE, LANES):
+        top = splat(-np.inf)
+        for place in range(row, len(sums), TILE):
+            top = where(load(sums, place) > top, load(sums, place), top)
+        for place in range(row, len(sums), TILE):
+            store(sums, place, where(load(sums, place) >= top * (1 + _ROUNDING), top, load(sums, place)))
 
 
 @kernel
@@ -48,4 +62,5 @@ def look_up_rows(
                 else:  # it cancels, unless it is zero. Adding it would part equal posteriors by rounding
                     for row in range(rows):
                         line[row] += -np.inf if table[places[row]] == -np.inf else 0.0
+        _restore_ties(sums)
         normalise(sums, TILE, output, start, rows, out, best)

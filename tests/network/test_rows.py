@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastbayes as fb
-from tests.network.reference import copying, evidence_of, heart, joint, posterior, random_network, random_rows
+from tests.network.reference import binary, copying, evidence_of, heart, joint, posterior, random_network, random_rows
 
 
 def test_states_win_over_markers_of_missing_values(tmp_path):
@@ -104,3 +104,12 @@ def test_rows_with_one_markov_blanket_tie_exactly(seed):
     frame, target = network.sample(2000, seed=0).to_pandas(), network.graph.leaves[0]
     frame["p"] = network.classifier(target).predict_proba(frame)[:, 0]
     assert frame.assign(one=1).groupby(["one", *network.parents[target]], observed=True)["p"].nunique().max() == 1
+
+
+def test_equal_products_in_another_order_go_to_the_first_class():
+    for seed in range(20):
+        chances = np.random.default_rng(seed).random(6)
+        children = {f"c{at}": pair for at, pair in enumerate(zip(chances, chances[::-1]))}
+        model = binary(dict.fromkeys(children, "y"), y=0.5, **children).classifier("y")
+        assert model.predict_proba(row := dict.fromkeys(children, 1)).tolist() == [[0.5, 0.5]]
+        assert model.predict(row).tolist() == [0]
