@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 from functools import cache, partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +33,9 @@ MODELS = {  # ours, its options on the command line, and the peer
 }
 
 
-def make_table(rows, columns=12, classes=3, categories=8, text=True):
+def make_table(rows, columns=12, classes=3, categories=8, text=True, seed=0):
     """Half of the columns are numbers, and half plain strings or their codes."""
-    generator = np.random.default_rng(0)
+    generator = np.random.default_rng(seed)
     y, found = generator.integers(classes, size=rows), {}
     for at in range(0, columns, 2):
         codes = (generator.integers(categories, size=rows) + y * (generator.random(rows) < 0.2)) % categories
@@ -44,11 +45,14 @@ def make_table(rows, columns=12, classes=3, categories=8, text=True):
 
 
 @cache
-def interfaces(rows):
-    table, parquet, text = make_table(rows), Path(FOLDER.name, f"{rows}.parquet"), Path(FOLDER.name, f"{rows}.csv")
+def interfaces(rows, seed=0):
+    table, parquet, text = (
+        make_table(rows, seed=seed),
+        *(Path(FOLDER.name, f"{rows}-{seed}.{kind}") for kind in ("parquet", "csv")),
+    )
     pq.write_table(table, parquet)
     pa.csv.write_csv(table, text)
-    array = make_table(rows, text=False).drop_columns("y").to_pandas().to_numpy(float)
+    array = make_table(rows, text=False, seed=seed).drop_columns("y").to_pandas().to_numpy(float)
     in_memory = {"NumPy": array, "pandas": table.to_pandas(), "Polars": pl.from_arrow(table), "Arrow": table}
     return in_memory | {"Parquet": parquet, "CSV": text}
 
@@ -65,6 +69,14 @@ def fit(title, rows, interface):
 
 def ours_by_command(*arguments):
     return partial(command, "-m", "fastbayes", *arguments)
+
+
+def in_turn(job, rows, interface):
+    """On two tables in turn, since a model remembers the last strings that it matched. Large ones differ by batch."""
+    tables = cycle(
+        [interfaces(rows)[interface], interfaces(rows, 1)[interface] if rows < 10_000 else interfaces(rows)[interface]]
+    )
+    return lambda: job(next(tables))
 
 
 def report(note, job, rows, ours, theirs=()):
@@ -85,11 +97,11 @@ def test_reading(note, rows):
 def test_scoring(note, rows, title):
     sources, peer, theirs = interfaces(rows), MODELS[title][2], []
     by_name, by_place = fit(title, 1000, "Arrow"), fit(title, 1000, "NumPy")
-    ours = [partial((by_place if name == "NumPy" else by_name).predict, own) for name, own in sources.items()]
+    ours = [in_turn((by_place if name == "NumPy" else by_name).predict, rows, name) for name in sources]
     by_name.save(MODEL)
     if peer:
         peer = peer().fit(*scripts.arrays(interfaces(1000)["Arrow"]))
-        theirs = [lambda own=own: peer.predict(*scripts.arrays(own)[:2]) for own in sources.values()]
+        theirs = [in_turn(lambda own: peer.predict(*scripts.arrays(own)[:2]), rows, name) for name in sources]
         for mine, other in zip(ours, theirs if title != "tree" else ()):  # the trees differ, but for their depth
             close()(mine(), other())
         THEIR_MODEL.write_bytes(pickle.dumps(peer))
@@ -137,5 +149,5 @@ def test_networks(note, rows, title):
     if rows == 1 and arguments:
         pytest.skip("nothing is learned from one row")
     network_for("Arrow").save(MODEL)
-    ours = [partial(job, network_for("NumPy" if name == "NumPy" else "Arrow"), own) for name, own in sources.items()]
+    ours = [in_turn(partial(job, network_for("NumPy" if name == "NumPy" else "Arrow")), rows, name) for name in sources]
     report(note, title, rows, [*ours, arguments and ours_by_command(*arguments, sources["Parquet"])])

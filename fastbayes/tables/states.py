@@ -13,7 +13,7 @@ from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns import FIRST_SLOT, MISSING, OUTSIDE
 
 from ..errors import InputError, quote
-from .cells import decoded, is_text, to_arrow
+from .cells import decoded, is_text
 from .dictionaries import is_many, places_among
 from .matching import Matcher
 
@@ -83,17 +83,22 @@ class States:
         recent = self._recent.get(markers)
         if recent is not None and recent[0].equals(dictionary):
             return recent[1]
-        alike = dictionary.type == self.type or (is_text(dictionary.type) and is_text(self.type))
-        lookup = np.full(FIRST_SLOT + len(dictionary), OUTSIDE, np.uint32)
-        if alike and is_many(dictionary, self.type) and 16 * len(dictionary) > len(self):
-            lookup[FIRST_SLOT:] = places_among(dictionary, decoded(self.arrow)) + FIRST_SLOT
+        if (
+            is_many(dictionary, self.type)
+            and 16 * len(dictionary) > len(self)
+            and (dictionary.type == self.type or (is_text(dictionary.type) and is_text(self.type)))
+        ):
+            slots = places_among(dictionary, decoded(self.arrow)) + FIRST_SLOT
+            inexact = np.flatnonzero(slots < FIRST_SLOT)
+            slots[inexact] = [self._slot_of(value, markers) for value in dictionary.take(inexact).to_pylist()]
+            lookup = np.append([MISSING, OUTSIDE], slots).astype(np.uint32)
         else:
             exact = self.matcher.exact
-            lookup[FIRST_SLOT:] = [exact.get(value, -1) + FIRST_SLOT for value in dictionary.to_pylist()]
-        lookup[MISSING] = MISSING
-        if len(inexact := np.flatnonzero(lookup[FIRST_SLOT:] == OUTSIDE)):
-            values = dictionary.take(to_arrow(inexact)).to_pylist()
-            lookup[FIRST_SLOT + inexact] = [self._slot_of(value, markers) for value in values]
+            listed = [
+                FIRST_SLOT + exact[own] if own in exact else self._slot_of(own, markers)
+                for own in dictionary.to_pylist()
+            ]
+            lookup = np.array([MISSING, OUTSIDE, *listed], np.uint32)
         self._recent[markers] = dictionary, lookup
         return lookup
 
