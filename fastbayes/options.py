@@ -49,13 +49,6 @@ def check_choice(value: Any, subject: str, choices: Sequence[str]) -> str:
     return value
 
 
-def as_columns(given: Any) -> list[str | int]:
-    """None, one column's name or position, or several."""
-    return (
-        [] if given is None else list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    )
-
-
 def items_of(mapping: Any, option: str) -> Iterable[tuple[Any, Any]]:
     if mapping is not None and not hasattr(mapping, "items"):
         raise InputError(f"{option} must be a dict, not {quote(mapping)}.")

@@ -11,11 +11,11 @@ from ..errors import InputError
 from ..learning import parameters
 from ..learning.expectation import Tally, select, tally_batch
 from ..learning.source import Source
+from ..lists import as_list
 from ..models.estimator import Estimator
 from ..models.predictor import check_predictor
 from ..models.streaming import score_batches
 from ..network.model import Network
-from ..options import as_columns
 from ..tables.opening import as_table
 from .frames import Frame, as_frame
 
@@ -107,7 +107,7 @@ def score(model: Any, frame: Any, keep: Sequence[str] = (), **options: Any) -> A
     """A lazy DataFrame of the same kind, with the columns and options of `score_file`. Dask's keeps its index."""
     data, scorer = as_frame(frame), check_predictor(model)._scorer()
     table = as_table(data.empty)
-    kept = [table.names[at] for at in table.locate(as_columns(keep))]
+    kept = [table.names[at] for at in table.locate(as_list(keep))]
     request = scorer.for_table(table).request(table)
     by_name = None not in table.find(scorer.for_table(table).used)
     frozen = copy.copy(model)  # the scores are computed later, perhaps after another fit

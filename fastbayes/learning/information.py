@@ -14,7 +14,8 @@ from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.dependence import P_VALUE, ROWS, STATISTIC, chi_squared_tail
 
 from ..errors import InputError, list_some, quote
-from ..network.graph import Names, as_names
+from ..lists import as_list
+from ..network.graph import Names
 from ..options import check_share
 from ..tables.opening import as_table
 from ..tables.states import Bins
@@ -58,7 +59,7 @@ class InformationMatrix(NamedTuple):
 
 class _Measures:
     def __init__(self, data: Any, sets: Sequence[Names | None], kinds: Any, bins: int) -> None:
-        listed = [[f"x{name}" if isinstance(name, int) else name for name in as_names(own)] for own in sets]
+        listed = [[f"x{name}" if isinstance(name, int) else name for name in as_list(own)] for own in sets]
         if not all(listed[:-1]):
             raise InputError("Name at least one column to measure.")
         source = Source(data, list(dict.fromkeys(name for own in listed for name in own)))
@@ -159,9 +160,9 @@ def information_matrix(
     bins: int = 5,
 ) -> InformationMatrix:
     """The mutual information of all pairs of columns, in bits. Identifiers and empty columns are left out."""
-    conditions = as_names(given)
+    conditions = as_list(given)
     source = Source(
-        data, None if columns is None else list(dict.fromkeys([*as_names(columns), *conditions])), ignore=ignore
+        data, None if columns is None else list(dict.fromkeys([*as_list(columns), *conditions])), ignore=ignore
     )
     source.survey(kinds, bins)
     listed = list(source.states)

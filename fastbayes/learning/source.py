@@ -11,8 +11,9 @@ from fastbayes_kernels.columns import FIRST_SLOT
 from fastbayes_kernels.histograms import HIGH, LOW
 
 from ..errors import InputError, TooLargeError, quote
+from ..lists import as_list
 from ..models.estimator import Training
-from ..options import CATEGORICAL, as_columns, by_name, check_count, check_kinds
+from ..options import CATEGORICAL, by_name, check_count, check_kinds
 from ..statistics.categories import CategoryCounts
 from ..statistics.counting import count_categories
 from ..statistics.cuts import METHODS, choose_bins
@@ -49,10 +50,10 @@ class Source:
         ignore: Any = None,
     ) -> None:
         self.table = table = as_table(data).rereadable()
-        ignore = as_columns(ignore)
+        ignore = as_list(ignore)
         table.expect([name for name in (*(names or ()), y, sample_weight, *ignore) if isinstance(name, str)])
         self.supervision, self.chosen = Supervision(table, y, sample_weight, Role.CATEGORY), names is not None
-        self.inputs = [name for at, name in enumerate(table.names) if name and at not in self.supervision.positions]
+        self.inputs = list(self.supervision.inputs)
         self.left_out = by_name(dict.fromkeys(ignore, "ignored"), table.names, "ignore")
         names = [name for name in self.inputs if name not in self.left_out] if names is None else list(names)
         self.positions = dict(zip(names, table.locate(names)))

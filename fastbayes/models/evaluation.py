@@ -13,7 +13,7 @@ from fastbayes_kernels.normalising import LOG_PROBABILITIES
 from ..errors import InputError, list_some
 from ..statistics.histogram import CELLS, Histogram, count_cells
 from ..tables.cells import record_of
-from ..tables.encoding import slots_of, state_record
+from ..tables.encoding import target_slots
 from ..tables.supervised import Examples, Supervision
 from .run import Run, Scored, ScoreReport
 
@@ -76,7 +76,7 @@ def _measure_batch(run: Run, examples: Examples) -> tuple[Scored, _Sums]:
     batch, answers, weights = examples
     classes = len(run.scorer.classes)
     scored = run.score(batch, output := run.allocate(LOG_PROBABILITIES, batch.rows))
-    (slots,) = slots_of(np.array([state_record(answers, 0, run.scorer.classes)], COLUMN), batch.rows)
+    slots = target_slots(answers, run.scorer.classes)
     weights = np.where(slots == MISSING, 0.0, weights if len(weights) else 1.0)
     truth = np.where(slots < FIRST_SLOT, classes, slots.astype(np.int64) - FIRST_SLOT)
     confusion = np.bincount(truth * (classes + 1) + output.best, weights, (classes + 1) ** 2).astype(float)

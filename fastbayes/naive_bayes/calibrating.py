@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fastbayes_kernels.columns import COLUMN, FIRST_SLOT
+from fastbayes_kernels.columns import FIRST_SLOT
 from fastbayes_kernels.normalising import JOINT
 
 from ..errors import InputError
 from ..models.run import Run
 from ..randomness import generator_for
-from ..tables.encoding import slots_of, state_record
+from ..tables.encoding import target_slots
 from ..tables.supervised import Supervision
 
 LEAST, GREATEST = 0.05, 1e4
@@ -21,7 +21,7 @@ def fit_temperature(run: Run, supervision: Supervision) -> float:
     log_prior, held = np.log(run.scorer.prior[possible])[:, None], np.empty((possible.sum() + 2, 0))
     for batch, answers, weights in supervision.read(run.request):
         joint = run.note(run.score(batch, run.allocate(JOINT, batch.rows))).output.scores
-        (slots,) = slots_of(np.array([state_record(answers, 0, classes)], COLUMN), batch.rows)
+        slots = target_slots(answers, classes)
         truth = (slots.astype(np.int64) - FIRST_SLOT).clip(0)
         kept = np.flatnonzero((slots >= FIRST_SLOT) & (joint[truth, np.arange(batch.rows)] > -np.inf))
         own = joint[truth[kept], kept] - np.log(run.scorer.prior[truth[kept]])

@@ -11,8 +11,9 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 
 from ..errors import InputError, list_some, quote, suggest
+from ..lists import as_list
 from ..models.run import check_unseen_rule
-from ..options import CATEGORICAL, as_columns, by_name, check_amount, check_choice, check_kinds, items_of
+from ..options import CATEGORICAL, by_name, check_amount, check_choice, check_kinds, items_of
 from ..statistics.cuts import METHODS
 from ..statistics.histogram import CELLS
 from ..tables.states import States
@@ -49,7 +50,7 @@ class Options(NamedTuple):
             check_choice(self.continuous, "continuous", KINDS),
             check_amount(self.alpha, "alpha"),
             self.priors if self.priors is None or _is(self.priors, "uniform") else _shares(self.priors, "priors"),
-            as_columns(self.ignore),
+            as_list(self.ignore),
             check_kinds(self.kinds, (*KINDS, TEXT)),
             int(self.bins),
             None if self.m is None else check_amount(self.m, "m"),
@@ -59,7 +60,7 @@ class Options(NamedTuple):
             },
             int(self.ddof),
             check_unseen_rule(self.unseen),
-            gaps if isinstance(gaps, bool) else as_columns(gaps),
+            gaps if isinstance(gaps, bool) else as_list(gaps),
         )
 
     def kinds_by_name(self, inputs: Sequence[str], target: str | None) -> dict[str, Kind]:

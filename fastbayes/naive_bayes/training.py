@@ -89,8 +89,7 @@ class _Pass:
         self.inputs, self.ignored = table.names, frozenset(ignored)
         self.names = list(table.names)
         if answers or ignored or table.named:
-            # A column without a name holds row numbers, or follows a trailing separator.
-            self.inputs = tuple(name for at, name in enumerate(table.names) if at not in answers and name)
+            self.inputs = self.supervision.inputs
             self.ignored = frozenset(self.inputs).intersection(ignored)
             self.names = [name for name in self.inputs if name not in ignored]
             positions = table.locate(self.names)

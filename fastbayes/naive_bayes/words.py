@@ -10,6 +10,7 @@ from ..statistics.categories import CategoryCounts
 from ..statistics.counting import count_categories
 from ..tables.batch import Batch, Place
 from ..tables.cells import decoded, to_arrow
+from ..tables.dictionaries import places_among
 from ..tables.states import States
 
 
@@ -41,5 +42,5 @@ def count_words(batch: Batch, position: int, labels: Codes, classes: int, weight
 def word_slots(batch: Batch, position: int, vocabulary: States) -> tuple[Integers, np.ndarray]:
     """Where each row's words start, and each word's slot. An unknown word's row of a table is zero."""
     starts, words = split_words(batch, position)
-    places = pc.index_in(words.dictionary, vocabulary.arrow.cast(words.dictionary.type)).fill_null(-1).to_numpy()
-    return starts, (places.astype(np.int64) + 1)[words.indices.to_numpy()]
+    places = places_among(words.dictionary, vocabulary.arrow.cast(words.dictionary.type))
+    return starts, (places + 1)[words.indices.to_numpy()]

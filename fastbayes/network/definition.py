@@ -14,10 +14,11 @@ from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.networks import MEMBER, NODE, Packed
 
 from ..errors import InputError, quote, suggest
+from ..lists import as_list
 from ..tables.cells import to_floats
 from ..tables.matching import Matcher
 from ..tables.states import Bins
-from .graph import DAG, Names, as_names
+from .graph import DAG, Names
 from .validation import check_states, check_total, fill_table, table_shape
 
 
@@ -96,7 +97,7 @@ class Definition:
     def numbers_of(self, names: Names) -> tuple[int, ...]:
         if isinstance(names, str):
             return (self.numbers[names] if names in self.numbers else self.number(names),)
-        numbers = tuple(map(self.number, as_names(names)))
+        numbers = tuple(map(self.number, as_list(names)))
         if not numbers or len(set(numbers)) < len(numbers):
             raise InputError(f"Name one or more variables, each once, not {quote(names)}.")
         return numbers

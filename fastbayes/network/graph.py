@@ -7,16 +7,10 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ..errors import InputError, quote, suggest
+from ..lists import as_list
 
 Names = str | Iterable[str]
 Edge = tuple[str, str]
-
-
-def as_names(names: Names | None) -> list[str]:
-    """One name, or any collection of them, as a list."""
-    if names is None:
-        return []
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 class EquivalenceClass(NamedTuple):
@@ -35,7 +29,7 @@ class DAG:
     def __init__(self, parents: Mapping[str, Names]) -> None:
         if not isinstance(parents, Mapping):
             raise InputError(f"parents must be a dict from each variable to its parents, not {quote(parents)}.")
-        listed = {name: as_names(own) for name, own in parents.items()}
+        listed = {name: as_list(own) for name, own in parents.items()}
         for name, own in list(listed.items()):
             for variable in (name, *own):
                 if not isinstance(variable, str) or not variable:
@@ -79,7 +73,7 @@ class DAG:
         return [name for name in self.variables if not self.children[name]]
 
     def _known(self, names: Names | None) -> list[str]:
-        for name in (names := as_names(names)):
+        for name in (names := as_list(names)):
             if name not in self.parents:
                 raise InputError(f"There is no variable {quote(name)}. {suggest(name, self.variables)}")
         return names

@@ -16,6 +16,7 @@ from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.inference import JOINT
 
 from ..errors import FastBayesWarning, InputError, quote
+from ..lists import as_list
 from ..models.archive import write_archive
 from ..replacing import PathLike
 from ..tables.sinks import sink_format, write_batches
@@ -23,7 +24,7 @@ from . import formats, rows, saving
 from .answer import Answer, Explanation
 from .definition import Definition
 from .evidence import read_evidence
-from .graph import DAG, Names, as_names
+from .graph import DAG, Names
 from .inference import queries
 from .methods import EXACT, Method, Solver
 from .sampling.rows import Rows
@@ -124,7 +125,7 @@ class Network:
     def with_table(self, name: str, table: Any, parents: Names | None = None) -> "Network":
         """A new network, in which a variable has another table, and perhaps other parents."""
         name = self._solver.definition.names[self._solver.definition.number(name)]
-        return self._changed({}, {} if parents is None else {name: as_names(parents)}, {name: table})
+        return self._changed({}, {} if parents is None else {name: as_list(parents)}, {name: table})
 
     def do(self, interventions: Mapping[str, Any]) -> "Network":
         """A new network, in which these variables are cut from their parents and set to these states."""

@@ -69,8 +69,7 @@ class Grower:
     def _strengths(self, slots: np.ndarray) -> tuple[Floats, dict[int, _Variation]]:
         """The paper takes the derivative. Its finite form, the change when an attribute takes another of the
         node's values, also sees a step between two flat stretches. Numbers count their mean change, and categories
-        half of
-        their largest; for two balanced values those agree.
+        half of their largest; for two balanced values those agree.
         """
         if self.original:
             return attribute_strengths(self.networks, self.coding.inputs(slots[:, :10_000]), self.coding.starts), {}

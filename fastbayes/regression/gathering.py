@@ -16,8 +16,9 @@ from fastbayes_kernels.least_squares import SPARE_COLUMNS, accumulate
 from fastbayes_kernels.vectors import LANES
 
 from ..errors import InputError, quote
+from ..lists import as_list
 from ..models.scorer import aligned_zeros, locate_inputs
-from ..options import CATEGORICAL, as_columns, by_name, check_choice, items_of
+from ..options import CATEGORICAL, by_name, check_choice, items_of
 from ..statistics.categories import CategoryCounts
 from ..statistics.counting import count_categories
 from ..tables.batch import Batch
@@ -77,7 +78,7 @@ class Reader:
     ) -> None:
         require_target(y)
         ignore, kinds = (
-            as_columns(ignore),
+            as_list(ignore),
             dict(items_of(kinds, "kinds")),
         )
         table.expect(
@@ -92,9 +93,7 @@ class Reader:
             self.inputs, self.ignored = known.inputs, known.left_out
             self.kinds = dict.fromkeys(known.levels, CATEGORICAL) | dict.fromkeys(known.numbers, _NUMBER)
         else:
-            self.inputs = tuple(
-                name for at, name in enumerate(table.names) if name and at not in self.supervision.positions
-            )
+            self.inputs = self.supervision.inputs
             self.ignored = by_name(dict.fromkeys(ignore, "ignored"), table.names, "ignore")
             self.kinds = by_name(kinds, self.inputs, "kinds")
         for name, kind in self.kinds.items():

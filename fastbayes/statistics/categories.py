@@ -77,7 +77,7 @@ class CategoryCounts:
             whole_and_text = any(map(is_text, types)) and any(map(pa.types.is_integer, types))
             dtype = pa.string() if whole_and_text else common_type(*types, f"Column {quote(name)}")
             return self._as(dtype).plus(other._as(dtype), name)
-        many = is_many(other.counts, self.type) and 16 * len(other.counts) > len(self.counts)
+        many = is_many(other.counts, self.type, len(self.counts))
         if many:
             places = places_among(other.arrow, self.arrow)
         elif self.values == other.values:

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Codes, Floats, Integers
-from fastbayes_kernels.columns import COLUMN, FIRST_SLOT
+from fastbayes_kernels.columns import FIRST_SLOT
 
 from ..errors import InputError, TooLargeError, list_some, quote
 from ..tables.cells import decoded, is_number, is_text, to_arrow
-from ..tables.encoding import slots_of, state_record
+from ..tables.encoding import target_slots
 from ..tables.memory import slice_cells, to_cells
 from ..tables.states import States
 from ..tables.supervised import Examples
@@ -56,7 +56,7 @@ def label(examples: Examples) -> Labelled | None:
         )
     if is_text(classes.type):
         classes = States(classes.values, pa.string())
-    (slots,) = slots_of(np.array([state_record(answers, 0, classes)], COLUMN), answers.rows)
+    slots = target_slots(answers, classes)
     if found.rows < answers.rows:
         examples, slots = examples.filter(slots >= FIRST_SLOT), slots[slots >= FIRST_SLOT]
     slots -= FIRST_SLOT

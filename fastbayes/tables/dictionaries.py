@@ -27,9 +27,12 @@ def split_dictionary(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     return cells.dictionary, cells.indices
 
 
-def is_many(values: Sized, dtype: pa.DataType) -> bool:
-    """Whether values are better matched by Arrow than by a dict: many, and of a type whose equality they agree on."""
-    return len(values) >= _MANY and (is_text(dtype) or pa.types.is_integer(dtype))
+def is_many(values: Sized, dtype: pa.DataType, known: int = 0) -> bool:
+    """Whether values are better matched by Arrow than by a dict: many, and of a type whose equality they agree on.
+
+    Arrow hashes all the `known` values anew for each match, so they must not be far more.
+    """
+    return len(values) >= _MANY and 16 * len(values) > known and (is_text(dtype) or pa.types.is_integer(dtype))
 
 
 def places_among(values: pa.Array, known: pa.Array) -> np.ndarray:

@@ -33,7 +33,7 @@ class Encoder:
             return batch.records(self.positions)
         if isinstance(batch, MatrixBatch) and len(windows := self._all_windows()):
             return batch.records(self.positions, windows)
-        listed = [state_record(batch, position, states) for position, states in enumerate(self.states)]
+        listed = [_state_record(batch, position, states) for position, states in enumerate(self.states)]
         listed += [record_of(batch.numbers(position)) for position in range(len(listed), len(self.positions))]
         return np.array(listed, COLUMN)
 
@@ -61,7 +61,7 @@ def _window_fields(states: States) -> tuple[int, int, int]:
     return base, span, 0 if lookup is None else lookup.ctypes.data
 
 
-def state_record(batch: Batch, position: int, states: States) -> Record:
+def _state_record(batch: Batch, position: int, states: States) -> Record:
     cells = batch.columns[position]
     if is_readable(cells) and states.window:
         batch.held.append(cells)
@@ -73,6 +73,11 @@ def state_record(batch: Batch, position: int, states: States) -> Record:
     if isinstance(states, Bins) and lookup.max() < FIRST_SLOT:  # text, but not the bins' names
         return _bin_record(batch, position, states)
     return record_of(indices, 0, len(dictionary), lookup.ctypes.data)
+
+
+def target_slots(answers: Batch, classes: States) -> Codes:
+    """Each row's slot among the classes, from the batch's first column."""
+    return slots_of(np.array([_state_record(answers, 0, classes)], COLUMN), answers.rows)[0]
 
 
 def _bin_record(batch: Batch, position: int, bins: Bins) -> Record:

@@ -83,11 +83,8 @@ class States:
         recent = self._recent.get(markers)
         if recent is not None and recent[0].equals(dictionary):
             return recent[1]
-        if (
-            is_many(dictionary, self.type)
-            and 16 * len(dictionary) > len(self)
-            and (dictionary.type == self.type or (is_text(dictionary.type) and is_text(self.type)))
-        ):
+        many = is_many(dictionary, self.type, len(self))
+        if many and (dictionary.type == self.type or (is_text(dictionary.type) and is_text(self.type))):
             slots = places_among(dictionary, decoded(self.arrow)) + FIRST_SLOT
             inexact = np.flatnonzero(slots < FIRST_SLOT)
             slots[inexact] = [self._slot_of(value, markers) for value in dictionary.take(inexact).to_pylist()]

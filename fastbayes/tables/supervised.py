@@ -50,6 +50,11 @@ class Supervision:
         if table.rows is not None:
             self._check_length(table.rows, exactly=True)
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The other columns. One without a name holds row numbers, or follows a trailing separator."""
+        return tuple(name for at, name in enumerate(self.table.names) if name and at not in self.positions)
+
     def _check_length(self, rows: int, exactly: bool) -> None:
         for place, array in self.arrays.items():
             if len(array) < rows or (exactly and len(array) > rows):

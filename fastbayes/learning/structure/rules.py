@@ -8,7 +8,8 @@ import numpy as np
 from fastbayes_kernels.moves import FORBIDDEN, FREE, REQUIRED
 
 from ...errors import InputError, quote, suggest
-from ...network.graph import DAG, as_names
+from ...lists import as_list
+from ...network.graph import DAG
 from ...tables.matching import Matcher
 
 Parents = list[tuple[int, ...]]  # of each variable, in order
@@ -39,8 +40,8 @@ def make_rules(names: Sequence[str], required: Any, forbidden: Any, tiers: Any, 
         return [(place(parent, option), place(child, option)) for parent, child in edges]
 
     earlier: list[int] = []
-    for tier in as_names(tiers):
-        for variable in (own := [place(name, "tiers or order") for name in as_names(tier)]):
+    for tier in as_list(tiers):
+        for variable in (own := [place(name, "tiers or order") for name in as_list(tier)]):
             if variable in earlier:
                 raise InputError(f"Variable {quote(names[variable])} is in two tiers, or twice in the order.")
             rules[variable, earlier] = FORBIDDEN

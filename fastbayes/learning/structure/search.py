@@ -11,7 +11,8 @@ from fastbayes_kernels.family_scores import MOST_CELLS
 from fastbayes_kernels.moves import FORBIDDEN, REQUIRED
 
 from ...errors import InputError, TooLargeError, list_some, quote
-from ...network.graph import DAG, Edge, as_names
+from ...lists import as_list
+from ...network.graph import DAG, Edge
 from ...network.validation import MOST_PARENTS
 from ...options import check_choice, check_count, check_share, key_for
 from ...randomness import generator_for
@@ -156,10 +157,10 @@ def learn_structure(
         raise InputError("The method 'ordering' needs an order.")
     if order is not None and tiers is not None:
         raise InputError("Give an order or tiers, not both.")
-    source, key = Source(data, None if order is None else as_names(order), ignore=ignore), key_for(seed)
+    source, key = Source(data, None if order is None else as_list(order), ignore=ignore), key_for(seed)
     check_width(len(source.positions))
     source.survey(kinds, bins)
-    for name in (name for group in (*(required or ()), *(forbidden or ()), *(tiers or ())) for name in as_names(group)):
+    for name in (name for group in (*(required or ()), *(forbidden or ()), *(tiers or ())) for name in as_list(group)):
         if name in source.left_out:
             raise InputError(f"Column {quote(name)} is in a rule, but it is left out ({source.left_out[name]}).")
     if method == "exact":
@@ -169,7 +170,7 @@ def learn_structure(
         significance = 0.02 / len(source.states) ** 2 if method == "ordering" else 0.05
     searcher = Searcher(
         source.states,
-        make_rules(list(source.states), required, forbidden, tiers if order is None else as_names(order), most),
+        make_rules(list(source.states), required, forbidden, tiers if order is None else as_list(order), most),
         method,
         check_choice(score, "The score", list(SCORES)),
         check_share(ess, "ess", math.inf),

@@ -8,6 +8,7 @@ import numpy as np
 from fastbayes_kernels import occurrences as kernel
 from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns import TILE, Columns
+from fastbayes_kernels.encoding import copy_numbers
 
 from ...errors import InputError, quote
 from ...models.estimator import Training
@@ -15,7 +16,6 @@ from ...models.scorer import Output, Scorer, locate_inputs
 from ...statistics.categories import check_cells
 from ...statistics.labels import NO_CLASSES, Labelled, label, unite
 from ...tables.batch import Batch, MatrixBatch
-from ...tables.cells import to_floats
 from ...tables.encoding import Encoder
 from ...tables.sparse import SparseBatch
 from ...tables.states import States
@@ -62,7 +62,8 @@ def _blocks(batch: Batch, features: int) -> Iterator[tuple[slice, Floats]]:
     if isinstance(batch, MatrixBatch) and np.array_equal(batch.chosen[:features], np.arange(batch.matrix.shape[1])):
         matrix = batch.matrix
     else:
-        matrix = np.array([to_floats(batch.numbers(position)) for position in range(features)]).T
+        copy_numbers(batch.records(np.arange(features)), columns := np.empty((features, batch.rows)))
+        matrix = columns.T
     for start in range(0, batch.rows, step):
         yield slice(start, start + step), np.require(matrix[start : start + step], float, ["C", "A", "W"])
 
@@ -94,11 +95,7 @@ def gather(
     require_target(y)
     table.expect([name for name in (y, sample_weight) if isinstance(name, str)])
     supervision = Supervision(table, y, sample_weight, Role.CATEGORY)
-    inputs = (
-        table.names
-        if not table.named
-        else tuple(name for at, name in enumerate(table.names) if name and at not in supervision.positions)
-    )
+    inputs = supervision.inputs if table.named else table.names
     start = known or Occurrences(inputs, supervision.target, NO_CLASSES, np.zeros(0), np.zeros((0, len(inputs))))
     if not start.inputs:
         raise InputError(f"There is no column in {table.origin} to learn from, besides the target.")
