@@ -3,16 +3,19 @@
 import os
 import secrets
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from .errors import InputError
 
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
+_MOST_LINKS = 40
 
 
 @contextmanager
@@ -20,16 +23,18 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path, whose content goes to `path` (or standard output) if the block succeeds."""
     try:
         target = Path(path).expanduser()
-        if path == STANDARD_STREAM or (target.exists() and not target.is_file() and not target.is_dir()):
+        is_device = target.exists() and not target.is_file() and not target.is_dir()
+        if path == STANDARD_STREAM or is_device or _descriptor(target) is not None:
             with tempfile.TemporaryDirectory() as folder:  # a pipe or a device cannot be renamed over
-                yield (spool := Path(folder, "output"))
+                spool = Path(folder, "output")
+                yield spool
                 _pour(spool, path)
             return
         check_writable(path)
         target = target.resolve()
-        temporary = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
-        temporary.touch(exist_ok=False)
+        temporary = target.with_name(f".{target.name[:64]}.{secrets.token_hex(8)}.tmp")
         try:
+            temporary.touch(exist_ok=False)
             if target.exists():
                 shutil.copymode(target, temporary)
             yield temporary
@@ -39,7 +44,19 @@ def replacing(path: PathLike) -> Iterator[Path]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {os.strerror(error.errno) if error.errno else error}.") from error
+        name = "standard output" if path == STANDARD_STREAM else path
+        raise InputError(f"Cannot write {name}: {os.strerror(error.errno) if error.errno else error}.") from error
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file that a name such as /dev/stdout stands for. The shell may have opened it to append."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def check_writable(path: PathLike) -> None:
@@ -54,17 +71,32 @@ def check_writable(path: PathLike) -> None:
 
 
 def check_not_among(path: PathLike, inputs: Iterable[PathLike]) -> None:
-    target = Path(path).expanduser()
-    if target.is_file() and any(target.samefile(Path(source).expanduser()) for source in inputs):
-        raise InputError(f"The output {path} is also an input. Choose another name.")
+    """Refuse an output that is one of the inputs under any name, standard input and output included."""
+    output = _status(path, sys.stdout)
+    if output is None or not stat.S_ISREG(output.st_mode):
+        return
+    for source in inputs:
+        status = _status(source, sys.stdin)
+        if status is not None and os.path.samestat(status, output):
+            name = "Standard output" if path == STANDARD_STREAM else f"The output {path}"
+            raise InputError(f"{name} is also an input. Choose another name.")
+
+
+def _status(path: PathLike, standard: TextIO) -> os.stat_result | None:
+    try:
+        return os.fstat(standard.fileno()) if path == STANDARD_STREAM else Path(path).expanduser().stat()
+    except (OSError, ValueError, AttributeError):  # there is no such file, or the stream is not one
+        return None
 
 
 def _pour(spool: Path, path: PathLike) -> None:
+    sys.stdout.flush()
     with spool.open("rb") as source:
         if path == STANDARD_STREAM:
-            sys.stdout.flush()
             shutil.copyfileobj(source, sys.stdout.buffer)
             sys.stdout.buffer.flush()
-        else:
-            with Path(path).open("wb") as device:
-                shutil.copyfileobj(source, device)
+            return
+        target = Path(path).expanduser()
+        descriptor = _descriptor(target)
+        with target.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as device:
+            shutil.copyfileobj(source, device)

@@ -55,6 +55,8 @@ def made_up_rows(scorer: Any, rows: int) -> pa.Table:
     """Each column takes its known values, or its training range, evenly."""
     generator, rows, columns = generator_for(0), max(1, min(rows, MOST_CELLS // max(1, len(scorer.used)))), {}
     states, ranges = scorer.encoder.states, scorer.number_ranges()
+    if ranges is None:
+        ranges = np.tile([0.0, 1.0], (len(scorer.used) - len(states), 1))
     for name, own in zip(scorer.used, states):
         columns[name] = pa.DictionaryArray.from_arrays(
             generator.integers(len(own), size=rows, dtype=np.int32), own.arrow

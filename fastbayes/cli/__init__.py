@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -64,5 +65,23 @@ def run() -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
-    main(prog_name="fastbayes")
+    for name in ("SIGTERM", "SIGHUP"):  # end by an exception, so that temporary files are removed
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack some of the user's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        main(prog_name="fastbayes")
+    except OSError as error:  # files have their own messages, which leaves standard output
+        tell(f"Error: Cannot write {error.filename or 'standard output'}: {error.strerror or error}.")
+        sys.exit(1)
+    finally:
+        _drop_unwritable_output()
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes standard output at exit, and would print a traceback if the disk is still full."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

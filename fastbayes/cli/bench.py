@@ -10,7 +10,7 @@ import click
 import fastbayes
 
 from .models import network_of
-from .options import Spelling, json_option, reading_options
+from .options import Spelling, json_option, read_kinds_option, reading_options
 from .output import print_json, print_table, say, stepping
 
 _METHODS = ["variable_elimination", "likelihood_weighting", "rejection", "gibbs"]
@@ -52,6 +52,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 @click.option("--samples", type=int, default=10_240, show_default=True, help="For each row, in a sampling method.")
 @click.option("--plot", metavar="FILE", help="Also draw the results: .svg, .png or .pdf.")
 @json_option
+@read_kinds_option
 @reading_options
 def bench(
     path: str,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .models import open_predictor
-from .options import json_option, method_options, reads_table, unseen_option, weight_option
+from .options import json_option, method_options, read_kinds_option, reads_table, unseen_option, weight_option
 from .output import print_json, print_table, reading, say
 from .score import report_fields, tell_summary
 
@@ -32,6 +32,7 @@ _MOST_CLASSES_IN_MATRIX = 30
 @click.option("--plot", metavar="FILE", help="Draw a classifier's calibration: .svg, .png or .pdf.")
 @method_options
 @json_option
+@read_kinds_option
 @reads_table
 def evaluate(
     model: str,

@@ -108,10 +108,10 @@ def fit(
     started, table, evaluation = time.perf_counter(), open_data(), None
     if output is not None:
         check_writable(output)
-        check_not_among(output, table.paths)
+        check_not_among(output, [*table.local_files(), *filter(None, [arguments["structure"]])])
     fitted = _make_model(model, arguments, seed)
     with reading("Fitting", table):
-        rows = Share(table, holdout, seed, held_out=False) if holdout else table
+        rows = Share(table.rereadable(), holdout, seed, held_out=False) if holdout else table
         fitted.fit(rows, target, weight)
     seconds = time.perf_counter() - started
     if holdout:

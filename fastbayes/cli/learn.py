@@ -80,7 +80,7 @@ def learn(
     started, table = time.perf_counter(), open_data()
     check_writable_format(output)
     check_writable(output)
-    check_not_among(output, table.paths)
+    check_not_among(output, [*table.local_files(), *filter(None, [structure])])
     shared = {name: options.pop(name) for name in ("kinds", "bins", "seed", "ess")}
     fitting = {name: options.pop(name) for name in ("alpha", "max_iter", "tol", "restarts")}
     search = {name: value for name, value in options.items() if value not in (None, ())}

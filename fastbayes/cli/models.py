@@ -72,7 +72,7 @@ def read_structure(path: str) -> Any:
     if is_network_file(path) or path.lower().endswith(".fbm"):
         return open_network(path, {})
     table, parents = fastbayes.open_table(path), {}  # type: ignore[var-annotated]
-    table.expect(["parent", "child"])
+    table.expect(["parent", "child", "from", "to"])
     ends = table.locate(["from", "to"] if None not in table.find(["from", "to"]) else ["parent", "child"])
     request = table.request(ends, Role.VERBATIM)
     for batch in table.attempt(lambda: list(table.batches(request))):

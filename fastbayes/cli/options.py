@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import csv
 import functools
 import os
 from collections.abc import Callable
@@ -8,15 +9,37 @@ from typing import Any
 import click
 
 Command = Callable[..., None]
+
+
+def _header(_: click.Context, __: click.Parameter, given: str | None) -> bool | list[str] | None:
+    if given is None or given.lower() in ("true", "false"):
+        return None if given is None else given.lower() == "true"
+    return [name.strip() for name in next(csv.reader([given]), [])]
+
+
 _READING = {
     "encoding": click.option("--encoding", metavar="NAME", help="The encoding of a text file.  [default: utf-8]"),
-    "separator": click.option("--separator", metavar="CHAR", help="The separator of a text file.  [default: detected]"),
+    "separator": click.option(
+        "--separator", metavar="CHAR", help="A character, tab, or spaces for aligned columns.  [default: detected]"
+    ),
+    "quote": click.option("--quote", metavar="CHAR", help="The character that quotes cells, or none."),
+    "header": click.option(
+        "--header",
+        metavar="A,B,C",
+        callback=_header,
+        help="Names for a file without a header; or true, if its header looks like a row.",
+    ),
+    "no_header": click.option("--no-header", is_flag=True, help="There is no header: call the columns x0, x1, ..."),
+    "blank_rows": click.option(
+        "--blank-rows", type=click.Choice(["keep", "skip"]), help="What to do with rows whose cells are all empty."
+    ),
     "missing": click.option("--missing", multiple=True, metavar="TEXT", help="A further marker of missing values."),
     "not_missing": click.option("--not-missing", multiple=True, metavar="TEXT", help="A marker that is a real value."),
     "decimal": click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where in doubt."),
     "date_order": click.option(
-        "--date-order", type=click.Choice(["day", "month"]), help="What comes first in a date, where in doubt."
+        "--date-order", type=click.Choice(["day", "month", "year"]), help="What comes first in a date, where in doubt."
     ),
+    "date_format": click.option("--date-format", metavar="FORMAT", help="How dates are written, such as %Y%m%d."),
 }
 
 
@@ -87,6 +110,11 @@ def reading_options(command: Command) -> Command:
         from ..tables.opening import open_table
 
         options = {name: arguments.pop(name) for name in _READING}
+        if options.pop("no_header"):
+            if options["header"] is not None:
+                raise click.UsageError("Give one of --header and --no-header.")
+            options["header"] = False
+        options["kinds"] = arguments.pop("read_kinds", None)
         command(open_data=None if data is None else functools.partial(open_table, data, **options), **arguments)
 
     decorated: Command = with_table
@@ -148,6 +176,14 @@ kinds_option = click.option(
     multiple=True,
     metavar="COLUMN=KIND",
     callback=_kinds,
-    help="One column's kind, such as categorical, quantile or text, or its cut points: age=18,40,65.",
+    help="One column's kind, such as number, date, categorical or text; or its cut points: age=18,40,65.",
+)
+read_kinds_option = click.option(
+    "--kind",
+    "read_kinds",
+    multiple=True,
+    metavar="COLUMN=KIND",
+    callback=assignments,
+    help="Read a column as number or date, whatever its cells suggest.",
 )
 ignore_option = click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to leave out.")

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .models import open_predictor
-from .options import assignments, json_option, method_options, output_option, raw_option, reads_table, unseen_option
+from .options import (
+    assignments,
+    json_option,
+    method_options,
+    output_option,
+    raw_option,
+    read_kinds_option,
+    reads_table,
+    unseen_option,
+)
 from .output import by_column, print_json, reading, speed, tell
 
 if TYPE_CHECKING:
@@ -54,6 +63,7 @@ def _costs(context: click.Context, option: click.Parameter, given: tuple[str, ..
 @raw_option
 @method_options
 @json_option
+@read_kinds_option
 @reads_table
 def score(
     model: str,

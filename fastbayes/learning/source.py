@@ -21,6 +21,7 @@ from ..statistics.histogram import CELLS, Histogram, count_cells
 from ..statistics.labels import NO_CLASSES, label
 from ..tables.cells import is_date, is_number, is_text, type_of
 from ..tables.encoding import Encoder
+from ..tables.forcing import FORCED_KINDS, is_forced, with_kinds
 from ..tables.matching import warn_of_lookalikes
 from ..tables.opening import as_table
 from ..tables.states import Bins, States
@@ -79,11 +80,13 @@ class Source:
         """The survey's reading. What is found `in_parts` of a table can be added up."""
         names, given = (
             [name for name in self.positions if name not in self.states],
-            check_kinds(kinds, (*METHODS, CATEGORICAL)),
+            check_kinds(kinds, (*METHODS, CATEGORICAL, *FORCED_KINDS)),
         )
         self.kinds: dict[str, Any] = by_name(
             given, [*self.positions, *(set(self.table.names) - set(self.positions))], "kinds"
         )
+        self.table = self.supervision.table = with_kinds(self.table, self.kinds)
+        self.kinds = {name: kind for name, kind in self.kinds.items() if not is_forced(kind)}
         self._numeric = set(names if in_parts else ())
         return (
             self.table.attempt(lambda: self._survey(names))
@@ -241,7 +244,7 @@ class Source:
             return slots, weights, examples.batch.rows - slots.shape[1], gaps
 
         self.rows, self.unlabelled, self.gaps = 0, 0, np.zeros(len(self.states), np.int64)
-        request = self.table.request(list(self.positions.values()), encoder.roles)
+        request = encoder.request(self.table, list(self.positions.values()))
         for slots, weights, unlabelled, gaps in ordered_map(encode, self.supervision.read(request)):
             self.rows, self.unlabelled = self.rows + slots.shape[1], self.unlabelled + unlabelled
             self.gaps += gaps

@@ -11,6 +11,7 @@ import pyarrow as pa
 from fastbayes_kernels.normalising import BEST_ONLY
 
 from ..errors import FastBayesWarning, ImpossibleEvidenceError, InputError
+from ..tables.encoding import role_for
 from ..tables.memory import positional_names
 from ..tables.opening import as_table
 from ..tables.supervised import Supervision
@@ -32,7 +33,6 @@ class Writer(NamedTuple):
 
 class Predictor(Estimator):
     unseen: str = "warn"
-    _target_role = Role.STATE
     _estimator_type: str
     _takes_gaps, _takes_sparse, _poor_on_blobs = True, False, False
     _input_tags: Any = MappingProxyType({"string": True})
@@ -46,6 +46,9 @@ class Predictor(Estimator):
 
     def _measure(self, run: Run, supervision: Supervision) -> Any:
         raise NotImplementedError
+
+    def _target_role(self) -> Role:
+        return role_for(self._scorer().classes)
 
     def _table(self, data: Any) -> Table:
         return as_table(data)
@@ -104,7 +107,7 @@ class Predictor(Estimator):
             raise InputError("The model was fitted on an array of labels, so name the column that holds the target.")
         table.expect([*scorer.used, *(name for name in (y, sample_weight) if isinstance(name, str))])
         return table.attempt(
-            lambda: job(Run(scorer, table, rule), Supervision(table, y, sample_weight, self._target_role))
+            lambda: job(Run(scorer, table, rule), Supervision(table, y, sample_weight, self._target_role()))
         )
 
     def _evaluate(self, data: Any, y: Any, sample_weight: Any, unseen: str | None) -> Any:

@@ -14,7 +14,7 @@ from ..tables.batch import Batch
 from ..tables.encoding import Encoder
 from ..tables.memory import positional_names
 from ..tables.states import States
-from ..tables.table import Request, Table
+from ..tables.table import Request, Table, is_attribute
 
 
 class Output(NamedTuple):
@@ -35,7 +35,7 @@ class Scorer:
     used: Sequence[str]  # those that scoring reads, in the encoder's order
     encoder: Encoder
     threads_inside = False  # whether `score` shares out its own work, so that batches should come one at a time
-    _last_request: tuple[tuple[str, ...], bool, Request] | None = None
+    _last_request: tuple[tuple[str, ...], tuple[bool, bool], Request] | None = None
 
     on_unseen = "were treated as missing"
 
@@ -48,9 +48,9 @@ class Scorer:
         """Write a batch's scores from `place` on, add to the tallies, and count the impossible rows."""
         raise NotImplementedError
 
-    def number_ranges(self) -> Floats:
-        """The least and greatest training value of each column that is read as a number."""
-        return np.tile([0.0, 1.0], (len(self.used) - len(self.encoder.states), 1))
+    def number_ranges(self) -> Floats | None:
+        """The least and greatest training value of each column that is read as a number, if they are known."""
+        return None
 
     def for_table(self, table: Table) -> "Scorer":
         """The scorer for a table with these columns."""
@@ -58,25 +58,30 @@ class Scorer:
 
     def request(self, table: Table) -> Request:
         last = self._last_request
-        if last is not None and (last[0] is table.names or last[0] == table.names) and last[1] == table.named:
+        form = table.named, table.is_text
+        if last is not None and (last[0] is table.names or last[0] == table.names) and last[1] == form:
             return last[2]
-        request = table.request(locate_inputs(table, self.inputs, self.used), self.encoder.roles, self.width)
-        self._last_request = table.names, table.named, request
+        positions = locate_inputs(table, self.inputs, self.used)
+        request = self.encoder.request(table, positions, self.width, self.number_ranges())
+        self._last_request = table.names, form, request
         return request
 
 
 def locate_inputs(table: Table, inputs: Sequence[str], wanted: Sequence[str]) -> Sequence[int]:
     """Columns are found by name, or by position if either the model or the table came from an array."""
     from_array = tuple(inputs) == positional_names(len(inputs))
-    if table.named and (not from_array or None not in table.find(wanted) or len(table.names) != len(inputs)):
+    if table.named and (not from_array or None not in table.find(wanted)):
         return table.locate(wanted)
-    if len(table.names) != len(inputs):
-        raise InputError(
-            f"X has {len(table.names)} features, but fastbayes is expecting {len(inputs)} features as input."
-        )
+    columns: Sequence[int] = range(len(table.names))
+    if table.named:
+        columns = [position for position in columns if is_attribute(table.names[position])]
+        if len(columns) != len(inputs):
+            return table.locate(wanted)
+    if len(columns) != len(inputs):
+        raise InputError(f"X has {len(columns)} features, but fastbayes is expecting {len(inputs)} features as input.")
     if wanted is inputs:
-        return range(len(inputs))
-    places = dict(zip(inputs, range(len(inputs))))
+        return columns
+    places = dict(zip(inputs, columns))
     return [places[name] for name in wanted]
 
 

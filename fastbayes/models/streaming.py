@@ -93,7 +93,8 @@ def score_file(
     options: `threshold` or `costs` for a classifier, `explain` for naive Bayes, `interval` for a regression.
     """
     role = Role.VERBATIM if sink_format(output) == TEXT else Role.COPY
-    check_not_among(output, (table := check_predictor(model)._table(data)).paths)
+    table = check_predictor(model)._table(data)
+    check_not_among(output, table.local_files())
 
     def write() -> ScoreReport:
         job = _Job(model, table, keep, role, True, unseen, options)

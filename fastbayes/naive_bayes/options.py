@@ -16,6 +16,7 @@ from ..models.run import check_unseen_rule
 from ..options import CATEGORICAL, by_name, check_amount, check_choice, check_kinds, items_of
 from ..statistics.cuts import METHODS
 from ..statistics.histogram import CELLS
+from ..tables.forcing import FORCED_KINDS, is_forced
 from ..tables.states import States
 
 GAUSSIAN, KDE, TEXT = "gaussian", "kde", "text"
@@ -51,7 +52,7 @@ class Options(NamedTuple):
             check_amount(self.alpha, "alpha"),
             self.priors if self.priors is None or _is(self.priors, "uniform") else _shares(self.priors, "priors"),
             as_list(self.ignore),
-            check_kinds(self.kinds, (*KINDS, TEXT)),
+            check_kinds(self.kinds, (*KINDS, TEXT, *FORCED_KINDS)),
             int(self.bins),
             None if self.m is None else check_amount(self.m, "m"),
             {
@@ -66,7 +67,14 @@ class Options(NamedTuple):
     def kinds_by_name(self, inputs: Sequence[str], target: str | None) -> dict[str, Kind]:
         """Declaring the target categorical is allowed, and changes nothing."""
         kinds = {name: kind for name, kind in self.kinds.items() if name != target or not _is(kind, CATEGORICAL)}
+        for_numbers = METHODS[0] if self.continuous == CATEGORICAL else self.continuous
+        kinds = {name: for_numbers if is_forced(kind) else kind for name, kind in kinds.items()}
         return by_name(kinds, inputs, "kinds") if kinds else {}
+
+    def forced_kinds(self, inputs: Sequence[str]) -> dict[str, Kind]:
+        """The columns that are to be read as numbers or as dates."""
+        forced = {name: kind for name, kind in self.kinds.items() if is_forced(kind)}
+        return by_name(forced, inputs, "kinds") if forced else {}
 
     def prior(self, classes: States, weights: Floats) -> Floats:
         if self.priors is None:

@@ -14,7 +14,7 @@ from ..models.estimator import Training
 from ..statistics.categories import CategoryCounts
 from ..statistics.histogram import Histogram
 from ..statistics.labels import unite
-from ..statistics.moments import Moments
+from ..statistics.moments import HIGH, LOW, Moments
 from ..tables.states import States
 
 
@@ -86,6 +86,12 @@ class Statistics:
     def text_values(self) -> dict[str, Sequence[Any]]:
         used = {name: part.values for name, part in self.categories.items() if not part.is_identifier}
         return used | {self.target or "y": self.classes.values}
+
+    def number_ranges(self) -> dict[str, tuple[float, float]]:
+        ranges = {name: part.extent()[:2] for name, part in self.histograms.items()}
+        lows = self.moments.fields[LOW].min(axis=0, initial=np.inf)
+        highs = self.moments.fields[HIGH].max(axis=0, initial=-np.inf)
+        return ranges | dict(zip(self.moments.names, zip(lows, highs)))
 
     def _numeric(self) -> set[str]:
         return {*self.histograms, *self.moments.names}

@@ -20,6 +20,7 @@ from ..statistics.histogram import CELLS, count_bins, count_cells
 from ..statistics.labels import NO_CLASSES, Labelled, label
 from ..tables.batch import MatrixBatch
 from ..tables.cells import is_date, type_of
+from ..tables.forcing import with_kinds
 from ..tables.matching import warn_of_lookalikes
 from ..tables.supervised import Examples, Supervision, require_target
 from ..tables.table import Role, Table
@@ -38,6 +39,8 @@ def gather(table: Table, y: Any, sample_weight: Any, options: Options, known: St
     named = [name for name in (y, sample_weight, *options.kinds, *options.ignore) if isinstance(name, str)]
     table.expect([*named, *(known.inputs if known else ())])
     supervision = Supervision(table, y, sample_weight, Role.CATEGORY)
+    if options.kinds:
+        supervision.table = with_kinds(table, options.forced_kinds(known.inputs if known else supervision.inputs))
     total = table.attempt(lambda: _Pass(supervision, options, known).run())
     before = known.text_values() if known else {}
     warn_of_lookalikes(own for own in total.text_values().items() if len(own[1]) > len(before.get(own[0], ())))
@@ -80,6 +83,8 @@ class _Pass:
         listed = [stores.get(name, _BY_TYPE) for name in self.names] if stores else [_BY_TYPE] * len(self.names)
         self.stores = np.array(listed) if stores else np.full(len(listed), _BY_TYPE)
         self.request = table.request(positions, [roles[store] for store in listed] if stores else roles[_BY_TYPE])
+        if known is not None and table.is_text:
+            self.request = self.request.knowing(known.number_ranges(), known.dates)
         self.total = known
 
     def _choose_columns(self, options: Options) -> Any:

@@ -66,7 +66,7 @@ class Observations:
         self.found = find_columns(definition, table)
         self.table, self.columns = table, tuple(self.found)
         self.encoder = Encoder([definition.states[variable] for variable in self.columns])
-        self.request = table.request(list(self.found.values()), self.encoder.roles)
+        self.request = self.encoder.request(table, list(self.found.values()))
 
     def read(self, request: Request | None = None) -> Iterator[tuple[Batch, Codes]]:
         return ordered_map(
@@ -142,6 +142,11 @@ def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
     names += [definition.names[variable] + "_bin" * (variable in found) for variable in added]
     observed = [at for at, variable in enumerate(definition.listed) if variable in found]
 
+    binned = {position: place for place, position in enumerate(found.values()) if position in others}
+    passed_on = [position for position in others if position not in binned or not table.is_text]
+    # A binned column of a text file is wanted as the numbers that it was read as.
+    sources = binned | {position: place for place, position in enumerate(passed_on, len(found))}
+
     def fill(batch: Batch, slots: Codes) -> pa.Table:
         filled = np.full((len(definition.listed), batch.rows), -1, np.int32)
         filled[observed] = slots.view(np.int32) - FIRST_SLOT
@@ -150,7 +155,7 @@ def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
             question, slots.take(gaps, axis=1), limit, lambda row: batch.name_row(gaps[row])
         )
         filled[:, gaps[totals > -np.inf]] = states.compress(totals > -np.inf, axis=1)
-        columns = {position: to_arrow(batch.columns[len(found) + at]) for at, position in enumerate(others)}
+        columns = {position: to_arrow(batch.columns[place]) for position, place in sources.items()}
         for variable, codes in zip(definition.listed, filled):
             indices = to_arrow(codes, None if codes.min(initial=0) >= 0 else codes >= 0)
             columns[places[variable]] = pa.DictionaryArray.from_arrays(
@@ -158,4 +163,5 @@ def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
             )
         return pa.table([columns[place] for place in range(len(names))], names)
 
-    return pa.concat_tables(observations.collect(fill, observations.request.joined(table.request(others, Role.COPY))))
+    request = observations.request.joined(table.request(passed_on, Role.COPY))
+    return pa.concat_tables(observations.collect(fill, request))

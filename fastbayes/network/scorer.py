@@ -68,7 +68,7 @@ class NetworkScorer(Scorer):
     _last_for_table: tuple[tuple[tuple[str, ...], bool], "NetworkScorer"] | None = None
 
     def request(self, table: Table) -> Request:
-        return table.request(list(self.found.values()), self.encoder.roles, len(self.classes))
+        return self.encoder.request(table, list(self.found.values()), len(self.classes))
 
     def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
         slots, rows = slots_of(records, batch.rows), slice(place, place + batch.rows)

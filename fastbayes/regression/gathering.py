@@ -24,6 +24,7 @@ from ..statistics.counting import count_categories
 from ..tables.batch import Batch
 from ..tables.cells import is_date, is_text, type_of
 from ..tables.encoding import Encoder, slots_of
+from ..tables.forcing import FORCED_KINDS, is_forced, with_kinds
 from ..tables.matching import warn_of_lookalikes
 from ..tables.states import States
 from ..tables.supervised import UNWEIGHTED, Examples, Supervision, require_target
@@ -97,7 +98,10 @@ class Reader:
             self.ignored = by_name(dict.fromkeys(ignore, "ignored"), table.names, "ignore")
             self.kinds = by_name(kinds, self.inputs, "kinds")
         for name, kind in self.kinds.items():
-            check_choice(kind, f"The kind of {quote(name)}", [CATEGORICAL, _NUMBER])
+            check_choice(kind, f"The kind of {quote(name)}", [CATEGORICAL, *FORCED_KINDS])
+        if known is None:
+            self.supervision.table = with_kinds(table, self.kinds)
+            self.kinds = {name: _NUMBER if is_forced(kind) else kind for name, kind in self.kinds.items()}
         self.names = [name for name in self.inputs if name not in self.ignored]
         if not self.names:
             raise InputError(f"There is no column in {table.origin} to learn from, besides the target.")
@@ -109,6 +113,8 @@ class Reader:
         self.request = table.request(
             locate_inputs(table, self.inputs, self.names) if known else table.locate(self.names), roles
         )
+        if known is not None and table.is_text:
+            self.request = self.request.knowing(dict(zip(known.numbers, map(tuple, known.ranges))), known.dates)
 
     def _settle(self, batch: Batch) -> None:
         continuous = dict(zip(self.names, batch.continuous(np.arange(len(self.names)))))

@@ -206,7 +206,8 @@ class LinearRegression(Predictor):
             else self._on_labelled(data, y, None, None, lambda run, labelled: draw_fit(run, labelled, path))
         )
 
-    _target_role = Role.NUMBER
+    def _target_role(self) -> Role:
+        return Role.NUMBER
 
     def _measure(self, run: Run, supervision: Supervision) -> evaluation.RegressionEvaluation:
         return evaluation.measure(run, supervision)

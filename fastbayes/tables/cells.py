@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 
 from fastbayes_kernels.columns import TYPES
 
-from .spellings import ISO_DATE
+from .spellings.dates import DURATION, UNAMBIGUOUS_DATES
+from .spellings.numbers import PLAIN
+from .spellings.recognising import NOT_PLAINLY_A_WORD
 
 Cells = Any  # a 1-D NumPy array of numbers, or an Arrow array
 Record = tuple[int, ...]  # the fields of a kernel's COLUMN
@@ -22,6 +24,11 @@ _PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 def is_text(dtype: pa.DataType) -> bool:
     return pa.types.is_string(dtype) or pa.types.is_large_string(dtype) or pa.types.is_string_view(dtype)
+
+
+def is_binary(dtype: pa.DataType) -> bool:
+    tests = pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view, pa.types.is_fixed_size_binary
+    return any(test(dtype) for test in tests)
 
 
 def is_number(dtype: pa.DataType) -> bool:
@@ -65,16 +72,19 @@ def _bitmap(flags: np.ndarray) -> pa.Buffer:
 
 
 def decoded(cells: pa.Array) -> pa.Array:
-    """Plain values in place of a dictionary or of views, which few of Arrow's functions take."""
+    """Plain values in place of a dictionary, runs or views, which few of Arrow's functions take."""
     if pa.types.is_dictionary(cells.type):
         return decoded(cells.dictionary).take(cells.indices)
+    if pa.types.is_run_end_encoded(cells.type):
+        rows = np.arange(cells.offset, cells.offset + len(cells))
+        return decoded(cells.values).take(cells.run_ends.to_numpy().searchsorted(rows, side="right"))
     if pa.types.is_binary_view(cells.type):
         return cells.cast(pa.large_binary())
     return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
 
 
 def to_numbers(cells: Cells) -> Cells:
-    """The cells in a type that kernels read. Dates become seconds; text is parsed, as numbers or ISO dates."""
+    """The cells in a type that kernels read. Dates become seconds; text is parsed, as numbers or dates."""
     if isinstance(cells, np.ndarray):
         return cells if is_readable(cells) else cells.astype("i4" if np.can_cast(cells.dtype, "i4") else "f8")
     if is_readable(cells) or is_readable(cells := decoded(cells)):
@@ -87,9 +97,25 @@ def to_numbers(cells: Cells) -> Cells:
         cells = cells.cast(pa.string())
     if is_text(cells.type):
         cells = pc.utf8_trim_whitespace(cells)
-        if pc.match_substring_regex(cells.drop_null()[:1], r"^\d{4}-\d\d-").true_count:
-            return to_numbers(ISO_DATE.parse(cells))
+        dates = written_dates(cells)
+        if dates is not None:
+            return to_numbers(dates)
     return cells.cast(pa.float64(), safe=False)
+
+
+def written_dates(text: pa.Array) -> pa.Array | None:
+    """The dates or times in trimmed text, if its first cell is one that can be read in only one way."""
+    present = text.drop_null()
+    first = present[0].as_py() if len(present) else ""
+    if PLAIN.matches_cell(first) or not NOT_PLAINLY_A_WORD.matches_cell(first):
+        return None
+    for spelling in (*UNAMBIGUOUS_DATES, DURATION):
+        if spelling.matches_cell(first):
+            dates = spelling.parse(text.cast(pa.string()))
+            if dates.null_count > text.null_count:
+                raise pa.ArrowInvalid("not all are dates")
+            return dates
+    return None
 
 
 def to_floats(cells: Cells) -> np.ndarray:

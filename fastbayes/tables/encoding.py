@@ -3,16 +3,17 @@
 from collections.abc import Container, Sequence
 
 import numpy as np
+import pyarrow as pa
 
-from fastbayes_kernels.arrays import Codes
+from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, OUTSIDE, Columns
 from fastbayes_kernels.encoding import encode, encode_bins
 
 from ..errors import suggest
 from .batch import Batch, MatrixBatch
-from .cells import Record, is_continuous, is_readable, record_of
+from .cells import Record, is_continuous, is_number, is_readable, record_of
 from .states import Bins, States
-from .table import Role
+from .table import Request, Role, Table
 
 
 class Encoder:
@@ -23,9 +24,22 @@ class Encoder:
 
     def __init__(self, states: Sequence[States], numbers: int = 0, dates: Container[int] = ()) -> None:
         self.states, self.positions = states, np.arange(len(states) + numbers)
-        self.roles = [Role.ANY if isinstance(own, Bins) else Role.STATE for own in states] + [Role.NUMBER] * numbers
+        self.roles = [role_for(own) for own in states] + [Role.NUMBER] * numbers
+        for position in range(len(states), len(self.positions)) if dates else ():
+            if position in dates:
+                self.roles[position] = Role.DATE
         self.dates = dates
         self._windows: np.ndarray | None = None
+
+    def request(
+        self, table: Table, positions: Sequence[int], extra_width: int = 0, number_ranges: Floats | None = None
+    ) -> Request:
+        """For a table that has the columns at these positions. `number_ranges` holds those met in training."""
+        if not table.is_text:
+            return table.request(positions, self.roles, extra_width)
+        ranges = [own.number_range for own in self.states]
+        ranges += [] if number_ranges is None else map(tuple, number_ranges.tolist())
+        return table.request(positions, self.roles, extra_width, ranges)
 
     def records(self, batch: Batch) -> Columns:
         batch.check_all_dates(range(len(self.states), len(self.positions)), self.dates)
@@ -53,6 +67,13 @@ class Encoder:
             fields = [_window_fields(states) for states in self.states if states.window]
             self._windows = np.array(fields if len(fields) == len(self.states) else [], np.int64)
         return self._windows
+
+
+def role_for(states: States) -> Role:
+    """What a column is read for, to be matched against these states."""
+    if isinstance(states, Bins):
+        return Role.DATE if states.dates else Role.NUMBER
+    return Role.VALUE if is_number(states.type) or pa.types.is_temporal(states.type) else Role.STATE
 
 
 def _window_fields(states: States) -> tuple[int, int, int]:

@@ -1,26 +1,20 @@
 """Split a table's rows at random, without holding them."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 from ..randomness import generator_for
 from .batch import Batch
-from .table import Request, Table
+from .table import Request, Table, View
 
 
-class Share(Table):
+class Share(View):
     """The rows held out of a table, or the rest. A row's side depends only on the seed and its number."""
 
     def __init__(self, table: Table, fraction: float, seed: int, held_out: bool) -> None:
-        self.table, self.fraction, self.seed, self.held_out = table, fraction, seed, held_out
-        self.origin, self.named, self.paths, self.names = table.origin, table.named, table.paths, table.names
-
-    def expect(self, names: Sequence[Any]) -> None:
-        self.table.expect(names)
-        self.names = self.table.names
-
-    def settle(self, request: Request) -> None:
-        self.table.settle(request)
+        super().__init__(table)
+        self.fraction = fraction
+        self.seed = seed
+        self.held_out = held_out
 
     def _read(self, request: Request) -> Iterator[Batch]:
         generator, start = generator_for(self.seed), 0
@@ -28,4 +22,3 @@ class Share(Table):
             batch = batch.filter((generator.random(batch.rows) < self.fraction) == self.held_out)
             batch.start, start = start, start + batch.rows
             yield batch
-        self.blank_rows = self.table.blank_rows

@@ -4,6 +4,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -14,12 +15,32 @@ _MOST_COMPARED = 50_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,4})?", re.ASCII)
 _CODE = re.compile(r"0\d")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}$")  # not to be taken for a decimal comma
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _ESCAPE = re.compile(r"^'(?=[-=+@\t\r])")  # how a CSV file keeps a would-be formula as text
 
 
 def fold(value: Any) -> str:
     """A value as text, without what varies between exports: outer spaces, letter case, Unicode form."""
-    return unicodedata.normalize("NFKC", _ESCAPE.sub("", str(value).strip())).casefold().strip()
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    return unicodedata.normalize("NFKC", _ESCAPE.sub("", text.strip())).casefold().strip()
+
+
+def _as_truth(value: Any) -> Hashable:
+    text = fold(value)
+    return _TRUTHS.get(text, text)
+
+
+def _as_moment(value: Any) -> Hashable:
+    """Dates and times as ISO 8601 has them are equal whatever their precision and zone."""
+    text = fold(value).upper()
+    if not _MOMENT.match(text):
+        return text
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return text
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _as_number(value: Any) -> Hashable:
@@ -51,7 +72,8 @@ def warn_of_lookalikes(columns: Iterable[tuple[str, Sequence[Any]]]) -> None:
 class Matcher:
     """Finds a value among known ones: exactly, or else uniquely once folded. 1.0 matches 1.
 
-    Text with leading zeros is a code: "01" matches the number 1, but not the text "1".
+    Text with leading zeros is a code: "01" matches the number 1, but not the text "1". A boolean matches the words
+    from which other programs make one, such as yes and no.
     """
 
     def __init__(self, known: Sequence[Any]) -> None:
@@ -65,8 +87,14 @@ class Matcher:
     def find(self, value: Any) -> int | None:
         if (place := self.exact.get(value)) is not None or not self.known:
             return place
-        both_text = isinstance(value, str) and isinstance(self.known[0], str)
-        for key in (fold, _as_number_unless_code if both_text else _as_number):
+        sides = value, self.known[0]
+        both_text = all(isinstance(side, str) for side in sides)
+        keys: list[Callable[[Any], Hashable]] = [fold, _as_number_unless_code if both_text else _as_number]
+        if any(isinstance(side, bool) for side in sides):
+            keys.append(_as_truth)
+        if any(isinstance(side, date) for side in sides):
+            keys.append(_as_moment)
+        for key in keys:
             index = self._index(key)
             if (wanted := key(value)) in index:
                 return index[wanted]

@@ -10,11 +10,14 @@ import pyarrow as pa
 from fastbayes_kernels.arrays import Integers
 
 from ..errors import InputError, quote
+from .arrow_types import for_role
 from .batch import IN_MEMORY, Batch, MatrixBatch, Place
-from .cells import Cells, is_plain
+from .cells import Cells, decoded, is_plain
+from .regrouping import spans, varying_columns
 from .table import Request, Table
 
 _BATCH_CELLS = 2**24
+_FEW_ROWS = 2**10  # so few are one batch, however long their cells
 
 
 @functools.lru_cache(maxsize=16)
@@ -64,9 +67,12 @@ class SeparateColumns(Table):
     def _slices(self, given: list[Any], request: Request) -> Iterator[Batch]:
         columns = [to_cells(own, f"column {quote(name)}") for own, name in zip(given, request.names)]
         step = request.batch_rows(_BATCH_CELLS)
-        for start in range(0, self.rows or 1, step):
-            end = min(start + step, self.rows)
+        runs = spans(varying_columns(columns), self.rows, step) if self.rows > _FEW_ROWS else [(0, self.rows)]
+        for start, end in runs:
             cells = [slice_cells(column, start, end) for column in columns]
+            for place, own in enumerate(cells):
+                if type(own) is not np.ndarray:
+                    cells[place] = for_role(own, request.roles[place], request.names[place])
             yield Batch(cells, request.names, start, Place(IN_MEMORY, range(start + 1, end + 1)))
 
 
@@ -119,6 +125,8 @@ def to_cells(values: Any, name: str) -> Cells:
     if hasattr(type(values), "iloc") and values.ndim == 1:  # a Series is slow to say which attributes it lacks
         plain = isinstance(values.dtype, np.dtype)
         values = values.values if plain else values.array if hasattr(values.array, "__arrow_array__") else values
+    if hasattr(getattr(values, "dtype", None), "fill_value"):  # pandas' sparse columns
+        values = np.asarray(values)
     if hasattr(getattr(getattr(values, "dtype", None), "categories", None), "left"):  # the intervals of pandas.cut
         values = getattr(values, "cat", values).rename_categories(str)
     if isinstance(getattr(values, "dtype", None), np.dtype):
@@ -133,10 +141,8 @@ def to_cells(values: Any, name: str) -> Cells:
             values = values.astype(float)
         if values.dtype.kind in "fiu" and type(values) is np.ndarray:
             return values
-    elif hasattr(values, "to_arrow"):
-        return values.to_arrow()
     try:
-        return pa.array(values, from_pandas=True)
+        return values.to_arrow() if hasattr(type(values), "to_arrow") else pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError) as error:
         raise _refuse_mixed(values, name, error) from None
 
@@ -159,5 +165,13 @@ def _is_number(cell: Any) -> bool:
 def slice_cells(column: Cells, start: int, end: int) -> Cells:
     cells = column[start:end]
     if isinstance(cells, pa.ChunkedArray):
-        return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        return cells.chunk(0) if cells.num_chunks == 1 else _combined(cells)
     return cells
+
+
+def _combined(cells: pa.ChunkedArray) -> pa.Array:
+    try:
+        return cells.combine_chunks()
+    except pa.ArrowException:  # dictionaries whose union does not fit their index type, or that hold nulls
+        values = pa.concat_arrays([decoded(chunk) for chunk in cells.chunks])
+        return values.dictionary_encode() if pa.types.is_dictionary(cells.type) else values

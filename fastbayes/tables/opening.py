@@ -1,17 +1,20 @@
 """Open any source of rows."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
-import pyarrow as pa
 
 from ..errors import InputError
+from . import options as checks
 from .cells import is_plain
+from .forcing import check_forced_kinds, with_kinds
 from .frames import FrameTable
 from .memory import MatrixTable, open_array, open_mapping
-from .streams import StreamTable
+from .options import DEFAULT_OPTIONS, TextOptions
+from .polars_frames import PolarsTable
+from .streams import DatasetTable, StreamTable
 from .table import Table
 
 
@@ -20,10 +23,15 @@ def open_table(
     *,
     encoding: str | None = None,
     separator: str | None = None,
+    quote: str | Literal[False] | None = None,
+    header: bool | Sequence[str] | None = None,
+    blank_rows: Literal["keep", "skip"] | None = None,
     missing: Iterable[object] = (),
     not_missing: Iterable[object] = (),
-    decimal: str | None = None,
-    date_order: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    date_order: Literal["day", "month", "year"] | None = None,
+    date_format: str | None = None,
+    kinds: Mapping[str, Literal["number", "date"]] | None = None,
     filesystem: Any = None,
 ) -> Table:
     """Open a source with options. Every function that takes data opens a bare source for itself.
@@ -31,31 +39,65 @@ def open_table(
     data: the path, folder, glob or URI of Parquet, Arrow IPC, CSV or TSV files ("-" for standard input);
         a DataFrame or other Arrow stream; a dict of columns; or a 2-D array.
     encoding: of text files, UTF-8 by default.
-    separator: of text files, detected by default.
+    separator: one character, or "spaces" for columns that are lined up by runs of spaces. By default, detected.
+    quote: the character that quotes cells, or "none" if quotation marks are plain text.
+    header: False if there is none, and the columns are to be called x0, x1 and so on; a list of names in its
+        place; or True if the first row is the header, though it looks like the others.
+    blank_rows: "keep" or "skip" the rows whose cells are all empty. By default they are kept if every column has
+        gaps in other rows too.
     missing: text that marks a missing value, besides the usual markers.
     not_missing: usual markers that are real values here, such as "NA" for Namibia.
     decimal: "." or ",", for numbers such as 1,234 that could be read either way.
-    date_order: "day" or "month", whichever comes first in dates such as 01/02/2024.
+    date_order: "day", "month" or "year", whichever comes first in dates such as 01/02/03.
+    date_format: a format of `strptime`, such as "%Y%m%d". Columns that fit it are dates.
+    kinds: columns to read as "number" or "date", whatever their cells suggest. This holds for any source.
     filesystem: a pyarrow file system on which to find the path.
     """
-    if not isinstance(data, str | os.PathLike):
-        return as_table(data)
-    from .columnar import ColumnarTable
-    from .files import TEXT, list_files
-    from .options import text_options
-    from .text import TextTable
+    separator = checks.check_separator(separator)
+    options = TextOptions(
+        encoding=checks.check_encoding(encoding),
+        separator=separator,
+        quote=checks.check_quote(quote, separator),
+        header=checks.check_header(header),
+        blank_rows=checks.check_among(blank_rows, "blank_rows", ["keep", "skip"]),
+        markers=checks.find_markers(missing, not_missing),
+        decimal=checks.check_among(decimal, "The decimal mark", [".", ","]),
+        date_order=checks.check_among(date_order, "The date order", ["day", "month", "year"]),
+        date_format=checks.check_date_format(date_format),
+    )
+    forced = check_forced_kinds(kinds)
+    is_path = isinstance(data, str | os.PathLike)
+    table = _open_files(os.fspath(data), filesystem, options) if is_path else as_table(data)
+    return with_kinds(table, forced, options)
 
-    options = text_options(encoding, separator, missing, not_missing, decimal, date_order)
-    files = list_files(os.fspath(data), filesystem)
-    origin = files[0].name if len(files) == 1 else os.fspath(data)
-    formats = {file.format(): file.name for file in files}
+
+def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
+    # What reads files is imported here, since data in memory needs none of it.
+    from .files import TEXT
+    from .listing import list_files, locate
+    from .table_logs import is_delta_table, open_delta_table
+
+    location = locate(name, filesystem)
+    if is_delta_table(*location):
+        return open_delta_table(name, *location)
+    listed = list_files(name, filesystem)
+    origin = listed[0].name if len(listed) == 1 else name
+    found = [(file, kind) for file in listed if (kind := file.format())]
+    if not found:
+        raise InputError(f"The file {listed[0].name} is empty.")
+    formats = {kind: file.name for file, kind in found}
     if len(formats) > 1:
-        listed = " and ".join(f"{name} is {kind}" for kind, name in formats.items())
-        raise InputError(f"The files of {origin} are in different formats: {listed}.")
+        described = " and ".join(f"{file} is {kind}" for kind, file in formats.items())
+        raise InputError(f"The files of {origin} are in different formats: {described}.")
+    files = [file for file, _ in found]
     (kind,) = formats
-    table = TextTable(files, options, origin) if kind == TEXT else ColumnarTable(files, kind, origin)
-    table.paths = [file.path for file in files if file.filesystem.type_name == "local"]
-    return table
+    if kind == TEXT:
+        from .text.table import TextTable
+
+        return TextTable(files, options, origin)
+    from .columnar import ColumnarTable
+
+    return ColumnarTable(files, kind, origin)
 
 
 def as_table(data: Any) -> Table:
@@ -64,7 +106,7 @@ def as_table(data: Any) -> Table:
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
-        return open_table(data)
+        return _open_files(os.fspath(data), None, DEFAULT_OPTIONS)
     library = type(data).__module__.partition(".")[0]
     if library == "scipy":
         raise InputError("This model does not take sparse matrices. Convert the data with toarray().")
@@ -74,13 +116,10 @@ def as_table(data: Any) -> Table:
         return open_mapping(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return open_mapping({name: data[name] for name in data.dtype.names})
-    if library == "polars" and hasattr(data, "collect_batches"):
-        data = data.collect_batches()
-    elif library == "pyarrow" and hasattr(data, "scanner"):
-        data = data.scanner().to_reader()
+    if library == "polars" and hasattr(type(data), "collect_schema"):
+        return PolarsTable(data)
+    if library == "pyarrow" and hasattr(data, "scanner"):
+        return DatasetTable(data)
     if hasattr(type(data), "__arrow_c_stream__"):
-        try:
-            return StreamTable(data)
-        except pa.ArrowInvalid:
-            raise InputError(f"Data must be a table, but this {type(data).__name__} is a single column.") from None
+        return StreamTable(data)
     return open_array(data)

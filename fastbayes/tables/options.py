@@ -1,10 +1,12 @@
-"""The options for reading text files."""
+"""The options for reading a table, checked."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..errors import InputError, quote
+from ..errors import InputError, list_some, quote
+from .spellings.dates import spelling_for
+from .spellings.spelling import Spelling
 
 _SPREADSHEET_ERRORS = (
     "#N/A",
@@ -17,38 +19,90 @@ _SPREADSHEET_ERRORS = (
     "#SPILL!",
     "#CALC!",
 )
-MARKERS = ("", "?", "NA", "N/A", "NaN", "NULL", *_SPREADSHEET_ERRORS)
+MARKERS = ("", "?", "NA", "N/A", "NaN", "NULL", "\\N", *_SPREADSHEET_ERRORS)
+SPACES = "spaces"  # the separator of columns that are lined up by runs of spaces
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": SPACES, "\\s+": SPACES}
 
 
 class TextOptions(NamedTuple):
+    """None stands for what the file itself shows."""
+
     encoding: str
     separator: str | None
-    markers: frozenset[str]  # in lower case
-    conventions: frozenset[str]  # the decimal mark and the order of dates, where the user gave them
+    quote: str | None  # empty if quotation marks are plain text
+    header: bool | tuple[str, ...] | None
+    blank_rows: str | None
+    markers: frozenset[str]  # of missing values, in lower case
+    decimal: str | None
+    date_order: str | None
+    date_format: Spelling | None
 
 
-def text_options(
-    encoding: str | None = None,
-    separator: str | None = None,
-    missing: Iterable[object] = (),
-    not_missing: Iterable[object] = (),
-    decimal: str | None = None,
-    date_order: str | None = None,
-) -> TextOptions:
+def name_option(option: str, example: str = "") -> str:
+    """For a refusal: the option that settles it, in both interfaces."""
+    name = "kind" if option == "kinds" else option.replace("_", "-")
+    flag = f"--{name} {example}".strip()
+    return f"the {option} option ({flag} on the command line)"
+
+
+def check_encoding(encoding: str | None) -> str:
     try:
-        "".encode(encoding := codecs.lookup(encoding or "utf-8").name.removesuffix("-sig"))
+        name = codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
+        "".encode(name)  # some codecs are not for text
     except LookupError:
         raise InputError(f"There is no text encoding called {quote(encoding)}.") from None
-    separator = "\t" if separator in ("\\t", "tab") else separator
-    if separator is not None and not (len(separator) == 1 and separator.isascii() and separator not in '"\r\n\0'):
-        raise InputError(f"The separator must be one ASCII character, not {quote(separator)}.")
-    if decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark must be '.' or ',', not {quote(decimal)}.")
-    if date_order not in (None, "day", "month"):
-        raise InputError(f"The date order must be 'day' or 'month', whichever comes first, not {quote(date_order)}.")
-    markers = (_lowered(MARKERS) | _lowered(missing)) - _lowered(not_missing)
-    return TextOptions(encoding, separator, markers, frozenset(filter(None, (decimal, date_order))))
+    return name
+
+
+def check_separator(separator: str | None) -> str | None:
+    if separator is None:
+        return None
+    separator = _SEPARATOR_NAMES.get(separator, separator)
+    if separator != SPACES and (not _is_character(separator) or separator == '"'):
+        raise InputError(f"The separator must be one ASCII character, 'tab' or '{SPACES}', not {quote(separator)}.")
+    return separator
+
+
+def check_quote(mark: str | bool | None, separator: str | None) -> str | None:
+    if mark is None:
+        return None
+    if mark in (False, "", "none"):
+        return ""
+    if not isinstance(mark, str) or not _is_character(mark) or mark.isalnum() or mark in (separator, " ", "\\"):
+        raise InputError(f"The quote must be one ASCII sign other than the separator, or 'none'; not {quote(mark)}.")
+    return mark
+
+
+def _is_character(text: object) -> bool:
+    return isinstance(text, str) and len(text) == 1 and text.isascii() and text not in "\r\n\0"
+
+
+def check_header(header: bool | Sequence[str] | None) -> bool | tuple[str, ...] | None:
+    if header is None or isinstance(header, bool):
+        return header
+    names = tuple(map(str, header)) if isinstance(header, Iterable) and not isinstance(header, str) else ()
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"The header must be True, False or a list of different names, not {quote(header)}.")
+    return names
+
+
+def check_among(value: str | None, subject: str, choices: Sequence[str]) -> str | None:
+    if value is not None and value not in choices:
+        raise InputError(f"{subject} must be one of {list_some(choices)}, not {quote(value)}.")
+    return value
+
+
+def check_date_format(date_format: str | None) -> Spelling | None:
+    return None if date_format is None else spelling_for(str(date_format))
+
+
+def find_markers(missing: Iterable[object], not_missing: Iterable[object]) -> frozenset[str]:
+    return (_lowered(MARKERS) | _lowered(missing)) - _lowered(not_missing)
 
 
 def _lowered(markers: Iterable[object]) -> frozenset[str]:
-    return frozenset(str(marker).strip().lower() for marker in ([markers] if isinstance(markers, str) else markers))
+    listed = [markers] if isinstance(markers, str) else markers
+    return frozenset(str(marker).strip().lower() for marker in listed)
+
+
+DEFAULT_OPTIONS = TextOptions("utf-8", None, None, None, None, _lowered(MARKERS), None, None, None)

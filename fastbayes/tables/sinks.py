@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Container, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,12 @@ import pyarrow.compute as pc
 
 from ..errors import InputError, quote
 from ..replacing import STANDARD_STREAM, PathLike, replacing
-from .cells import decoded, is_text
+from .arrow_types import for_models
+from .cells import decoded, is_binary, is_text
 from .files import ARROW, FORMATS, PARQUET, TEXT, split_suffix
-from .spellings import NUMERIC
+from .spellings.recognising import NUMBER
 
+_UNWRITABLE = (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError)
 _FORMULA = r"^\s*[-=+@]\s*\S"
 
 
@@ -38,17 +40,37 @@ def write_batches(
     The columns named in `plain` may come as dictionaries, which are faster to write, and are read back as values.
     """
     kind = sink_format(path)
-    if kind == TEXT:
-        batches = (_for_text(batch, raw) for batch in batches)
-    elif kind == ARROW:  # a file holds one dictionary for each column, but batches bring their own
-        batches = (pa.RecordBatch.from_arrays(list(map(decoded, b.columns)), b.schema.names) for b in batches)
+    suffix, codec = split_suffix(path)
+    batches = (_writable(batch, kind, raw) for batch in batches)
     with replacing(path) as temporary, ExitStack() as stack:
         first = next(batches)
-        suffix, codec = split_suffix(path)
         stream = stack.enter_context(pa.output_stream(temporary, compression=codec))
-        writer = stack.enter_context(_open_writer(stream, first.schema, kind, suffix, plain))
+        with _naming_columns(first, kind):
+            writer = stack.enter_context(_open_writer(stream, first.schema, kind, suffix, plain))
         for batch in chain([first], batches):
-            writer.write_batch(batch if batch.schema == first.schema else batch.cast(first.schema))
+            with _naming_columns(batch, kind):
+                writer.write_batch(batch if batch.schema == first.schema else batch.cast(first.schema))
+
+
+@contextmanager
+def _naming_columns(batch: pa.RecordBatch, kind: str) -> Iterator[None]:
+    """If a format cannot hold a batch, find the column that is to blame."""
+    try:
+        yield
+    except _UNWRITABLE as error:
+        for position, field in enumerate(batch.schema):
+            column = batch.select([position])
+            try:
+                with _open_writer(pa.MockOutputStream(), column.schema, kind, "", ()) as writer:
+                    writer.write_batch(column)
+            except _UNWRITABLE:
+                raise _refuse_column(field, kind) from error
+        raise
+
+
+def _refuse_column(field: pa.Field, kind: str) -> InputError:
+    title, other = ("CSV", "Parquet or Arrow") if kind == TEXT else (kind, "Arrow")
+    return InputError(f"{title} cannot hold column {quote(field.name)}, of type {field.type}. Write {other}.")
 
 
 def _open_writer(stream: pa.NativeFile, schema: pa.Schema, kind: str, suffix: str, plain: Container[str]) -> Any:
@@ -71,23 +93,58 @@ def _open_writer(stream: pa.NativeFile, schema: pa.Schema, kind: str, suffix: st
     return csv.CSVWriter(stream, schema, write_options=options)
 
 
-def _for_text(batch: pa.RecordBatch, raw: bool) -> pa.RecordBatch:
-    for field in batch.schema:
-        if pa.types.is_nested(field.type):
-            raise InputError(f"CSV cannot hold column {quote(field.name)}, of type {field.type}. Write Parquet.")
-    if raw:
-        return pa.RecordBatch.from_arrays(list(map(decoded, batch.columns)), batch.schema.names)
-    names = _defuse(pa.array(batch.schema.names, pa.string())).to_pylist()
-    return pa.RecordBatch.from_arrays([_defuse(cells) for cells in batch.columns], names)
+def _writable(batch: pa.RecordBatch, kind: str, raw: bool) -> pa.RecordBatch:
+    if kind == TEXT:
+        columns = [_for_text(cells, field) for cells, field in zip(batch.columns, batch.schema)]
+        if raw:
+            return pa.RecordBatch.from_arrays(list(map(decoded, columns)), batch.schema.names)
+        names = _defuse(pa.array(batch.schema.names, pa.string())).to_pylist()
+        return pa.RecordBatch.from_arrays(list(map(_defuse, columns)), names)
+    columns = list(map(_for_parquet if kind == PARQUET else _for_arrow, batch.columns))
+    fields = [field.with_type(cells.type) for field, cells in zip(batch.schema, columns)]
+    return pa.RecordBatch.from_arrays(columns, schema=pa.schema(fields))
+
+
+def _for_arrow(cells: pa.Array) -> pa.Array:
+    """A file holds one dictionary for each column, but batches bring their own."""
+    return decoded(cells) if pa.types.is_dictionary(cells.type) else cells
+
+
+def _for_parquet(cells: pa.Array) -> pa.Array:
+    dtype = cells.type
+    if not pa.types.is_dictionary(dtype):
+        return decoded(cells)
+    values = decoded(cells.dictionary)
+    indices = cells.indices
+    if values.null_count:  # Parquet takes nulls only among the indices
+        is_valid = values.is_valid().to_numpy(zero_copy_only=False)
+        places = pa.array(is_valid.cumsum() - 1, dtype.index_type, mask=~is_valid, safe=False)
+        indices = places.take(indices)
+        values = values.drop_null()
+    return pa.DictionaryArray.from_arrays(indices, values, ordered=dtype.ordered, safe=False)
+
+
+def _for_text(cells: pa.Array, field: pa.Field) -> pa.Array:
+    cells = for_models(cells, field.name)
+    dtype = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    if pa.types.is_nested(dtype):
+        raise _refuse_column(field, TEXT)
+    if not is_binary(dtype):
+        return cells
+    try:
+        return decoded(cells).cast(pa.large_binary()).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        raise _refuse_column(field, TEXT) from None
 
 
 def _defuse(cells: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(cells.type):
         return _defuse(cells.dictionary).take(cells.indices)
-    if not is_text((cells := decoded(cells)).type):
+    cells = decoded(cells)
+    if not is_text(cells.type):
         return cells
     risky = pc.match_substring_regex(cells, _FORMULA)
     if not risky.true_count:
         return cells
-    risky = pc.and_not(risky, NUMERIC.matches(pc.utf8_trim_whitespace(cells)))
+    risky = pc.and_not(risky, pa.array(NUMBER.matches(pc.utf8_trim_whitespace(cells))))
     return pc.if_else(risky, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)

@@ -13,7 +13,7 @@ from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns import FIRST_SLOT, MISSING, OUTSIDE
 
 from ..errors import InputError, quote
-from .cells import decoded, is_text
+from .cells import decoded, is_number, is_text
 from .dictionaries import is_many, places_among
 from .matching import Matcher
 
@@ -57,6 +57,13 @@ class States:
         if pa.types.is_integer(self.type) or pa.types.is_floating(self.type) or self.type == pa.bool_():
             return np.array(self.values, self.type.to_pandas_dtype())
         return np.array(self.values, object)
+
+    @cached_property
+    def number_range(self) -> tuple[float, float] | None:
+        """Of the numbers that it stands for, as far as that is known."""
+        if not self.values or not is_number(self.type):
+            return None
+        return float(min(self.values)), float(max(self.values))
 
     @cached_property
     def window(self) -> Window | None:
@@ -121,6 +128,12 @@ class Bins(States):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Bins, (self.cuts, self.dates)
+
+    @cached_property
+    def number_range(self) -> tuple[float, float] | None:
+        """The end bins are open, so only the size of the largest cut is known."""
+        largest = float(abs(self.cuts).max(initial=0))
+        return (-largest, largest) if largest else None
 
     @cached_property
     def same_slots(self) -> Codes:

@@ -1,70 +1,149 @@
-"""Arrow streams: pyarrow's tables and readers, Polars, DuckDB, and anything else that exports one."""
+"""Arrow streams: pyarrow's tables, readers and datasets, DuckDB, and anything else that exports one."""
 
-from collections.abc import Iterable, Iterator
+import contextlib
+import re
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ..errors import InputError
+from .arrow_types import as_declared, declared_type, for_role
 from .batch import IN_MEMORY, Batch, Place
+from .files import reading
+from .regrouping import BATCH_CELLS, regroup
 from .table import Request, Table
 
-BATCH_CELLS = 2**21
-
-
-def regroup(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
-    """Split batches longer than `rows`, and join those so short that Python's overhead would show."""
-    waiting: list[pa.RecordBatch] = []
-    waiting_rows = 0
-    for batch in batches:
-        for start in range(0, batch.num_rows, rows):
-            waiting.append(batch.slice(start, rows))
-            waiting_rows += waiting[-1].num_rows
-            if waiting_rows >= rows // 4:
-                yield from _joined(waiting)
-                waiting, waiting_rows = [], 0
-    yield from _joined(waiting)
-
-
-def _joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
-    if len(batches) < 2 or not batches[0].num_columns:
-        return batches
-    try:
-        return [pa.concat_batches(batches)]
-    except pa.ArrowException:  # dictionaries whose union does not fit their index type, or that hold nulls
-        return batches
+# An exhausted stream looks like an empty one, so those that have given us rows are remembered, by their ids.
+_READ_STREAMS: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
 def empty_batch(types: Iterable[pa.DataType], request: Request, origin: str) -> Batch:
-    return Batch([pa.nulls(0, dtype) for dtype in types], request.names, 0, Place(origin, range(0)))
+    columns = [
+        for_role(pa.nulls(0, dtype), role, name) for dtype, role, name in zip(types, request.roles, request.names)
+    ]
+    return Batch(columns, request.names, 0, Place(origin, range(0)))
 
 
-class StreamTable(Table):
-    def __init__(self, data: Any) -> None:
-        self.data, self.reader = data, pa.RecordBatchReader.from_stream(data)
-        self.schema = self.reader.schema
-        self.names = tuple(self.schema.names)
-        self.rows = data.num_rows if isinstance(data, pa.Table | pa.RecordBatch) else getattr(data, "height", None)
-        self.rows = self.rows if isinstance(self.rows, int) else None
+def files_named_in(plan: str) -> list[str]:
+    """The files that a query names, in quotes or brackets."""
+    names = re.findall(r"'([^']+)'", plan) + re.findall(r"[\[,] ?([^\[\],]+)(?=[\],])", plan)
+    return [name for name in names if len(name) < 256 and Path(name).is_file()]
+
+
+class ArrowTable(Table):
+    """A source of Arrow's record batches."""
+
+    def _open(self, positions: list[int]) -> tuple[Sequence[pa.Field], Iterable[pa.RecordBatch]]:
+        """The fields and the batches of these columns."""
+        raise NotImplementedError
 
     def _read(self, request: Request) -> Iterator[Batch]:
-        if self.reader is None and isinstance(self.data, pa.RecordBatchReader):
-            raise InputError("This stream has been read already. Open it again.")
-        reader = self.reader if self.reader is not None else pa.RecordBatchReader.from_stream(self.data)
-        self.reader, positions, start = None, request.positions.tolist(), 0
-        cells = BATCH_CELLS if self.rows is None else 8 * BATCH_CELLS
-        for batch in regroup((batch.select(positions) for batch in reader), request.batch_rows(cells)):
+        fields, batches = self._open(request.positions.tolist())
+        types = list(map(declared_type, fields))
+        rows = request.batch_rows(BATCH_CELLS if self.rows is None else 8 * BATCH_CELLS)
+        start = 0
+        for batch in regroup(batches, rows):
             end = start + batch.num_rows
-            yield Batch(batch.columns, request.names, start, Place(IN_MEMORY, range(start + 1, end + 1)))
+            declared = map(as_declared, batch.columns, types)
+            columns = list(map(for_role, declared, request.roles, request.names))
+            yield Batch(columns, request.names, start, Place(self.origin, range(start + 1, end + 1)))
             start = end
         if not start:
-            yield empty_batch([self.schema.types[position] for position in positions], request, IN_MEMORY)
+            yield empty_batch(types, request, self.origin)
+
+
+class StreamTable(ArrowTable):
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self.rows = data.num_rows if isinstance(data, pa.Table | pa.RecordBatch) else None
+        self._is_query = type(data).__name__ == "DuckDBPyRelation"
+        self._has_given_rows = self.rows is None and id(data) in _READ_STREAMS
+        self._reader: pa.RecordBatchReader | None = self._export()
+        self.schema = self._reader.schema
+        self.names = tuple(self.schema.names)
+
+    def _export(self) -> pa.RecordBatchReader:
+        if self._has_given_rows and isinstance(self.data, pa.RecordBatchReader):
+            raise _refuse_spent()
+        try:
+            return pa.RecordBatchReader.from_stream(self.data)
+        except (pa.ArrowException, OSError) as error:
+            kind = type(self.data).__name__
+            if self._has_given_rows or "closed" in str(error) or "released" in str(error):
+                raise _refuse_spent() from error
+            if "non-struct" in str(error):
+                raise InputError(f"Data must be a table, but this {kind} is a single column.") from None
+            raise InputError(f"Cannot read this {kind} as an Arrow stream: {error}") from error
+
+    def local_files(self) -> Sequence[str]:
+        return files_named_in(self.data.sql_query()) if self._is_query else ()
+
+    def _open(self, positions: list[int]) -> tuple[Sequence[pa.Field], Iterable[pa.RecordBatch]]:
+        fields = [self.schema.field(position) for position in positions]
+        return fields, (batch.select(positions) for batch in self._all_batches())
+
+    def _all_batches(self) -> Iterator[pa.RecordBatch]:
+        can_be_spent = self.rows is None and not self._is_query
+        self._has_given_rows |= can_be_spent and id(self.data) in _READ_STREAMS
+        reader = self._export() if self._reader is None or self._has_given_rows else self._reader
+        self._reader = None
+        is_empty = True
+        for batch in reader:
+            if can_be_spent and is_empty and len(batch):
+                is_empty = False
+                self._note_rows()
+            yield batch
+        if is_empty and self._has_given_rows:
+            raise _refuse_spent()
+
+    def _note_rows(self) -> None:
+        self._has_given_rows = True
+        with contextlib.suppress(TypeError):  # not every object can be referred to weakly
+            _READ_STREAMS[id(self.data)] = self.data
 
     def rereadable(self) -> Table:
-        """A stream that cannot start again is held in memory."""
-        if self.rows is not None or type(self.data).__name__ == "DuckDBPyRelation":
+        """A stream that may not start again is held in memory."""
+        if self.rows is not None or self._is_query:
             return self
-        if self.reader is None:
-            raise InputError("This stream has been read already. Open it again.")
-        reader, self.reader = self.reader, None
-        return StreamTable(reader.read_all())
+        return StreamTable(pa.Table.from_batches(self._all_batches(), self.schema))
+
+
+def _refuse_spent() -> InputError:
+    return InputError("This stream has been read already. Open it again.")
+
+
+class DatasetTable(ArrowTable):
+    """A pyarrow dataset. Only the columns needed are scanned."""
+
+    def __init__(self, dataset: Any, origin: str = IN_MEMORY) -> None:
+        self.dataset = dataset
+        self.origin = origin
+        self.names = tuple(dataset.schema.names)
+
+    def local_files(self) -> Sequence[str]:
+        return _files_of(self.dataset)
+
+    def _open(self, positions: list[int]) -> tuple[Sequence[pa.Field], Iterable[pa.RecordBatch]]:
+        fields = [self.dataset.schema.field(position) for position in positions]
+        return fields, self._scan([field.name for field in fields])
+
+    def _scan(self, names: list[str]) -> Iterator[pa.RecordBatch]:
+        with reading(self.origin, "a table"):
+            columns = list(dict.fromkeys(names))
+            for batch in self.dataset.to_batches(columns=columns, batch_readahead=2, fragment_readahead=1):
+                yield batch.select(names)
+
+
+def _files_of(dataset: Any) -> list[str]:
+    if hasattr(dataset, "children"):
+        return [path for child in dataset.children for path in _files_of(child)]
+    filesystem = getattr(dataset, "filesystem", None)
+    root = ""
+    if filesystem is not None and filesystem.type_name == "subtree":
+        root = filesystem.base_path
+        filesystem = filesystem.base_fs
+    is_local = filesystem is not None and filesystem.type_name == "local"
+    return [root + path for path in dataset.files] if is_local else []

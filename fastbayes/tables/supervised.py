@@ -8,10 +8,11 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 
 from ..errors import InputError
+from .arrow_types import for_models
 from .batch import Batch
-from .cells import to_floats
+from .cells import Cells, to_floats
 from .memory import slice_cells, to_cells
-from .table import Request, Role, Table
+from .table import Request, Role, Table, is_attribute
 
 UNWEIGHTED = np.empty(0)
 _HEAVIEST = 1e150  # sums of weights, and their squares, stay finite
@@ -52,8 +53,9 @@ class Supervision:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """The other columns. One without a name holds row numbers, or follows a trailing separator."""
-        return tuple(name for at, name in enumerate(self.table.names) if name and at not in self.positions)
+        """The other columns, without a saved index."""
+        names = enumerate(self.table.names)
+        return tuple(name for position, name in names if is_attribute(name) and position not in self.positions)
 
     def _check_length(self, rows: int, exactly: bool) -> None:
         for place, array in self.arrays.items():
@@ -72,7 +74,7 @@ class Supervision:
             self._check_length(end := batch.start + batch.rows, exactly=False)
             columns = [batch.columns[position] for position in range(first, len(request.names))]
             for place, array in self.arrays.items():
-                columns.insert(place, slice_cells(array, batch.start, end))
+                columns.insert(place, _for_models(slice_cells(array, batch.start, end), self.names[place]))
             answers = Batch(columns, self.names, batch.start, batch.place)
             examples = Examples(batch, answers, _weights(answers) if self.weighted else UNWEIGHTED)
             yield (examples if not self.weighted or examples.weights.all() else examples.filter(examples.weights > 0))
@@ -90,6 +92,10 @@ def _as_column(source: Any, name: str) -> Any:
     if getattr(source, "shape", ())[1:] == (1,):
         source = np.asarray(source)[:, 0]
     return to_cells(source, name)
+
+
+def _for_models(cells: Cells, name: str) -> Cells:
+    return cells if isinstance(cells, np.ndarray) else for_models(cells, name)
 
 
 def _weights(answers: Batch) -> Floats:

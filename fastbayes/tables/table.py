@@ -1,7 +1,8 @@
 """What every source of rows offers."""
 
 import enum
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,12 +11,14 @@ from fastbayes_kernels.arrays import Integers
 
 from ..errors import InputError, list_some, quote, suggest
 from .batch import IN_MEMORY, Batch
-from .matching import Matcher
+from .matching import Matcher, fold
 
 Result = TypeVar("Result")
+Range = tuple[float, float]
 
 _MOST_BATCH_ROWS = 2**17
 _FEWEST_BATCH_ROWS = 2**10
+_SAVED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__|Unnamed: 0(\.\d+)?")
 
 
 class Role(enum.Enum):
@@ -24,9 +27,14 @@ class Role(enum.Enum):
     ANY = enum.auto()  # to learn from: numbers, dates or text, as the cells suggest
     CATEGORY = enum.auto()  # to learn from, value by value
     NUMBER = enum.auto()  # numbers or dates, and nothing else
+    DATE = enum.auto()  # dates, and nothing else
     STATE = enum.auto()  # to match against a model's states, so text stays as it is
-    COPY = enum.auto()  # to pass on, typed where that loses nothing
+    VALUE = enum.auto()  # to match against states that are numbers or dates, however the file spells them
+    COPY = enum.auto()  # to pass on. Text stays text, unless it is all plain whole numbers
     VERBATIM = enum.auto()  # to pass on to another text file
+
+
+PASSED_ON = (Role.COPY, Role.VERBATIM)
 
 
 class Request(NamedTuple):
@@ -36,10 +44,23 @@ class Request(NamedTuple):
     names: Sequence[str]  # as the table spells them
     roles: Sequence[Role]
     extra_width: int = 0  # numbers that the reader will make for each row, such as probabilities
+    known_ranges: Sequence[Range | None] = ()  # of the numbers that a model learned the first columns from
+
+    def known_range(self, place: int) -> Range | None:
+        return self.known_ranges[place] if place < len(self.known_ranges) else None
+
+    def knowing(self, ranges: Mapping[str, Range], dates: Collection[str]) -> "Request":
+        """With what a model that goes on learning knows of the columns, by name."""
+        known = {fold(name): name for name in (*ranges, *dates)}
+        names = [known.get(fold(name), name) for name in self.names]
+        roles = [Role.DATE if name in dates else role for name, role in zip(names, self.roles)]
+        return self._replace(roles=roles, known_ranges=list(map(ranges.get, names)))
 
     def joined(self, other: "Request") -> "Request":
         positions = np.concatenate([self.positions, other.positions])
-        return Request(positions, [*self.names, *other.names], [*self.roles, *other.roles], self.extra_width)
+        ranges = [*map(self.known_range, range(len(self.names))), *other.known_ranges] if other.known_ranges else ()
+        names = [*self.names, *other.names]
+        return Request(positions, names, [*self.roles, *other.roles], self.extra_width, ranges or self.known_ranges)
 
     def batch_rows(self, cells: int) -> int:
         """How many rows make a batch of about this many cells. It never depends on the number of threads."""
@@ -57,13 +78,17 @@ class Table:
     origin = IN_MEMORY
     names: tuple[str, ...]
     named = True  # false for an array, whose columns are called x0, x1 and so on
+    is_text = False  # whether its cells are all text, until they are read for a role
     rows: int | None = None  # if known without reading them
     blank_rows = 0  # skipped by the last reading
-    paths: Sequence[str] = ()  # of its local files
     on_progress: Callable[[int], None] | None = None  # called with the rows read so far
 
     def expect(self, names: Sequence[Any]) -> None:
-        """Say which columns will be needed. A text file finds its header by them."""
+        """Say which columns will be needed. A text file whose header has none of them looks for another."""
+
+    def local_files(self) -> Sequence[str]:
+        """The paths of the files that it reads, as far as they are known. An output must not replace one."""
+        return ()
 
     def settle(self, request: Request) -> None:
         """Make sure that reading these columns will not raise ReadAgain."""
@@ -117,17 +142,58 @@ class Table:
             raise InputError(message.replace("is no columns", "are no columns", 1).strip())
         return [position for position in positions if position is not None]
 
-    def request(self, positions: Sequence[int], roles: Role | Sequence[Role], extra_width: int = 0) -> Request:
+    def request(
+        self,
+        positions: Sequence[int],
+        roles: Role | Sequence[Role],
+        extra_width: int = 0,
+        known_ranges: Sequence[Range | None] = (),
+    ) -> Request:
         roles = [roles] * len(positions) if isinstance(roles, Role) else roles
         if positions == range(len(self.names)):
-            return Request(np.arange(len(positions)), self.names, roles, extra_width)
-        return Request(np.array(positions, np.int64), [self.names[at] for at in positions], roles, extra_width)
+            return Request(np.arange(len(positions)), self.names, roles, extra_width, known_ranges)
+        names = [self.names[at] for at in positions]
+        return Request(np.array(positions, np.int64), names, roles, extra_width, known_ranges)
 
     def refuse_changed(self) -> InputError:
         return InputError(f"{self.origin} changed while it was being read, or it is damaged.")
 
     def refuse_repeated(self, name: str) -> InputError:
         return InputError(f"More than one column of {self.origin} is called {quote(name)}. Rename one.")
+
+
+class View(Table):
+    """Another table, with something changed in its batches."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.origin = table.origin
+        self.named = table.named
+        self.is_text = table.is_text
+        self.names = table.names
+
+    @property
+    def blank_rows(self) -> int:  # type: ignore[override]
+        return self.table.blank_rows
+
+    def expect(self, names: Sequence[Any]) -> None:
+        self.table.expect(names)
+        self.names = self.table.names
+
+    def local_files(self) -> Sequence[str]:
+        return self.table.local_files()
+
+    def settle(self, request: Request) -> None:
+        self.table.settle(request)
+
+    def rereadable(self) -> Table:
+        self.table = self.table.rereadable()
+        return self
+
+
+def is_attribute(name: str) -> bool:
+    """Whether a column describes the rows. One without a name, or an index that was saved, only numbers them."""
+    return bool(name) and not (name.startswith(("__", "Unnamed: ")) and _SAVED_INDEX.fullmatch(name))
 
 
 def _reporting(batches: Iterator[Batch], report: Callable[[int], None]) -> Iterator[Batch]:

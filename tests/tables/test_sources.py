@@ -217,8 +217,7 @@ def test_intervals_of_pandas_are_categories():
     assert model.attributes_["age"].values == ["(0, 10]", "(10, 20]"]
     assert model.predict(frame).tolist() == [0, 1, 1, 1]
     assert fb.NaiveBayes().fit(frame[["y"]], frame["age"].array).classes_.tolist() == ["(0, 10]", "(10, 20]"]
-    with pytest.raises(fb.InputError, match=r"'age' .* has the type"):
-        fb.NaiveBayes().fit(pa.table(frame), "y")
+    assert fb.NaiveBayes().fit(pa.table(frame), "y").attributes_["age"].values == ["(0, 10]", "(10, 20]"]
 
 
 @pytest.mark.parametrize("container", [pd.DataFrame, np.asarray])

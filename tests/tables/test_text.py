@@ -2,9 +2,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastbayes as fb
-from fastbayes.tables import text
 from fastbayes.tables.cells import decoded
 from fastbayes.tables.table import Role
+from fastbayes.tables.text import chunks
 
 CLEAN = "city,amount,churn\nZürich,1.5,no\nNew York,1200.25,yes\nZürich,,no\nParis,7,yes\n"
 COLUMNS = {"city": ["Zürich", "New York", "Zürich", "Paris"], "amount": [1.5, 1200.25, None, 7]}
@@ -72,7 +72,7 @@ def test_another_encoding_has_to_be_named(read, encoding):
         (["1.234,5", "2"], {}, [1234.5, 2]),
         (["1,234", "2"], {"decimal": ","}, [1.234, 2]),
         (["1,234", "2"], {"decimal": "."}, [1234, 2]),
-        (["1.234", "2"], {}, [1.234, 2]),
+        (["1.234", "2"], {"decimal": "."}, [1.234, 2]),
         (["$1,200.50", "-$3", "4"], {}, [1200.5, -3, 4]),
         (["1.200,50 €", "-3 €"], {}, [1200.5, -3]),
         (["5%", "9%", "5%"], {}, ["5%", "9%", "5%"]),
@@ -115,7 +115,7 @@ def test_dates(read, cells):
         (column("01/02/2024", "03/04/2024"), "ambiguous.*date_order option"),
         (column("1.5", "2,5", "3.5"), "'2,5'.*not spelled like the rest"),
         (column(1, 2) + "3", "1 fields where the header has 2"),
-        (column(1, 2, 3, 4) + '5;"open\n6;a\n', "quote in row 5 .* never closed"),
+        (column(1, 2, 3, 4) + '5;"open\n6;a\n', "quote in line 6 .* never closed"),
         ("y;x\na;1\nb;2\nTotal;3\n", "totals row"),
         (" \n\n", "is empty"),
     ],
@@ -128,7 +128,7 @@ def test_doubtful_files_are_refused_with_the_cause(read, content, message):
 @pytest.mark.parametrize(("early", "late"), [("1", "2.5"), ("10", "01"), ("", "word"), ("", "3"), ("1.234", "1,5")])
 @pytest.mark.parametrize("role", [Role.ANY, Role.CATEGORY, Role.COPY])
 def test_where_an_odd_cell_lies_makes_no_difference(read, monkeypatch, early, late, role):
-    monkeypatch.setattr(text, "_BLOCK_BYTES", 4096)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 4096)
     first, last = read(column(late, *[early] * 6000), role=role), read(column(*[early] * 6000, late), role=role)
     assert repr(first["x"][:2]) == repr(last["x"][:-3:-1])
 

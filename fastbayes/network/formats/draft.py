@@ -52,11 +52,13 @@ class Draft:
             raise InputError(f"Variable {quote(name)} has no states.")
         return shape
 
-    def fill_table(self, name: str, shape: tuple[int, ...], numbers: Floats) -> None:
-        """From numbers in which the variable's own state changes fastest, and then its last parent's."""
+    def fill_table(self, name: str, shape: tuple[int, ...], numbers: Floats, first_fastest: bool = False) -> None:
+        """From numbers in which the variable's own state changes fastest, and then its last parent's or its first's."""
         if len(numbers) != math.prod(shape):
             raise InputError(f"The table of {quote(name)} has {len(numbers):,} numbers, not {math.prod(shape):,}.")
-        self.tables[name] = numbers.reshape(shape)
+        parents = list(range(len(shape) - 1))
+        axes = [*(reversed(parents) if first_fastest else parents), len(parents)]
+        self.tables[name] = numbers.reshape([shape[axis] for axis in axes]).transpose(axes).copy()
 
     def finish(self) -> Definition:
         return Definition(self.states, self.parents, self.tables)

@@ -12,6 +12,7 @@ from .scanner import Scanner, pattern
 _STRING = r'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)'
 _BLOCK = pattern(r'([^{}";]*+)\{')
 _ATTRIBUTE = pattern(rf'([^\s=;{{}}"]++)\s*+=((?:[^";{{}}]++|{_STRING})*+);')
+_CLASS = pattern(r"class\s++[^\s{}]++\s*+\{")
 _END = pattern(r"\}")
 _NODE = re.compile(r"(?:discrete\s+)?node\s+(.*)", re.IGNORECASE | re.DOTALL)
 _POTENTIAL = re.compile(r"potential\s*\(([^|]*)\|?([^|]*)\)", re.IGNORECASE)
@@ -20,7 +21,14 @@ _POTENTIAL = re.compile(r"potential\s*\(([^|]*)\|?([^|]*)\)", re.IGNORECASE)
 def read(text: str) -> Definition:
     scanner, draft, potentials = Scanner(text, _STRING, r"%[^\n]*"), Draft(), []
     with scanner.naming_lines():
-        while not scanner.at_end():
+        in_class = scanner.take(_CLASS) is not None
+        while in_class or not scanner.at_end():
+            if in_class and scanner.take(_END):
+                if not scanner.at_end():
+                    raise scanner.refuse("the end of the file, since only a single class is supported")
+                break
+            if in_class and scanner.take(_ATTRIBUTE):  # a class holds those of the net block itself
+                continue
             if not (block := scanner.take(_BLOCK)):
                 raise scanner.refuse("a net, node or potential block")
             title, attributes = block[1].strip(), {}

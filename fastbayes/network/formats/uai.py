@@ -9,6 +9,10 @@ from ..definition import Definition
 from .draft import Draft, parse_numbers
 from .labels import as_text
 
+# aGrUM lists tables with the first parent changing fastest, against the format. It is known by its layout, in which
+# a comment names each function's variable, and each row of a table is indented and ends with a space.
+_BY_AGRUM = re.compile(r"BAYES\n\d+\n(?:\d+ )+\n\d+\n(?:(?:\d+ )+  # .*\n)+\n\n\d+\n  (?:\S+ )+\n")
+
 
 def read(text: str) -> Definition:
     kind, *rest = re.sub(r"#[^\n]*", "", text).split() or [""]
@@ -27,11 +31,13 @@ def read(text: str) -> Definition:
             raise InputError("It declares more states than it has numbers. It may be cut off.")
         draft.declare(str(variable), [str(state) for state in range(states)])
     scopes = [[str(count()) for _ in range(count())] for _ in range(count())]
+    by_agrum = _BY_AGRUM.match(text.lstrip()) is not None
     for scope in scopes:
         if not scope:
             raise InputError("A function has no variables.")
         shape = draft.begin_table(scope[-1], scope[:-1])
-        draft.fill_table(scope[-1], shape, parse_numbers(" ".join(islice(words, count())), scope[-1]))
+        numbers = parse_numbers(" ".join(islice(words, count())), scope[-1])
+        draft.fill_table(scope[-1], shape, numbers, first_fastest=by_agrum)
     if (extra := next(words, None)) is not None:
         raise InputError(f"There is more after its last table: {quote(extra)}.")
     return draft.finish()

@@ -1,0 +1,38 @@
+"""One Arrow IPC file, in the file or the stream format."""
+
+from collections.abc import Container, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from ..threads import thread_count
+from .arrow_types import declared_type
+from .files import ARROW, File
+
+
+class IpcFile:
+    rows = None  # counting them would take reading the file
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        with file.reading(ARROW), file.open() as source:
+            schema = _open(source).schema
+        self.names = schema.names
+        self.types = {field.name: declared_type(field) for field in schema}
+
+    def batches(self, names: list[str], coded: Container[str], rows: int) -> Iterator[pa.RecordBatch]:
+        """As they were written, whatever `coded` and `rows` ask for."""
+        fields = [position for position, name in enumerate(self.names) if name in names]
+        options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=thread_count() > 1)
+        with self.file.open() as source:
+            reader = _open(source, options)
+            is_file = isinstance(reader, pa.ipc.RecordBatchFileReader)
+            for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
+                batch.validate(full=True)  # Arrow trusts the sizes in a file, and kernels trust Arrow's
+                yield batch
+
+
+def _open(source: pa.NativeFile, options: pa.ipc.IpcReadOptions | None = None) -> Any:
+    opener = pa.ipc.open_file if source.read(6) == b"ARROW1" else pa.ipc.open_stream
+    source.seek(0)
+    return opener(source, options=options)

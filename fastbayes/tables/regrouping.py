@@ -1,0 +1,69 @@
+"""Bring batches to a size that suits kernels and memory."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+BATCH_CELLS = 2**21
+BATCH_BYTES = 2**24  # of the cells whose length varies, such as text
+
+
+def regroup(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
+    """Split batches that are too long, in rows or bytes, and join those so short that Python's overhead would show."""
+    waiting: list[pa.RecordBatch] = []
+    waiting_rows = waiting_bytes = 0
+    for batch in batches:
+        is_small = batch.get_total_buffer_size() <= BATCH_BYTES // 4
+        varying = [] if is_small else varying_columns(batch.columns)
+        for start, end in spans(varying, batch.num_rows, rows):
+            waiting.append(batch.slice(start, end - start))
+            waiting_rows += end - start
+            waiting_bytes += batch.get_total_buffer_size() if is_small else _bytes(varying, start, end)
+            if waiting_rows >= rows // 4 or waiting_bytes >= BATCH_BYTES // 2:
+                yield from _joined(waiting)
+                waiting = []
+                waiting_rows = waiting_bytes = 0
+    yield from _joined(waiting)
+
+
+def varying_columns(columns: Iterable[Any]) -> list[pa.Array]:
+    """Those whose cells may be of any length. A dictionary's cells are its indices."""
+    arrays = [cells for cells in columns if isinstance(cells, pa.Array | pa.ChunkedArray)]
+    return [
+        cells for cells in arrays if not pa.types.is_primitive(cells.type) and not pa.types.is_dictionary(cells.type)
+    ]
+
+
+def spans(varying: list[pa.Array], total: int, rows: int) -> Iterator[tuple[int, int]]:
+    """Runs of at most `rows` that cover a total, halved until these columns take no more bytes than a batch may."""
+    start = 0
+    while start < total:
+        end = min(start + rows, total)
+        while end - start > 1 and _bytes(varying, start, end) > BATCH_BYTES:
+            end = (start + end) // 2
+        yield start, end
+        start = end
+
+
+def _bytes(columns: list[pa.Array], start: int, end: int) -> int:
+    return sum(_size(cells, start, end) for cells in columns)
+
+
+def _size(cells: pa.Array, start: int, end: int) -> int:
+    if _has_views(cells.type):  # Arrow cannot tell how much of their buffers a slice uses
+        return cells.get_total_buffer_size() * (end - start) // len(cells)
+    return cells[start:end].nbytes
+
+
+def _has_views(dtype: pa.DataType) -> bool:
+    return "_view" in str(dtype)
+
+
+def _joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    if len(batches) < 2 or not batches[0].num_columns:
+        return batches
+    try:
+        return [pa.concat_batches(batches)]
+    except pa.ArrowException:  # dictionaries whose union does not fit their index type, or that hold nulls
+        return batches

@@ -1,0 +1,224 @@
+"""Decide how a column of text is read, from the evidence of the whole file and what a model knows of it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...errors import InputError
+from ..options import TextOptions, name_option
+from ..spellings.dates import COMPACT, DATES
+from ..spellings.numbers import COMMA, INTEGER, NUMBERS, POINT, SHORTEST
+from ..spellings.recognising import SPELLINGS, is_date, is_number
+from ..spellings.spelling import Spelling
+from ..table import Range, Role
+from .column import TextColumn
+from .evidence import Evidence, are_words
+
+_CODED_SHARE = 0.05  # of cells with leading zeros, from which they are no slips
+_HALFWAY = 1000**0.5  # between a number and a thousand times it
+
+
+def candidates_for(role: Role, options: TextOptions) -> tuple[Spelling, ...]:
+    """The spellings to try, in order of preference."""
+    given = (options.date_format,) if options.date_format else ()
+    match role:
+        case Role.ANY | Role.NUMBER | Role.VALUE:
+            return *given, *SPELLINGS
+        case Role.DATE:
+            return *given, *DATES, COMPACT
+        case Role.CATEGORY:
+            return INTEGER, SHORTEST, COMMA
+    return ()
+
+
+def proven_conventions(columns: Iterable[Evidence]) -> set[str]:
+    """The decimal marks and orders of dates that some column can only be read with."""
+    proven = set()
+    for evidence in columns:
+        spellings = [spelling for spelling in evidence.spellings if spelling.usual] or evidence.spellings
+        if len(spellings) == 1:
+            proven.add(spellings[0].convention)
+    return proven
+
+
+class Setting(NamedTuple):
+    """What bears on a column, besides its cells."""
+
+    role: Role
+    known_range: Range | None  # of the numbers that a model learned it from
+    options: TextOptions
+    separator: str  # empty if the file has one column
+    proven: Callable[[], set[str]]  # the conventions of the whole file, which cost reading its other columns
+
+
+def decide(evidence: Evidence, setting: Setting) -> Spelling | None:
+    """None stands for text."""
+    role = setting.role
+    if role is Role.CATEGORY:
+        return _spelling_of_labels(evidence)
+    if not evidence.spellings:
+        if role is not Role.VALUE and _should_be_spelled(evidence, role):
+            raise _refuse_stray(evidence, setting)
+        return None
+    if not evidence.present:
+        return None if role is Role.VALUE else POINT
+    if evidence.spellings[0] is setting.options.date_format or evidence.spellings[0] not in NUMBERS:
+        return _spelling_of_dates(evidence, setting)
+    if role in (Role.ANY, Role.VALUE) and _are_codes(evidence):
+        return None
+    if len(evidence.currencies) > 1:
+        raise _refuse_currencies(evidence)
+    spelling = _spelling_of_numbers(evidence, setting)
+    # A model's states match plain numbers as text, which keeps every digit and lets a state win over a marker.
+    return None if role is Role.VALUE and spelling is POINT and evidence.plain else spelling
+
+
+def _spelling_of_labels(evidence: Evidence) -> Spelling | None:
+    """Labels become numbers only if no two could become one, and none could be another number, as 1.234 could."""
+    if INTEGER in evidence.spellings:
+        return INTEGER
+    return SHORTEST if evidence.spellings == (SHORTEST,) else None
+
+
+def _are_codes(evidence: Evidence) -> bool:
+    """Whether leading zeros mean something, as in postcodes."""
+    if not evidence.padded or evidence.digits + evidence.words < evidence.present:
+        return False
+    return len(evidence.widths) == 1 or evidence.padded >= _CODED_SHARE * evidence.digits
+
+
+def _should_be_spelled(evidence: Evidence, role: Role) -> bool:
+    """Whether a column that no spelling fits is one of numbers or dates with faults, and not one of text."""
+    spelled = evidence.present - evidence.words
+    if role is not Role.ANY:
+        return spelled + evidence.nearly > 0  # words alone may be the names of a model's bins
+    if _are_codes(evidence):
+        return False
+    is_mostly_spelled = 2 * (spelled + evidence.nearly) >= evidence.present
+    if evidence.values is None:
+        return is_mostly_spelled or evidence.word_values is not None
+    words = [count for value, count in evidence.values.items() if not is_number(value) and not is_date(value)]
+    has_lone_word = spelled > 0 and min(words, default=1) == 1
+    fewest_cells = 2 * len(evidence.values) if spelled else len(evidence.values) + 1
+    are_categories = evidence.present >= fewest_cells and not has_lone_word  # such as 2, 3 and 5more; or 5% and 9%
+    return is_mostly_spelled and not are_categories
+
+
+def _spelling_of_numbers(evidence: Evidence, setting: Setting) -> Spelling:
+    if len(evidence.spellings) == 1 or not evidence.doubtful_sizes:
+        return evidence.spellings[0]
+    mark = setting.options.decimal or _decimal_mark(evidence, setting)
+    if mark is None:
+        raise _refuse_doubt(evidence, NUMBERS, "is its mark the decimal one, or between thousands", "decimal")
+    return POINT if mark == POINT.convention else COMMA
+
+
+def _decimal_mark(evidence: Evidence, setting: Setting) -> str | None:
+    """For a column with the likes of 1.234 or 1,234, and nothing that tells which they are."""
+    proven = setting.proven() & {POINT.convention, COMMA.convention}
+    if len(proven) == 1:
+        return proven.pop()
+    if proven or len(evidence.doubtful_sizes) > 1:
+        return None
+    ((mark, (least, greatest)),) = evidence.doubtful_sizes.items()
+    if setting.known_range is None:  # a semicolon is the separator of those who write decimal commas
+        return mark if mark == POINT.convention and setting.separator != ";" else None
+    # A model can rule out thousands, but not decimals: a number far below those that it has met is no surprise.
+    low, high = setting.known_range
+    if greatest * _HALFWAY >= max(abs(low), abs(high)):
+        return mark
+    is_in_range = least >= max(low, -high)
+    return mark if mark == POINT.convention and setting.separator == "," and is_in_range else None
+
+
+def _spelling_of_dates(evidence: Evidence, setting: Setting) -> Spelling:
+    rivals = evidence.spellings
+    if rivals[0] is setting.options.date_format or not _differ(evidence, rivals):
+        return rivals[0]
+    for spelling in rivals:
+        if spelling.convention == setting.options.date_order:
+            return spelling
+    likely = [spelling for spelling in rivals if spelling.usual or _is_far_denser(evidence, spelling)] or rivals
+    if not _differ(evidence, likely):
+        return likely[0]
+    conventions = setting.proven()
+    proven = [spelling for spelling in likely if spelling.convention in conventions]
+    if len(proven) == 1:
+        return proven[0]
+    orders = " or ".join(f"{spelling.convention} first" for spelling in likely)
+    raise _refuse_doubt(evidence, likely, orders, "date_order")
+
+
+def _differ(evidence: Evidence, rivals: Sequence[Spelling]) -> list[tuple[Spelling, Spelling]]:
+    return [pair for pair in combinations(rivals, 2) if frozenset(pair) in evidence.differences]
+
+
+def _is_far_denser(evidence: Evidence, spelling: Spelling) -> bool:
+    """Read with the day first, 24/01/15 and 23/12/31 lie sixteen years apart. With the year first, two weeks."""
+    lengths = {rival: high - low for rival, (low, high) in evidence.spans.items() if rival in evidence.spellings}
+    if spelling.convention != "year" or spelling not in lengths:
+        return False
+    return all(2 * lengths[spelling] < length for rival, length in lengths.items() if rival.usual)
+
+
+def _refuse_doubt(evidence: Evidence, rivals: Sequence[Spelling], question: str, option: str) -> InputError:
+    one, other = _differ(evidence, rivals)[0]
+    column = evidence.differences[frozenset([one, other])]
+    differ = pc.not_equal(column.values(one), column.values(other)).fill_null(True)
+    cell = column.name_first(differ.to_numpy(zero_copy_only=False))
+    return InputError(f"The value {cell} is ambiguous: {question}? Say which with {name_option(option)}.")
+
+
+def _refuse_currencies(evidence: Evidence) -> InputError:
+    sign, column = list(evidence.currencies.items())[-1]
+    cell = column.name_first(pc.match_substring(column.text, sign).fill_null(False).to_numpy(zero_copy_only=False))
+    return InputError(f"The value {cell} is not spelled like the rest of its column, which has another currency.")
+
+
+def _refuse_stray(evidence: Evidence, setting: Setting) -> InputError:
+    ways_out = ["Write it as a plain number or date" if evidence.nearly else "Correct it"]
+    if evidence.with_words is not None:
+        column = evidence.with_words
+        cell = column.name_first(are_words(column.text, setting.options.date_format))
+        fault = "is not a number or a date"
+        ways_out.append(f"name it as a missing value with {name_option('missing')}")
+    else:
+        spelling, column = _last_to_fail(evidence)
+        cell = column.name_first(~spelling.matches(column.text))
+        fault = "is not spelled like the rest of its column"
+        if setting.role is Role.DATE and not spelling.matches(column.text).any():
+            fault = "is not a date, but the column should hold dates"
+    if evidence.nearly or evidence.with_words is None:
+        ways_out.append(f"say how its dates are written with {name_option('date_format')}")
+    if setting.role is Role.ANY:
+        ways_out.append(
+            f"ignore the column or declare it categorical with {name_option('kinds', 'COLUMN=categorical')}"
+        )
+    return InputError(f"The value {cell} {fault}. {', or '.join(ways_out)}.")
+
+
+def _last_to_fail(evidence: Evidence) -> tuple[Spelling, TextColumn]:
+    """Of the spellings that held out until the last block with a misfit, the one that fits most of that block."""
+    last = list(evidence.misfits.values())[-1]
+    survivors = [spelling for spelling, column in evidence.misfits.items() if column is last]
+    return max(survivors, key=lambda spelling: last.weights[spelling.matches(last.present)].sum()), last
+
+
+def read(column: TextColumn, spelling: Spelling | None, role: Role) -> pa.Array:
+    """A column's cells, as they were decided."""
+    if role in (Role.COPY, Role.VERBATIM):
+        return column.cells if spelling is None else column.whole_numbers
+    if spelling is None:
+        return column.filled if role in (Role.STATE, Role.VALUE) else column.as_dictionary()
+    values = column.values(spelling)
+    if values.null_count > column.text.null_count:
+        cell = column.name_first(np.asarray(values.is_null()))
+        raise InputError(
+            f"The value {cell} is no real date or time. Correct it, or name it as a missing value with "
+            f"{name_option('missing')}."
+        )
+    return column.for_each_cell(values)

@@ -1,0 +1,177 @@
+"""What a column's cells show of how to read it. It adds up over blocks, in any order and however they are cut."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..spellings.numbers import COMMA, CURRENCIES, NUMBERS, POINT
+from ..spellings.recognising import DATE, NEARLY, NOT_PLAINLY_A_WORD, NUMBER
+from ..spellings.spelling import Spelling
+from ..table import Range
+from .column import MOST_FEW_VALUES, TextColumn
+
+Key = TypeVar("Key")
+MOST_FEW_WORDS = 5
+
+
+@dataclass
+class Evidence:
+    """Counts are of cells. To name a cell in a refusal, it keeps the first column of a block that showed each thing."""
+
+    spellings: tuple[Spelling, ...]  # those that fit every cell
+    present: int = 0
+    words: int = 0  # neither numbers nor dates
+    nearly: int = 0  # of those, the ones that nearly are, such as 5 kg
+    values: Counter[str] | None = field(default_factory=Counter)  # none once there are more than a few
+    word_values: set[str] | None = field(default_factory=set)  # likewise
+
+    digits: int = 0  # nothing but digits
+    padded: int = 0  # of those, the ones with a leading zero
+    widths: set[int] = field(default_factory=set)  # of those, the least and the greatest in each block
+    plain: bool = True  # whether all are numbers as a program writes them
+
+    doubtful_sizes: dict[str, Range] = field(default_factory=dict)  # of the likes of 1.234, by mark, as decimals
+    spans: dict[Spelling, Range] = field(default_factory=dict)  # of dates that could be read several ways
+    differences: dict[frozenset[Spelling], TextColumn] = field(default_factory=dict)
+    misfits: dict[Spelling, TextColumn] = field(default_factory=dict)
+    with_words: TextColumn | None = None
+    currencies: dict[str, TextColumn] = field(default_factory=dict)
+
+    def add(self, later: "Evidence") -> None:
+        self.spellings = tuple(spelling for spelling in self.spellings if spelling in later.spellings)
+        self.present += later.present
+        self.words += later.words
+        self.nearly += later.nearly
+        self.digits += later.digits
+        self.padded += later.padded
+        self.widths |= later.widths
+        self.plain &= later.plain
+        self._add_values(later)
+        _widen(self.doubtful_sizes, later.doubtful_sizes)
+        _widen(self.spans, later.spans)
+        self.differences = _first_of_each(self.differences, later.differences)
+        self.misfits = _first_of_each(self.misfits, later.misfits)
+        self.currencies = _first_of_each(self.currencies, later.currencies)
+        self.with_words = self.with_words or later.with_words
+
+    def _add_values(self, later: "Evidence") -> None:
+        if self.values is not None and later.values is not None:
+            self.values.update(later.values)
+        if later.values is None or len(self.values or ()) > MOST_FEW_VALUES:
+            self.values = None
+        if self.word_values is not None and later.word_values is not None:
+            self.word_values |= later.word_values
+        if later.word_values is None or len(self.word_values or ()) > MOST_FEW_WORDS:
+            self.word_values = None
+
+
+def _first_of_each(known: dict[Key, TextColumn], later: dict[Key, TextColumn]) -> dict[Key, TextColumn]:
+    return known | {key: column for key, column in later.items() if key not in known}
+
+
+def _widen(ranges: dict[Key, Range], more: dict[Key, Range]) -> None:
+    for key, (low, high) in more.items():
+        known_low, known_high = ranges.get(key, (low, high))
+        ranges[key] = min(low, known_low), max(high, known_high)
+
+
+def find_spellings(column: TextColumn, candidates: Sequence[Spelling]) -> Evidence:
+    """Only which of the candidates fit a column."""
+    return Evidence(tuple(filter(column.fits, candidates)), present=int(column.weights.sum()))
+
+
+def examine(column: TextColumn, candidates: Sequence[Spelling], date_format: Spelling | None) -> Evidence:
+    """Which of the candidates fit a column and all else that tells its kind."""
+    evidence = find_spellings(column, candidates)
+    if not evidence.present:
+        return evidence
+    evidence.values = column.few_values()
+    evidence.plain = column.plain_numbers is not None
+    evidence.misfits = {spelling: column for spelling in candidates if spelling not in evidence.spellings}
+    if not evidence.spellings:
+        _count_words(evidence, column, date_format)
+    if column.are_digits or (not evidence.spellings and evidence.words < evidence.present):
+        _count_digits(evidence, column)
+    numbers = [spelling for spelling in evidence.spellings if spelling in NUMBERS]
+    if numbers and not evidence.plain:
+        evidence.currencies = {sign: column for sign in CURRENCIES if pc.match_substring(column.text, sign).true_count}
+    if len(numbers) > 1 and not column.are_digits:
+        _compare_decimal_marks(evidence, column)
+    _compare_dates(evidence, column)
+    return evidence
+
+
+def are_words(text: pa.Array, date_format: Spelling | None) -> np.ndarray:
+    """Which cells are neither numbers nor dates."""
+    words = ~NOT_PLAINLY_A_WORD.matches(text)
+    suspects = np.flatnonzero(~words)
+    for pattern in (NUMBER, DATE):
+        if len(suspects):
+            suspects = suspects[~pattern.matches(text.take(suspects))]
+    words[suspects] = True
+    return words if date_format is None else words & ~date_format.matches(text)
+
+
+def _count_words(evidence: Evidence, column: TextColumn, date_format: Spelling | None) -> None:
+    text = column.present
+    if date_format is None and not NOT_PLAINLY_A_WORD.matches(text).any():
+        evidence.words = evidence.present
+        words = text
+    else:
+        flags = are_words(text, date_format)
+        words = text.filter(pa.array(flags))
+        evidence.words = int(column.weights[flags].sum())
+        evidence.nearly = int(column.weights[flags][NEARLY.matches(words)].sum())
+    if evidence.words:
+        evidence.with_words = column
+    distinct = set(words[: 8 * MOST_FEW_WORDS].to_pylist())
+    if len(distinct) <= MOST_FEW_WORDS < len(words):
+        distinct = set(words.unique()[: MOST_FEW_WORDS + 1].to_pylist())
+    evidence.word_values = distinct if len(distinct) <= MOST_FEW_WORDS else None
+
+
+def _count_digits(evidence: Evidence, column: TextColumn) -> None:
+    text = column.present
+    weights = column.weights
+    if not column.are_digits:
+        flags = pc.ascii_is_decimal(text)
+        text = text.filter(flags)
+        weights = weights[flags.to_numpy(zero_copy_only=False)]
+    if not len(text):
+        return
+    widths = pc.binary_length(text).to_numpy()
+    evidence.digits = int(weights.sum())
+    evidence.widths = {int(widths.min()), int(widths.max())}
+    suspects = np.flatnonzero(pc.starts_with(text, "0").to_numpy(zero_copy_only=False) & (widths > 1))
+    if len(suspects):  # 00 is a way to write nothing, and no sign of a code
+        others = pc.binary_length(pc.ascii_ltrim(text.take(suspects), "0")).to_numpy() > 0
+        evidence.padded = int(weights[suspects[others]].sum())
+
+
+def _compare_decimal_marks(evidence: Evidence, column: TextColumn) -> None:
+    """Where both spellings fit, every point and comma could be either the decimal mark or between thousands."""
+    for spelling in NUMBERS:
+        has_mark = pc.match_substring(column.text, spelling.convention)
+        if has_mark.true_count:
+            sizes = abs(column.values(spelling).filter(has_mark).to_numpy())
+            evidence.doubtful_sizes[spelling.convention] = sizes.min(), sizes.max()
+            evidence.differences[frozenset([POINT, COMMA])] = column
+
+
+def _compare_dates(evidence: Evidence, column: TextColumn) -> None:
+    rivals = [spelling for spelling in evidence.spellings if spelling.convention and spelling not in NUMBERS]
+    if len(rivals) < 2:
+        return
+    for spelling in rivals:
+        ends = pc.min_max(column.values(spelling).cast(pa.int64())).as_py()
+        if ends["min"] is not None:
+            evidence.spans[spelling] = ends["min"], ends["max"]
+    for one, other in combinations(rivals, 2):
+        if not column.values(one).equals(column.values(other)):
+            evidence.differences[frozenset([one, other])] = column

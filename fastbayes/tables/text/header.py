@@ -1,0 +1,120 @@
+"""Tell the header from the titles above it and the rows below it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..matching import fold
+from ..spellings.recognising import is_date, is_number
+
+_TYPED_ROWS = 5  # the last ones, which show each column's kind
+
+
+class Row(NamedTuple):
+    cells: list[str]  # trimmed
+    lines: int  # of the file, up to its end
+    paragraph: int  # how many blank lines come before it
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+class FirstRows:
+    """The rows at the start of a file, without the blank ones."""
+
+    def __init__(self, rows: Sequence[Row], markers: frozenset[str]) -> None:
+        self.rows = rows
+        self.markers = markers
+        self.width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+        self.full_rows = [row for row in rows if len(row.cells) == self.width]
+        self.kinds = self._column_kinds()
+        self.first_of_data = next((place for place, row in enumerate(rows) if self.is_data(row)), len(rows))
+
+    def _kind(self, cell: str) -> str | None:
+        if cell.lower() in self.markers:
+            return None
+        return "number" if is_number(cell) else "date" if is_date(cell) else "word"
+
+    def _column_kinds(self) -> dict[int, str]:
+        """Of the columns that hold numbers or dates."""
+        last_rows = self.full_rows[len(self.full_rows) // 2 :][-_TYPED_ROWS:]
+        kinds = {}
+        for position in range(self.width):
+            seen = [kind for row in last_rows if (kind := self._kind(row.cells[position]))]
+            for kind in ("number", "date"):
+                if 2 * seen.count(kind) > len(seen):
+                    kinds[position] = kind
+        return kinds
+
+    @cached_property
+    def _values(self) -> list[Counter[str]]:
+        return [Counter(column) for column in zip(*(row.cells for row in self.full_rows))]
+
+    def recurs(self, row: Row, position: int) -> bool:
+        """Whether another row has this cell. A copy of the row does not count, since a header may come again."""
+        copies = 1 if self.width == 1 else sum(other.cells == row.cells for other in self.full_rows)
+        return self._values[position][row.cells[position]] > copies
+
+    def is_data(self, row: Row) -> bool:
+        """Whether a row is like the last ones: in its numbers and dates or, without any, in values that recur."""
+        if len(row.cells) != self.width:
+            return False
+        if self.kinds:
+            found = {position: self._kind(row.cells[position]) for position in self.kinds}
+            alike = [kind == self.kinds[position] for position, kind in found.items() if kind]
+        else:
+            repeating = [at for at, values in enumerate(self._values) if 2 * len(values) <= len(self.full_rows)]
+            alike = [self.recurs(row, position) for position in repeating if row.cells[position]]
+        return 2 * sum(alike) > len(alike)
+
+    def header(self) -> Row | None:
+        """The row that names the columns, from the file alone."""
+        above = self.rows[: self.first_of_data]
+        most_filled = max(row.filled for row in self.full_rows)
+        candidates = [row for row in above if len(row.cells) >= self.width]
+        if above and len(above) < len(self.rows) and len(above[-1].cells) == self.width - 1:
+            candidates.append(above[-1])  # R leaves the row names without a name
+        candidates = [row for row in candidates if 2 * row.filled >= most_filled]
+        has_only_titles = all(row.filled < most_filled - 1 for row in candidates)
+        if has_only_titles and len(above) < len(self.rows) and self._counts_up(self.rows[len(above)]):
+            return self.rows[len(above)]
+        if self.kinds:
+            return max(candidates, key=lambda row: (row.filled, row.paragraph), default=None)
+        full_enough = max(most_filled - 1, 2)  # an index may lack a name
+        return max(candidates, key=lambda row: min(row.filled, full_enough), default=None)
+
+    def _counts_up(self, row: Row) -> bool:
+        """Whether its numbers are names, such as years or pandas' 0, 1, 2."""
+        numbered = [position for position, cell in enumerate(row.cells) if is_number(cell)]
+        if not all(row.cells[position].isdecimal() for position in numbered):
+            return False
+        steps = {int(row.cells[after]) - int(row.cells[before]) for before, after in pairwise(numbered)}
+        if len(steps) != 1 or min(steps) < 1:
+            return False
+        first = int(row.cells[numbered[0]])
+        if first != 0 and first < 100:
+            return False
+        if len(numbered) > 2:
+            return True
+        return steps == {1} and not any(self.recurs(row, position) for position in range(self.width))
+
+    def header_naming(self, wanted: Sequence[str]) -> Row | None:
+        """The row that names most of these columns, among those that could be a header."""
+        names = set(map(fold, wanted))
+
+        def named(row: Row) -> list[int]:
+            return [position for position, cell in enumerate(row.cells) if cell and fold(cell) in names]
+
+        def could_be_header(place: int, row: Row) -> bool:
+            if len(row.cells) < self.width - 1 or not named(row):
+                return False
+            if not self.is_data(row):
+                return True
+            is_unique = any(not self.recurs(row, position) for position in named(row))
+            return place == self.first_of_data and (is_unique or len(named(row)) == row.filled)
+
+        candidates = [row for place, row in enumerate(self.rows) if could_be_header(place, row)]
+        return max(candidates, key=lambda row: (len(named(row)), row.filled), default=None)

@@ -1,0 +1,174 @@
+"""Where a text file's rows begin, and what their fields are called."""
+
+import csv
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ...errors import InputError, list_some, quote
+from ..files import File
+from ..matching import fold
+from ..memory import positional_names
+from ..options import SPACES, TextOptions, name_option
+from ..spellings.recognising import is_number
+from .chunks import BYTE_ORDER_MARK, LONGEST_ROW, Dialect, open_text, refuse_encoding
+from .header import FirstRows, Row
+from .quoting import end_of_lines
+from .separators import find_dialect, spaced_width
+
+_HEAD_LINES = 100
+_FIRST_READ = 2**15
+_ENOUGH_BYTES = 2**20  # where lines are long, a few of them will do
+_FEWEST_LINES = 3
+_FIELD_LIMIT = threading.Lock()  # the csv module has one limit for the whole process
+
+
+class Layout(NamedTuple):
+    dialect: Dialect
+    fields: tuple[str | None, ...]  # the name of each; none for R's row names, and after a closing separator
+    offset: int  # of the first row, in the text
+    first_line: int  # that row's, from 1
+    may_repeat: bool  # whether a later row with the same cells as the header is the header again
+    doubt: InputError | None = None  # why it may be wrong; it stands only for messages
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.fields if name is not None]
+
+
+class Head:
+    """The first lines of a file."""
+
+    def __init__(self, file: File, options: TextOptions) -> None:
+        self.file = file
+        self.options = options
+        with open_text(file, options.encoding) as stream:
+            text = _read_lines(stream)
+            self.mark_length = len(BYTE_ORDER_MARK) * text.startswith(BYTE_ORDER_MARK)
+            self.text = text[self.mark_length :]
+            if "\0" in self.text.decode():
+                raise refuse_encoding(file, options.encoding)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.text.strip()
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        return find_dialect(self.file, self.text, self.options)
+
+    @cached_property
+    def _first_rows(self) -> FirstRows:
+        chunk, end = self.dialect.cut(self.text, True, 1)
+        rows = _split(chunk.data, self.dialect.separator, self.dialect.quote if chunk.quoting else None)
+        if not rows and end < len(self.text):
+            raise self.dialect.refuse_record(self.text[end:], chunk.lines + 1)
+        if not rows:
+            raise InputError(f"The file {self.file.name} is empty.")
+        return FirstRows(rows, self.options.markers)
+
+    def layout(self, wanted: Sequence[str] = ()) -> Layout:
+        """The header is found from the file alone. Only if it has none of the `wanted` names do they find another."""
+        if self.options.header is False or isinstance(self.options.header, tuple):
+            return self._without_header(self.options.header or positional_names(self._first_rows.width))
+        layout = self._own_layout
+        if not wanted or (layout.doubt is None and _shares_names(layout.names, wanted)):
+            return layout
+        header = self._first_rows.header_naming(wanted)
+        return layout if header is None else self._below(header)
+
+    @cached_property
+    def _own_layout(self) -> Layout:
+        rows = self._first_rows
+        header = rows.header()
+        if header is not None:
+            return self._below(header)._replace(doubt=self._doubt_of_spaces(header))
+        first = rows.rows[rows.first_of_data] if rows.first_of_data < len(rows.rows) else rows.full_rows[0]
+        if self.options.header is True:
+            return self._below(first)
+        doubt = InputError(
+            f"{self.file.name} seems to have no header: its first row, {list_some(first.cells, 5)}, looks like the "
+            "others. Give the header option False or a list of names (--no-header or --header A,B,C on the command "
+            "line), or True if that row is the header (--header true)."
+        )
+        return self._below(first)._replace(doubt=doubt)
+
+    def _doubt_of_spaces(self, header: Row) -> InputError | None:
+        if self.options.separator or len(header.cells) > 1 or self.dialect.separator == " ":
+            return None
+        words = len(header.cells[0].split())
+        if words < 2 or spaced_width(self.text) not in (words, words + 1):
+            return None
+        return InputError(
+            f"{self.file.name} has one column, {quote(header.cells[0])}, unless spaces part its columns. Say which "
+            f"with {name_option('separator')}: '{SPACES}' if they do, and ',' if not."
+        )
+
+    def _without_header(self, names: Sequence[str]) -> Layout:
+        width = self._first_rows.width
+        if len(names) != width:
+            raise InputError(
+                f"The header option gives {len(names):,} names, but {self.file.name} has {width:,} columns."
+            )
+        return Layout(self.dialect, tuple(names), self.mark_length, 1, may_repeat=self.options.header is not False)
+
+    def _below(self, header: Row) -> Layout:
+        first_rows = self._first_rows
+        below = [row.cells for row in first_rows.full_rows if row.lines > header.lines]
+        fields: list[str | None] = list(header.cells)
+        while below and len(fields) > first_rows.width and not fields[-1]:
+            fields.pop()
+        if below and len(fields) == first_rows.width - 1:
+            if not any(cells[-1] for cells in below):
+                fields.append(None)
+            elif len({cells[0] for cells in below}) == len(below):
+                fields.insert(0, None)
+        offset = self.mark_length + sum(map(len, self.text.splitlines(keepends=True)[: header.lines]))
+        return Layout(self.dialect, tuple(fields), offset, header.lines + 1, self._may_repeat(header))
+
+    def _may_repeat(self, header: Row) -> bool:
+        """Not if the names could be one row's values."""
+        if len(header.cells) == 1 or all(is_number(cell) or not cell for cell in header.cells):
+            return False
+        rows = self._first_rows
+        return len(header.cells) != rows.width or not all(rows.recurs(header, at) for at in range(rows.width))
+
+
+def _shares_names(names: Sequence[str], wanted: Sequence[str]) -> bool:
+    return not set(names).isdisjoint(wanted) or not set(map(fold, names)).isdisjoint(map(fold, wanted))
+
+
+def _read_lines(stream: pa.NativeFile) -> bytes:
+    text = b""
+    while True:
+        wanted = max(_FIRST_READ, 3 * len(text))
+        more = stream.read(wanted)
+        text += more
+        complete = len(more) < wanted
+        lines = (text if complete else text[: end_of_lines(text, len(text))]).splitlines(keepends=True)
+        filled = [number for number, line in enumerate(lines[: 100 * _HEAD_LINES], 1) if not line.isspace()]
+        has_enough = len(filled) >= _HEAD_LINES or (len(text) >= _ENOUGH_BYTES and len(filled) >= _FEWEST_LINES)
+        if complete or has_enough or len(text) > LONGEST_ROW:
+            return b"".join(lines[: filled[:_HEAD_LINES][-1]] if filled else lines)
+
+
+def _split(text: bytes, separator: str, quote_character: str | None) -> list[Row]:
+    lines = [line.decode() for line in text.splitlines(keepends=True)]
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote_character)
+    rows = []
+    paragraph = 0
+    with _FIELD_LIMIT:
+        limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
+        try:
+            for fields in reader:
+                cells = list(map(str.strip, fields))
+                if any(cells):
+                    rows.append(Row(cells, reader.line_num, paragraph))
+                else:
+                    paragraph += 1
+        finally:
+            csv.field_size_limit(limit)
+    return rows

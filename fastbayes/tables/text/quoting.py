@@ -1,0 +1,118 @@
+"""Find where quoted cells begin and end.
+
+Arrow's parser is lenient: from a quote that is never closed, it takes everything up to the next one as a cell, and
+says nothing. So it is given only records whose quotes are sound.
+"""
+
+import functools
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+_LINE_ENDS = b"\r\n"
+_LINE_END = re.compile(rb"\r\n?|\n")
+
+
+def end_of_lines(data: bytes, limit: int) -> int:
+    """Where the last whole line before `limit` ends."""
+    # A carriage return at the very end may be the first half of a line end.
+    return data.rfind(b"\n", 0, limit) + 1 or data.rfind(b"\r", 0, min(limit, len(data) - 1)) + 1
+
+
+class Quoting:
+    """The cells of text with one quote character, between any of some separators."""
+
+    def __init__(self, separators: str, quote: str) -> None:
+        self.separators = separators.encode()
+        self.quote = quote.encode()
+        mark = re.escape(self.quote)
+        ends = re.escape(self.separators) + _LINE_ENDS
+        padding = b"" if " " in separators else b" *+"
+        forms = [
+            rb"%b(?P<doubled>(?:[^%b]++|%b%b)*+)%b" % ((mark,) * 5),  # "5"" pipe", as RFC 4180 has it
+            rb"%b(?P<escaped>(?:[^%b\\]++|\\.)*+)%b" % ((mark,) * 3),  # "5\" pipe", by R and Spark
+            rb"(?P<typed>%b[^%b%b]*+%b[^%b]*+)" % (mark, mark, ends, mark, ends),  # "Big" Joe
+        ]
+        cell = rb"%b(?:%b)%b(?![^%b])" % (padding, b"|".join(forms), padding, ends)
+        self._quoted = re.compile(rb"(?<![^%b])%b" % (ends, cell), re.DOTALL)
+        any_cell = rb"(?:%b|(?!%b%b)[^%b]*+)" % (re.sub(rb"\?P<\w+>", b"?:", cell), padding, mark, ends)
+        record = rb"(?:%b[%b])*+%b(?:\r\n?|\n|\Z)" % (any_cell, re.escape(self.separators), any_cell)
+        self._records = re.compile(rb"(?:%b)*+" % record, re.DOTALL)
+
+    def strict_end(self, data: bytes, end: int) -> int | None:
+        """Where the last whole record before `end` ends, if all quotes are as RFC 4180 has them.
+
+        Programs write such files, and this is ten times as fast as `lenient_end`.
+        """
+        codes = np.frombuffer(data, np.uint8, end)
+        quotes = np.flatnonzero(codes == ord(self.quote))
+        outside = np.empty_like(quotes)
+        np.subtract(quotes[0::2], 1, out=outside[0::2])
+        np.add(quotes[1::2], 1, out=outside[1::2])
+        neighbours = codes.take(outside, mode="clip")  # at either end of the data, the quote itself
+        if neighbours.tobytes().translate(None, self.separators + self.quote + _LINE_ENDS):
+            return None
+        before = len(quotes)
+        while before % 2:
+            end = end_of_lines(data, int(quotes[before - 1]))
+            before = int(quotes.searchsorted(end))
+        return end
+
+    def lenient_end(self, data: bytes, end: int) -> int:
+        """Where the records before `end` stop being whole and readable."""
+        found = self._records.match(data, 0, end)
+        return found.end() if found else 0
+
+    def tidied(self, data: bytes) -> bytes:
+        """Whole records, with each quoted cell written as RFC 4180 has it."""
+        return self._quoted.sub(self._tidied_cell, data)
+
+    def _tidied_cell(self, found: re.Match[bytes]) -> bytes:
+        mark = self.quote
+        if found["doubled"] is not None:
+            return mark + found["doubled"] + mark
+        if found["escaped"] is not None:
+            value = re.sub(rb"\\([\\%b])" % re.escape(mark), rb"\1", found["escaped"])
+        else:
+            value = found["typed"].rstrip(b" ")
+            value = value[1:-1] if value.endswith(mark) and value[1:-1].count(mark) % 2 == 0 else value
+        return mark + value.replace(mark, 2 * mark) + mark
+
+    def hollowed(self, data: bytes) -> bytes:
+        """The text with a letter in place of whatever is quoted."""
+        return self._quoted.sub(lambda _: self.quote + b"x" + self.quote, data)
+
+    def split_at_quoted_cells(self, data: bytes) -> Iterator[tuple[bytes, bytes]]:
+        """Pairs of some text outside quotes, and the quoted cell that follows it."""
+        start = 0
+        for found in self._quoted.finditer(data):
+            yield data[start : found.start()], found[0]
+            start = found.end()
+        yield data[start:], b""
+
+    def has_loose_quotes(self, data: bytes) -> bool:
+        """Whether some quote is where no program that quotes its cells would leave it."""
+        rest = self._quoted.sub(lambda found: found["typed"] or b"", data)
+        return self.quote in rest
+
+    def has_line_end_in_quotes(self, data: bytes) -> bool:
+        """Of text whose quotes are as RFC 4180 has them."""
+        codes = np.frombuffer(data, np.uint8)
+        quotes = np.flatnonzero(codes == ord(self.quote))
+        line_ends = np.flatnonzero(codes == ord(b"\n" if b"\n" in data else b"\r"))
+        return bool((quotes.searchsorted(line_ends) % 2).any())
+
+    def cells_of_several_lines(self, data: bytes) -> Iterator[tuple[int, int]]:
+        """Where each begins, and how many separators it holds if every one of its lines is shaped like a row."""
+        for found in self._quoted.finditer(data):
+            cell = found[0]
+            if b"\n" in cell or b"\r" in cell:
+                first = end_of_lines(data, found.start())
+                after = _LINE_END.search(data, found.end())
+                lines = data[first : after.start() if after else len(data)].splitlines()
+                widths = {line.count(self.separators) for line in lines if line.strip()}
+                yield found.start(), cell.count(self.separators) if len(widths) == 1 else 0
+
+
+quoting_for = functools.cache(Quoting)

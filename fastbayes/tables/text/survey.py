@@ -1,0 +1,82 @@
+"""The evidence of a table's columns, gathered block by block."""
+
+from collections.abc import Iterable, Mapping
+
+from ..options import TextOptions
+from ..spellings.numbers import INTEGER
+from ..spellings.spelling import Spelling
+from ..table import Request, Role
+from .column import TextColumn
+from .deciding import Setting, candidates_for, decide, proven_conventions
+from .evidence import Evidence, examine, find_spellings
+
+Question = tuple[int, Role]  # a column's position, and what it is examined for
+
+_EXAMINED_AS = {Role.NUMBER: Role.ANY, Role.VALUE: Role.ANY}
+_AS_IT_IS = (Role.STATE, Role.VERBATIM)
+
+
+class NeedsAllColumns(Exception):
+    """A column could be read two ways, and the others may tell which."""
+
+
+def questions_of(positions: Iterable[int], roles: Iterable[Role]) -> set[Question]:
+    return {
+        (position, _EXAMINED_AS.get(role, role)) for position, role in zip(positions, roles) if role not in _AS_IT_IS
+    }
+
+
+class Survey:
+    """`stored` holds the positions of all the columns that are in the files, and `separator` is theirs."""
+
+    def __init__(self, options: TextOptions, stored: range, separator: str) -> None:
+        self.options = options
+        self.stored = stored
+        self.separator = separator
+        self.found: dict[Question, Evidence] = {}
+
+    def continued(self) -> "Survey":
+        """A copy, to which the evidence for further questions can be added."""
+        survey = Survey(self.options, self.stored, self.separator)
+        survey.found = dict(self.found)
+        return survey
+
+    def examine(self, columns: Mapping[int, TextColumn], questions: Iterable[Question]) -> dict[Question, Evidence]:
+        """One block's evidence. It may be called on any thread."""
+        return {(position, role): self._examine(columns[position], position, role) for position, role in questions}
+
+    def _examine(self, column: TextColumn, position: int, role: Role) -> Evidence:
+        if role is Role.COPY:
+            spellings = () if column.whole_numbers is None else (INTEGER,)
+            return Evidence(spellings, present=len(column.cells) - column.cells.null_count)
+        so_far = self.found.get((position, role))
+        candidates = candidates_for(role, self.options) if so_far is None else so_far.spellings
+        if role is Role.CATEGORY:
+            return find_spellings(column, candidates)
+        return examine(column, candidates, self.options.date_format)
+
+    def add(self, block: Mapping[Question, Evidence]) -> None:
+        for question, evidence in block.items():
+            if question in self.found:
+                self.found[question].add(evidence)
+            else:
+                self.found[question] = evidence
+
+    def decide(self, request: Request) -> list[Spelling | None]:
+        """How each requested column is read, if no rows follow those seen."""
+        return [self._decide(request, place) for place in range(len(request.names))]
+
+    def _decide(self, request: Request, place: int) -> Spelling | None:
+        role = request.roles[place]
+        evidence = self.found.get((int(request.positions[place]), _EXAMINED_AS.get(role, role)))
+        if evidence is None:
+            return None
+        if role is Role.COPY:
+            return INTEGER if evidence.spellings and evidence.present else None
+        return decide(evidence, Setting(role, request.known_range(place), self.options, self.separator, self._proven))
+
+    def _proven(self) -> set[str]:
+        columns = [self.found.get((position, Role.ANY)) for position in self.stored]
+        if None in columns:
+            raise NeedsAllColumns
+        return proven_conventions(filter(None, columns))

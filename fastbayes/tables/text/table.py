@@ -1,0 +1,232 @@
+"""A table of one or more text files.
+
+Rows are handed on as they are read, by the evidence so far. If a later block overturns a decision, the rest of the
+file is surveyed and the job starts again, so the result never depends on where in the file an odd cell lies.
+"""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ...errors import InputError, quote
+from ...threads import ordered_map
+from ..batch import Batch
+from ..files import File, refuse_absent_column
+from ..markers import Markers
+from ..matching import Matcher
+from ..options import TextOptions
+from ..partitions import Partitions
+from ..spellings.spelling import Spelling
+from ..streams import empty_batch
+from ..table import ReadAgain, Request, Role, Table
+from .blocks import Block
+from .column import TextColumn
+from .deciding import read
+from .evidence import Evidence
+from .layout import Head, Layout
+from .rows import FileRows
+from .survey import NeedsAllColumns, Question, Survey, questions_of
+
+MOST_HELD_BYTES = 2**29  # of text. Parsed, it takes about twice as much
+
+Spellings = list[Spelling | None]
+
+
+class _Piece(NamedTuple):
+    file: int
+    block: Block
+    columns: dict[int, TextColumn]  # by position in the table
+
+
+_Examined = tuple[_Piece, dict[Question, Evidence]]
+
+
+class TextTable(Table):
+    is_text = True
+
+    def __init__(self, files: list[File], options: TextOptions, origin: str) -> None:
+        self.options = options
+        self.origin = origin
+        self.markers = Markers(options.markers)
+        self._all_files = files
+        self._wanted: Sequence[str] = ()
+        self._holds = False  # whether a job reads it twice
+        self._open()
+
+    def _open(self) -> None:
+        self._versions = [file.version() for file in self._all_files]
+        heads = [Head(file, self.options) for file in self._all_files]
+        self._heads = [head for head in heads if not head.is_empty]
+        if not self._heads:
+            raise InputError(f"The file {self._all_files[0].name} is empty.")
+        self.partitions = Partitions([head.file for head in self._heads])
+        self._adopt(self._find_layouts())
+
+    def _find_layouts(self) -> list[Layout]:
+        first = self._heads[0].layout(self._wanted)
+        names = self._wanted if first.doubt else first.names
+        return [first, *(head.layout(names) for head in self._heads[1:])]
+
+    def _adopt(self, layouts: list[Layout]) -> None:
+        self._layouts = layouts
+        self._rows = [FileRows(layout, self.options) for layout in layouts]
+        stored = layouts[0].names
+        self._fields = [_match_fields(layout, stored) for layout in layouts]  # by position, for each file
+        self.names = (*stored, *(key for key in self.partitions.keys if key not in stored))
+        separator = layouts[0].dialect.separator if len(layouts[0].fields) > 1 else ""
+        self._survey = Survey(self.options, range(len(stored)), separator)  # of the whole table
+        self._examines_all = False
+        self._held: list[_Piece] | None = None
+
+    def expect(self, names: Sequence[Any]) -> None:
+        self._wanted = list(map(str, names)) or self._wanted
+        if [file.version() for file in self._all_files] != self._versions:
+            self._open()
+        layouts = self._find_layouts()
+        if layouts != self._layouts:
+            self._adopt(layouts)
+        for layout in layouts:
+            if layout.doubt:
+                raise InputError(*layout.doubt.args)
+
+    def local_files(self) -> Sequence[str]:
+        return [path for file in self._all_files if (path := file.local_path)]
+
+    def rereadable(self) -> Table:
+        self._holds = sum(size for size, _ in self._versions) <= MOST_HELD_BYTES
+        return self
+
+    def settle(self, request: Request) -> None:
+        self.rereadable()
+        while True:
+            survey = self._survey.continued()
+            for _, evidence in self._examined(request, survey):
+                survey.add(evidence)
+            self._survey = survey
+            try:
+                survey.decide(request)
+                return
+            except NeedsAllColumns:
+                self._examines_all = True
+
+    def _read(self, request: Request) -> Iterator[Batch]:
+        start = 0
+        for batch in ordered_map(functools.partial(self._batch, request), self._decided(request)):
+            batch.start = start
+            start += batch.rows
+            yield batch
+        if not start:
+            yield empty_batch([pa.string()] * len(request.names), request, self.origin)
+
+    def _decided(self, request: Request) -> Iterator[tuple[_Piece, Spellings]]:
+        """Each piece that has rows, with how to read it."""
+        survey = self._survey.continued()
+        examined = self._examined(request, survey)
+        decided = None
+        for piece, evidence in examined:
+            survey.add(evidence)
+            if not piece.block.rows:
+                continue
+            try:
+                spellings = survey.decide(request)
+            except NeedsAllColumns:
+                self._examines_all = True
+                raise ReadAgain from None
+            except InputError:
+                if not evidence:  # the whole table had been surveyed
+                    raise
+                break
+            if decided not in (None, spellings):
+                break
+            decided = spellings
+            yield piece, spellings
+        else:
+            self._survey = survey
+            return
+        for _, evidence in examined:
+            survey.add(evidence)
+        self._survey = survey
+        raise ReadAgain
+
+    def _examined(self, request: Request, survey: Survey) -> Iterator[_Examined]:
+        """Each piece, with its evidence for those questions that the survey has no answer to."""
+        stored = survey.stored
+        positions = {position for position in request.positions.tolist() if position in stored}
+        for fields, rows in zip(self._fields, self._rows):
+            for position in positions - fields.keys():
+                raise refuse_absent_column(self.names[position], rows.name)
+        questions = {own for own in questions_of(request.positions.tolist(), request.roles) if own[0] in stored}
+        if self._examines_all:
+            questions |= {(position, Role.ANY) for position in stored}
+        questions -= survey.found.keys()
+        needed = stored if self._holds or self._examines_all else positions
+
+        def examine(piece: _Piece) -> _Examined:
+            return piece, survey.examine(piece.columns, questions)
+
+        if self._held is not None:
+            return ordered_map(examine, self._held)
+        return self._parsed(sorted(needed), examine)
+
+    def _parsed(self, positions: list[int], examine: Callable[[_Piece], _Examined]) -> Iterator[_Examined]:
+        def prepare(file: int, block: Block) -> _Examined:
+            return examine(self._piece(file, positions, block))
+
+        held: list[_Piece] | None = [] if self._holds else None
+        held_bytes = 0
+        self.blank_rows = 0
+        for file, rows in enumerate(self._rows):
+            fields = [self._fields[file][position] for position in positions if position in self._fields[file]]
+            for piece, evidence in rows.blocks(fields, functools.partial(prepare, file)):
+                self.blank_rows += piece.block.blank_rows
+                held_bytes += piece.block.size
+                if held is not None and held_bytes <= MOST_HELD_BYTES:
+                    held.append(piece)
+                else:
+                    held = None
+                yield piece, evidence
+        self._held = held
+        self._holds = held is not None
+
+    def _piece(self, file: int, positions: list[int], block: Block) -> _Piece:
+        columns = {}
+        for position in positions:
+            field = self._fields[file].get(position)
+            cells = pa.nulls(block.rows, pa.string()) if field is None else block.cells[field]
+            name_cell = functools.partial(_name_cell, block, cells, self.names[position])
+            columns[position] = TextColumn(cells, self.markers, name_cell)
+        return _Piece(file, block, columns)
+
+    def _batch(self, request: Request, decided: tuple[_Piece, Spellings]) -> Batch:
+        piece, spellings = decided
+        columns = []
+        for position, role, spelling in zip(request.positions.tolist(), request.roles, spellings):
+            if position in self._survey.stored:
+                columns.append(read(piece.columns[position], spelling, role))
+            else:
+                columns.append(self.partitions.repeated(self.names[position], role, piece.file, piece.block.rows))
+        return Batch(columns, request.names, 0, piece.block.place(self.options.markers))
+
+
+def _name_cell(block: Block, cells: pa.Array, name: str, row: int) -> str:
+    return Batch([cells], [name], 0, block.place(frozenset())).name_cell(0, row)
+
+
+def _match_fields(layout: Layout, stored: list[str]) -> dict[int, int]:
+    """Which of a file's fields holds each of the table's columns. Those that are new are added to `stored`."""
+    named = [field for field, name in enumerate(layout.fields) if name is not None]
+    if layout.names == stored[: len(named)]:
+        return dict(enumerate(named))
+    matcher = Matcher(list(stored))
+    fields: dict[int, int] = {}
+    for field, name in zip(named, layout.names):
+        position = matcher.find(name)
+        if position is None:
+            position = len(stored)
+            stored.append(name)
+        if position in fields and name:
+            raise InputError(f"More than one column of {layout.dialect.file.name} is called {quote(name)}. Rename one.")
+        fields[position] = field
+    return fields
