@@ -18,6 +18,7 @@ from .files import ARROW, FORMATS, PARQUET, TEXT, split_suffix
 from .spellings.recognising import NUMBER
 
 _UNWRITABLE = (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError)
+_SAMPLED_CELLS = 2**12
 _FORMULA = r"^\s*[-=+@]\s*\S"
 
 
@@ -46,7 +47,7 @@ def write_batches(
         first = next(batches)
         stream = stack.enter_context(pa.output_stream(temporary, compression=codec))
         with _naming_columns(first, kind):
-            writer = stack.enter_context(_open_writer(stream, first.schema, kind, suffix, plain))
+            writer = stack.enter_context(_open_writer(stream, first, kind, suffix, plain))
         for batch in chain([first], batches):
             with _naming_columns(batch, kind):
                 writer.write_batch(batch if batch.schema == first.schema else batch.cast(first.schema))
@@ -61,7 +62,7 @@ def _naming_columns(batch: pa.RecordBatch, kind: str) -> Iterator[None]:
         for position, field in enumerate(batch.schema):
             column = batch.select([position])
             try:
-                with _open_writer(pa.MockOutputStream(), column.schema, kind, "", ()) as writer:
+                with _open_writer(pa.MockOutputStream(), column, kind, "", ()) as writer:
                     writer.write_batch(column)
             except _UNWRITABLE:
                 raise _refuse_column(field, kind) from error
@@ -73,14 +74,15 @@ def _refuse_column(field: pa.Field, kind: str) -> InputError:
     return InputError(f"{title} cannot hold column {quote(field.name)}, of type {field.type}. Write {other}.")
 
 
-def _open_writer(stream: pa.NativeFile, schema: pa.Schema, kind: str, suffix: str, plain: Container[str]) -> Any:
+def _open_writer(stream: pa.NativeFile, first: pa.RecordBatch, kind: str, suffix: str, plain: Container[str]) -> Any:
+    schema = first.schema
     if kind == PARQUET:
         import pyarrow.parquet as pq
 
         # Floats such as probabilities seldom repeat and hardly compress: trying to only costs time.
         floats = {field.name for field in schema if pa.types.is_floating(field.type)}
         codecs = {name: "none" if name in floats else "snappy" for name in schema.names}
-        coded = list(codecs.keys() - floats)
+        coded = [name for name, cells in zip(schema.names, first.columns) if name not in floats and _repeats(cells)]
         writer = pq.ParquetWriter(stream, schema, use_dictionary=coded, compression=codecs, store_schema=False)
         stored = pa.schema(f.with_type(getattr(f.type, "value_type", f.type)) if f.name in plain else f for f in schema)
         writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(stored.serialize())})
@@ -91,6 +93,13 @@ def _open_writer(stream: pa.NativeFile, schema: pa.Schema, kind: str, suffix: st
 
     options = csv.WriteOptions(delimiter="," if suffix in ("", ".csv") else "\t", batch_size=2**14)
     return csv.CSVWriter(stream, schema, write_options=options)
+
+
+def _repeats(cells: pa.Array) -> bool:
+    """Whether a dictionary is likely to pay. For ids, trying one takes as long as the rest of the writing."""
+    if len(cells) < _SAMPLED_CELLS or not (is_text(cells.type) or pa.types.is_integer(cells.type)):
+        return True
+    return len(cells[:_SAMPLED_CELLS].unique()) < 0.98 * _SAMPLED_CELLS
 
 
 def _writable(batch: pa.RecordBatch, kind: str, raw: bool) -> pa.RecordBatch:

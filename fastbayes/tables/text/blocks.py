@@ -1,6 +1,6 @@
 """Parse a chunk of a text file into columns of text, without the rows that are no records."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,28 @@ from ..matching import fold
 from ..options import name_option
 from .chunks import Chunk, refuse_encoding
 from .layout import Layout
+from .quoting import Text
 
 
 class Block:
-    """The rows of one chunk. `cells` has the columns that were asked for, and the first one, by field."""
+    """The rows of one chunk. `cells` has the columns that were asked for, and the first one, by field.
+
+    They are text. Those of the fields in `decimals` are floats, unless some cell of theirs is no plain number.
+    """
 
     earlier_rows = 0  # of its file; known once the blocks before it have been parsed
 
     def __init__(
-        self, layout: Layout, chunk: Chunk, fields: Iterable[int], keeps_blank_rows: Callable[[], bool]
+        self,
+        layout: Layout,
+        chunk: Chunk,
+        fields: Iterable[int],
+        decimals: Collection[int],
+        keeps_blank_rows: Callable[[], bool],
     ) -> None:
         self.layout = layout
         self.size = len(chunk.data)
-        self.cells = parse(layout, chunk, {0, *fields, *_closing_field(layout)})
+        self.cells = parse(layout, chunk, {0, *fields, *_closing_field(layout)}, decimals)
         self.parsed_rows = len(self.cells[0])
         self.blank_rows = 0  # that were skipped
         self._kept: np.ndarray | None = None
@@ -54,7 +63,8 @@ class Block:
 
     def _drop_other_rows(self, chunk: Chunk, keeps_blank_rows: Callable[[], bool]) -> None:
         width = len(self.layout.fields)
-        every = self.cells if len(self.cells) == width else parse(self.layout, chunk, range(width))
+        has_all_text = [cells.type for cells in self.cells.values()] == [pa.string()] * width
+        every = self.cells if has_all_text else parse(self.layout, chunk, range(width))
         columns = [every[field] for field in range(width)]
         dropped = _repeated_headers(columns, self.layout)
         blank = blank_rows(columns)
@@ -71,8 +81,8 @@ def _closing_field(layout: Layout) -> list[int]:
     return [len(layout.fields) - 1] if layout.fields[-1] is None else []
 
 
-def parse(layout: Layout, chunk: Chunk, fields: Iterable[int]) -> dict[int, pa.Array]:
-    """These fields of every row, as text. A cell is null if nothing at all is written there."""
+def parse(layout: Layout, chunk: Chunk, fields: Collection[int], decimals: Collection[int] = ()) -> dict[int, pa.Array]:
+    """These fields of every row. A cell is null if nothing at all is written there."""
     dialect = layout.dialect
     ragged = []
 
@@ -83,7 +93,7 @@ def parse(layout: Layout, chunk: Chunk, fields: Iterable[int]) -> dict[int, pa.A
         return "error"
 
     names = [str(field) for field in range(len(layout.fields))]
-    types = {names[field]: pa.string() for field in fields}
+    types = {names[field]: pa.float64() if field in decimals else pa.string() for field in fields}
     reading = pa.csv.ReadOptions(use_threads=False, block_size=len(chunk.data) + 1, column_names=names)
     parsing = pa.csv.ParseOptions(
         delimiter=dialect.separator,
@@ -93,6 +103,7 @@ def parse(layout: Layout, chunk: Chunk, fields: Iterable[int]) -> dict[int, pa.A
         invalid_row_handler=skip_if_blank,
     )
     converting = pa.csv.ConvertOptions(
+        check_utf8=not chunk.data.isascii(),
         column_types=types,
         include_columns=list(types),
         null_values=[""],
@@ -101,10 +112,12 @@ def parse(layout: Layout, chunk: Chunk, fields: Iterable[int]) -> dict[int, pa.A
     )
     with dialect.file.reading("a table"):
         try:
-            table = pa.csv.read_csv(pa.BufferReader(chunk.data), reading, parsing, converting)
+            table = pa.csv.read_csv(pa.BufferReader(pa.py_buffer(chunk.data)), reading, parsing, converting)
         except (pa.ArrowInvalid, UnicodeError) as error:
             if ragged:
                 raise _refuse_ragged(layout, chunk, ragged[0]) from None
+            if decimals:
+                return parse(layout, chunk, fields)
             if not _is_utf8(chunk.data):
                 raise refuse_encoding(dialect.file, dialect.encoding) from error
             raise
@@ -115,7 +128,7 @@ def _in_one_piece(cells: pa.ChunkedArray) -> pa.Array:
     return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
-def _is_utf8(data: bytes) -> bool:
+def _is_utf8(data: Text) -> bool:
     try:
         data.decode()
     except UnicodeError:
@@ -154,6 +167,8 @@ def _as_in_a_header(names: Iterable[str]) -> pa.Array:
 
 def _may_have_other_rows(first_cells: pa.Array, layout: Layout) -> bool:
     """Whether some row begins as a blank row or a header would. Only then are all columns needed."""
+    if first_cells.type != pa.string():
+        return first_cells.null_count > 0
     if first_cells.null_count or pc.utf8_is_space(first_cells).true_count:
         return True
     names = layout.names if layout.may_repeat else []

@@ -12,7 +12,8 @@ import pyarrow as pa
 from ...errors import InputError, quote
 from ..files import File
 from ..options import name_option
-from .quoting import Quoting, end_of_lines, quoting_for
+from .quote_masks import in_slices
+from .quoting import Quoting, Text, end_of_lines, quoting_for
 
 CHUNK_BYTES = 2**22
 LONGEST_ROW = 2**26
@@ -22,11 +23,12 @@ _RUN_OF_SPACES = re.compile(rb"[ \t]+")
 
 
 class Chunk(NamedTuple):
-    data: bytes  # in UTF-8
-    quoting: Quoting | None  # none unless it has quoted cells
-    strict: bool  # whether its quotes were all as RFC 4180 has them
+    data: Text
     first_line: int  # from 1
     lines: int
+    quoting: Quoting | None = None  # none unless it has quoted cells
+    is_strict: bool = True  # whether its quotes were all as RFC 4180 has them
+    may_span_lines: bool = False  # whether a cell may have several lines
 
 
 class SwallowedRows:
@@ -47,9 +49,7 @@ class SwallowedRows:
         return None if self.cleared else self._line
 
     def search(self, chunk: Chunk) -> None:
-        if self.cleared or chunk.quoting is None:
-            return
-        if chunk.strict and not chunk.quoting.has_line_end_in_quotes(chunk.data):
+        if self.cleared or chunk.quoting is None or not chunk.may_span_lines:
             return
         for start, separators in chunk.quoting.cells_of_several_lines(chunk.data):
             if separators < self.fewest_separators:
@@ -99,7 +99,7 @@ class Dialect:
         swallowed = SwallowedRows(1)
         try:
             for chunk in quoted.chunks(0, 1, tidy=False):
-                if chunk.quoting and not chunk.strict and chunk.quoting.has_loose_quotes(chunk.data):
+                if chunk.quoting and not chunk.is_strict and chunk.quoting.has_loose_quotes(chunk.data):
                     return ""
                 swallowed.search(chunk)
         except BrokenRecord:
@@ -110,43 +110,46 @@ class Dialect:
         """From an offset in the text, where that line begins."""
         with open_text(self.file, self.encoding) as stream:
             stream.read(offset)
-            rest = b""
-            while True:
-                wanted = max(CHUNK_BYTES, len(rest))
-                data = stream.read(wanted)
-                complete = len(data) < wanted
-                data = _without_byte_order_marks(rest + data)
-                chunk, end = self.cut(data, complete, first_line, tidy)
-                rest = data[end:]
-                if end:
+            rest: Text = b""
+            room = self.file.version()[0] + 1  # a small file needs no large buffer
+            complete = False
+            while not complete:
+                data = bytearray(len(rest) + max(min(CHUNK_BYTES, room), len(rest)))
+                data[: len(rest)] = rest
+                length = len(rest) + stream.readinto(memoryview(data)[len(rest) :])
+                complete = length < len(data)
+                del data[length:]
+                chunk, rest = self.cut(_without_byte_order_marks(data), complete, first_line, tidy)
+                if chunk.data:
                     yield chunk
                 first_line += chunk.lines
+                room = CHUNK_BYTES
                 if (complete and rest) or len(rest) > LONGEST_ROW:
                     raise self.refuse_record(rest, first_line)
-                if complete:
-                    return
 
-    def cut(self, data: bytes, complete: bool, first_line: int, tidy: bool = True) -> tuple[Chunk, int]:
-        """The whole records at the start of some text, and where they end. `complete` says that no text follows."""
+    def cut(self, data: bytearray, complete: bool, first_line: int, tidy: bool = True) -> tuple[Chunk, Text]:
+        """Take the whole records from the start of some text, and give the rest. `complete` says that none follows."""
         end = len(data) if complete else end_of_lines(data, len(data))
         quoting = None
-        strict = True
+        is_strict = True
+        may_span_lines = False
         if (self._quote or '"').encode() in data and self.quote:
             quoting = quoting_for(" \t" if self.aligned else self.separator, self.quote)
-            strict_end = quoting.strict_end(data, end)
-            if strict_end is None or (complete and strict_end < end):
-                strict = False
+            masks = quoting.masks(data, end)
+            is_strict = masks.are_strict and not (complete and masks.ends_in_quotes)
+            may_span_lines = masks.has_quoted_line_end or not is_strict
+            if not is_strict:
                 end = quoting.lenient_end(data, end)
-            else:
-                end = strict_end
-        records = data[:end]
-        if quoting and tidy and not strict:
-            records = quoting.tidied(records)
+            elif masks.ends_in_quotes:
+                end = masks.end_of_records()
+        rest = data[end:]
+        del data[end:]  # a slice would be a copy
+        records = quoting.tidied(data) if quoting and tidy and not is_strict else data
         if self.aligned:
             records = _with_single_spaces(records, quoting)
-        return Chunk(records, quoting, strict, first_line, count_lines(records)), end
+        return Chunk(records, first_line, count_lines(records), quoting, is_strict, may_span_lines), rest
 
-    def refuse_record(self, rest: bytes, line: int) -> BrokenRecord:
+    def refuse_record(self, rest: Text, line: int) -> BrokenRecord:
         start = rest[:400].splitlines()[0].decode(errors="replace")
         if not self.quote or self.quote.encode() not in rest:
             return BrokenRecord(f"Line {line:,} of {self.file.name} is longer than {LONGEST_ROW >> 20} MiB, the limit.")
@@ -156,25 +159,25 @@ class Dialect:
         )
 
 
-def count_lines(data: bytes) -> int:
+def count_lines(data: Text) -> int:
     line_end = b"\n" if b"\n" in data else b"\r"
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(line_end)))
+    return sum(int(np.count_nonzero(part == ord(line_end))) for _, part in in_slices(np.frombuffer(data, np.uint8)))
 
 
-def _without_byte_order_marks(data: bytes) -> bytes:
+def _without_byte_order_marks(data: bytearray) -> bytearray:
     """Where files were joined, each may have brought one."""
     if BYTE_ORDER_MARK[:1] not in data:  # the search for one byte is far faster
         return data
     return data.removeprefix(BYTE_ORDER_MARK).replace(b"\n" + BYTE_ORDER_MARK, b"\n")
 
 
-def _with_single_spaces(data: bytes, quoting: Quoting | None) -> bytes:
+def _with_single_spaces(data: Text, quoting: Quoting | None) -> bytes:
     pieces = [(data, b"")] if quoting is None else quoting.split_at_quoted_cells(data)
     joined = b"".join(_squeezed(outside) + cell for outside, cell in pieces)
     return joined.strip(b" ")
 
 
-def _squeezed(text: bytes) -> bytes:
+def _squeezed(text: Text) -> bytes:
     text = _RUN_OF_SPACES.sub(b" ", text)
     for line_end in (b"\n", b"\r"):
         text = text.replace(b" " + line_end, line_end).replace(line_end + b" ", line_end)

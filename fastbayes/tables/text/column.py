@@ -1,6 +1,5 @@
 """One column of one block, and the readings of its cells."""
 
-from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 
@@ -56,7 +55,7 @@ class TextColumn:
         return split_dictionary(cells)
 
     @cached_property
-    def _bare_numbers(self) -> pa.Array | None:
+    def bare_numbers(self) -> pa.Array | None:
         """Most columns of numbers need no tidying, which costs as much as reading them."""
         first = [cell for cell in self._first_cells if cell is not None]
         if self.markers.has_numbers or not first or not all(map(PLAIN.matches_cell, first[:2])):
@@ -68,7 +67,7 @@ class TextColumn:
     @cached_property
     def text(self) -> pa.Array:
         raw = self._split[0]
-        return raw if self._bare_numbers is not None else self.markers.tidy(raw)
+        return raw if self.bare_numbers is not None else self.markers.tidy(raw)
 
     @cached_property
     def present(self) -> pa.Array:
@@ -84,20 +83,19 @@ class TextColumn:
         counts = np.bincount(places.to_numpy(), minlength=len(self.text))
         return counts[self.text.is_valid().to_numpy(zero_copy_only=False)] if self.text.null_count else counts
 
-    def few_values(self) -> Counter[str] | None:
-        """How often each value occurs, unless there are more than a few."""
-        if len(self.first_values) > MOST_FEW_VALUES or len(self.present) > 8 * MOST_FEW_VALUES:
-            return None
-        counts: Counter[str] = Counter()
-        for value, weight in zip(self.present.to_pylist(), self.weights.tolist()):
-            counts[value] += weight
-        return counts if len(counts) <= MOST_FEW_VALUES else None
+    @property
+    def count(self) -> int:
+        """Of the cells that are not missing."""
+        indices = self._split[1]
+        if indices is None:
+            return len(self.present)
+        return int(self.weights.sum()) if self.text.null_count else len(indices) - indices.null_count
 
     @cached_property
     def plain_numbers(self) -> pa.Array | None:
         """`text` as floats, if it is all written as a program writes them."""
-        if self._bare_numbers is not None:
-            return self._bare_numbers
+        if self.bare_numbers is not None:
+            return self.bare_numbers
         return plain_numbers(self.text) if all(map(PLAIN.matches_cell, self.first_values)) else None
 
     @cached_property
@@ -107,10 +105,13 @@ class TextColumn:
         return whole_numbers(self.cells) if all(map(INTEGER.matches_cell, first)) else None
 
     @cached_property
+    def digit_flags(self) -> np.ndarray:
+        """Which entries of `present` are nothing but digits."""
+        return pc.ascii_is_decimal(self.present).to_numpy(zero_copy_only=False)
+
+    @cached_property
     def are_digits(self) -> bool:
-        if not all(map(str.isdecimal, self.first_values)):
-            return False
-        return pc.ascii_is_decimal(self.present).false_count == 0
+        return all(map(str.isdecimal, self.first_values)) and bool(self.digit_flags.all())
 
     def fits(self, spelling: Spelling) -> bool:
         """Whether every cell is spelled so."""
@@ -154,3 +155,6 @@ class TextColumn:
         flagged = pc.and_(pa.array(flags), self.text.is_valid())
         rows = pc.indices_nonzero(self.for_each_cell(flagged))
         return self._name_cell(rows[0].as_py())
+
+
+Column = TextColumn | pa.DoubleArray  # floats, where Arrow has parsed them already

@@ -12,13 +12,14 @@ from ...errors import InputError
 from ..options import TextOptions, name_option
 from ..spellings.dates import COMPACT, DATES
 from ..spellings.numbers import COMMA, INTEGER, NUMBERS, POINT, SHORTEST
-from ..spellings.recognising import SPELLINGS, is_date, is_number
+from ..spellings.recognising import SPELLINGS
 from ..spellings.spelling import Spelling
 from ..table import Range, Role
-from .column import TextColumn
+from .column import Column, TextColumn
 from .evidence import Evidence, are_words
 
 _CODED_SHARE = 0.05  # of cells with leading zeros, from which they are no slips
+_MOST_MARKERS = 5  # different words among many different numbers, which likely stand for gaps
 _HALFWAY = 1000**0.5  # between a number and a thousand times it
 
 
@@ -99,10 +100,10 @@ def _should_be_spelled(evidence: Evidence, role: Role) -> bool:
     if _are_codes(evidence):
         return False
     is_mostly_spelled = 2 * (spelled + evidence.nearly) >= evidence.present
-    if evidence.values is None:
-        return is_mostly_spelled or evidence.word_values is not None
-    words = [count for value, count in evidence.values.items() if not is_number(value) and not is_date(value)]
-    has_lone_word = spelled > 0 and min(words, default=1) == 1
+    if evidence.values is None or evidence.word_values is None:
+        has_only_markers = evidence.word_values is not None and len(evidence.word_values) <= _MOST_MARKERS
+        return is_mostly_spelled or has_only_markers
+    has_lone_word = spelled > 0 and not 0 < 2 * len(evidence.word_values) <= evidence.words
     fewest_cells = 2 * len(evidence.values) if spelled else len(evidence.values) + 1
     are_categories = evidence.present >= fewest_cells and not has_lone_word  # such as 2, 3 and 5more; or 5% and 9%
     return is_mostly_spelled and not are_categories
@@ -208,8 +209,10 @@ def _last_to_fail(evidence: Evidence) -> tuple[Spelling, TextColumn]:
     return max(survivors, key=lambda spelling: last.weights[spelling.matches(last.present)].sum()), last
 
 
-def read(column: TextColumn, spelling: Spelling | None, role: Role) -> pa.Array:
+def read(column: Column, spelling: Spelling | None, role: Role) -> pa.Array:
     """A column's cells, as they were decided."""
+    if not isinstance(column, TextColumn):
+        return column
     if role in (Role.COPY, Role.VERBATIM):
         return column.cells if spelling is None else column.whole_numbers
     if spelling is None:

@@ -1,6 +1,5 @@
 """What a column's cells show of how to read it. It adds up over blocks, in any order and however they are cut."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -17,7 +16,6 @@ from ..table import Range
 from .column import MOST_FEW_VALUES, TextColumn
 
 Key = TypeVar("Key")
-MOST_FEW_WORDS = 5
 
 
 @dataclass
@@ -28,7 +26,7 @@ class Evidence:
     present: int = 0
     words: int = 0  # neither numbers nor dates
     nearly: int = 0  # of those, the ones that nearly are, such as 5 kg
-    values: Counter[str] | None = field(default_factory=Counter)  # none once there are more than a few
+    values: set[str] | None = field(default_factory=set)  # none once there are more than a few
     word_values: set[str] | None = field(default_factory=set)  # likewise
 
     digits: int = 0  # nothing but digits
@@ -41,7 +39,13 @@ class Evidence:
     differences: dict[frozenset[Spelling], TextColumn] = field(default_factory=dict)
     misfits: dict[Spelling, TextColumn] = field(default_factory=dict)
     with_words: TextColumn | None = None
+    bare: bool = True  # and whether they need no tidying either
     currencies: dict[str, TextColumn] = field(default_factory=dict)
+
+    @property
+    def shows_decimals(self) -> bool:
+        """Whether further plain numbers could tell nothing new, so that Arrow may as well parse them at once."""
+        return self.spellings == (POINT,) and self.bare and self.values is None
 
     def add(self, later: "Evidence") -> None:
         self.spellings = tuple(spelling for spelling in self.spellings if spelling in later.spellings)
@@ -52,7 +56,9 @@ class Evidence:
         self.padded += later.padded
         self.widths |= later.widths
         self.plain &= later.plain
-        self._add_values(later)
+        self.bare &= later.bare
+        self.values = _united(self.values, later.values)
+        self.word_values = _united(self.word_values, later.word_values)
         _widen(self.doubtful_sizes, later.doubtful_sizes)
         _widen(self.spans, later.spans)
         self.differences = _first_of_each(self.differences, later.differences)
@@ -60,15 +66,18 @@ class Evidence:
         self.currencies = _first_of_each(self.currencies, later.currencies)
         self.with_words = self.with_words or later.with_words
 
-    def _add_values(self, later: "Evidence") -> None:
-        if self.values is not None and later.values is not None:
-            self.values.update(later.values)
-        if later.values is None or len(self.values or ()) > MOST_FEW_VALUES:
-            self.values = None
-        if self.word_values is not None and later.word_values is not None:
-            self.word_values |= later.word_values
-        if later.word_values is None or len(self.word_values or ()) > MOST_FEW_WORDS:
-            self.word_values = None
+
+def _united(known: set[str] | None, later: set[str] | None) -> set[str] | None:
+    if known is None or later is None:
+        return None
+    return known | later if len(known | later) <= MOST_FEW_VALUES else None
+
+
+def _few_values(text: pa.Array) -> set[str] | None:
+    values = set(text[: 2 * MOST_FEW_VALUES].to_pylist())
+    if len(values) <= MOST_FEW_VALUES and len(text) > 2 * MOST_FEW_VALUES:
+        values = set(text.unique()[: MOST_FEW_VALUES + 1].to_pylist())
+    return values if len(values) <= MOST_FEW_VALUES else None
 
 
 def _first_of_each(known: dict[Key, TextColumn], later: dict[Key, TextColumn]) -> dict[Key, TextColumn]:
@@ -83,15 +92,16 @@ def _widen(ranges: dict[Key, Range], more: dict[Key, Range]) -> None:
 
 def find_spellings(column: TextColumn, candidates: Sequence[Spelling]) -> Evidence:
     """Only which of the candidates fit a column."""
-    return Evidence(tuple(filter(column.fits, candidates)), present=int(column.weights.sum()))
+    return Evidence(tuple(filter(column.fits, candidates)), present=column.count)
 
 
 def examine(column: TextColumn, candidates: Sequence[Spelling], date_format: Spelling | None) -> Evidence:
     """Which of the candidates fit a column and all else that tells its kind."""
     evidence = find_spellings(column, candidates)
+    evidence.bare = column.bare_numbers is not None
     if not evidence.present:
         return evidence
-    evidence.values = column.few_values()
+    evidence.values = None if len(column.first_values) > MOST_FEW_VALUES else _few_values(column.present)
     evidence.plain = column.plain_numbers is not None
     evidence.misfits = {spelling: column for spelling in candidates if spelling not in evidence.spellings}
     if not evidence.spellings:
@@ -122,36 +132,31 @@ def _count_words(evidence: Evidence, column: TextColumn, date_format: Spelling |
     text = column.present
     if date_format is None and not NOT_PLAINLY_A_WORD.matches(text).any():
         evidence.words = evidence.present
-        words = text
+        evidence.word_values = evidence.values
     else:
         flags = are_words(text, date_format)
         words = text.filter(pa.array(flags))
         evidence.words = int(column.weights[flags].sum())
         evidence.nearly = int(column.weights[flags][NEARLY.matches(words)].sum())
+        evidence.word_values = _few_values(words)
     if evidence.words:
         evidence.with_words = column
-    distinct = set(words[: 8 * MOST_FEW_WORDS].to_pylist())
-    if len(distinct) <= MOST_FEW_WORDS < len(words):
-        distinct = set(words.unique()[: MOST_FEW_WORDS + 1].to_pylist())
-    evidence.word_values = distinct if len(distinct) <= MOST_FEW_WORDS else None
 
 
 def _count_digits(evidence: Evidence, column: TextColumn) -> None:
     text = column.present
-    weights = column.weights
-    if not column.are_digits:
-        flags = pc.ascii_is_decimal(text)
-        text = text.filter(flags)
-        weights = weights[flags.to_numpy(zero_copy_only=False)]
-    if not len(text):
+    are_digits = column.digit_flags
+    if not are_digits.any():
         return
     widths = pc.binary_length(text).to_numpy()
-    evidence.digits = int(weights.sum())
-    evidence.widths = {int(widths.min()), int(widths.max())}
-    suspects = np.flatnonzero(pc.starts_with(text, "0").to_numpy(zero_copy_only=False) & (widths > 1))
+    evidence.digits = evidence.present if column.are_digits else int(column.weights[are_digits].sum())
+    digit_widths = widths if column.are_digits else widths[are_digits]
+    evidence.widths = {int(digit_widths.min()), int(digit_widths.max())}
+    starts_with_zero = pc.starts_with(text, "0").to_numpy(zero_copy_only=False)
+    suspects = np.flatnonzero(are_digits & starts_with_zero & (widths > 1))
     if len(suspects):  # 00 is a way to write nothing, and no sign of a code
-        others = pc.binary_length(pc.ascii_ltrim(text.take(suspects), "0")).to_numpy() > 0
-        evidence.padded = int(weights[suspects[others]].sum())
+        has_more = pc.binary_length(pc.ascii_ltrim(text.take(suspects), "0")).to_numpy() > 0
+        evidence.padded = int(column.weights[suspects[has_more]].sum())
 
 
 def _compare_decimal_marks(evidence: Evidence, column: TextColumn) -> None:

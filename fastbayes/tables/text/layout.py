@@ -16,7 +16,7 @@ from ..options import SPACES, TextOptions, name_option
 from ..spellings.recognising import is_number
 from .chunks import BYTE_ORDER_MARK, LONGEST_ROW, Dialect, open_text, refuse_encoding
 from .header import FirstRows, Row
-from .quoting import end_of_lines
+from .quoting import Text, end_of_lines
 from .separators import find_dialect, spaced_width
 
 _HEAD_LINES = 100
@@ -62,10 +62,10 @@ class Head:
 
     @cached_property
     def _first_rows(self) -> FirstRows:
-        chunk, end = self.dialect.cut(self.text, True, 1)
+        chunk, rest = self.dialect.cut(bytearray(self.text), True, 1)
         rows = _split(chunk.data, self.dialect.separator, self.dialect.quote if chunk.quoting else None)
-        if not rows and end < len(self.text):
-            raise self.dialect.refuse_record(self.text[end:], chunk.lines + 1)
+        if not rows and rest:
+            raise self.dialect.refuse_record(rest, chunk.lines + 1)
         if not rows:
             raise InputError(f"The file {self.file.name} is empty.")
         return FirstRows(rows, self.options.markers)
@@ -155,7 +155,7 @@ def _read_lines(stream: pa.NativeFile) -> bytes:
             return b"".join(lines[: filled[:_HEAD_LINES][-1]] if filled else lines)
 
 
-def _split(text: bytes, separator: str, quote_character: str | None) -> list[Row]:
+def _split(text: Text, separator: str, quote_character: str | None) -> list[Row]:
     lines = [line.decode() for line in text.splitlines(keepends=True)]
     reader = csv.reader(lines, delimiter=separator, quotechar=quote_character)
     rows = []

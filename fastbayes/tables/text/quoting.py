@@ -10,11 +10,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .quote_masks import QuoteMasks
+
+Text = bytes | bytearray  # in UTF-8
+
 _LINE_ENDS = b"\r\n"
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
-def end_of_lines(data: bytes, limit: int) -> int:
+def end_of_lines(data: Text, limit: int) -> int:
     """Where the last whole line before `limit` ends."""
     # A carriage return at the very end may be the first half of a line end.
     return data.rfind(b"\n", 0, limit) + 1 or data.rfind(b"\r", 0, min(limit, len(data) - 1)) + 1
@@ -40,31 +44,16 @@ class Quoting:
         record = rb"(?:%b[%b])*+%b(?:\r\n?|\n|\Z)" % (any_cell, re.escape(self.separators), any_cell)
         self._records = re.compile(rb"(?:%b)*+" % record, re.DOTALL)
 
-    def strict_end(self, data: bytes, end: int) -> int | None:
-        """Where the last whole record before `end` ends, if all quotes are as RFC 4180 has them.
+    def masks(self, data: Text, end: int) -> QuoteMasks:
+        line_ends = _LINE_ENDS if b"\r" in data else b"\n"
+        return QuoteMasks(np.frombuffer(data, np.uint8, end), self.separators, self.quote, line_ends)
 
-        Programs write such files, and this is ten times as fast as `lenient_end`.
-        """
-        codes = np.frombuffer(data, np.uint8, end)
-        quotes = np.flatnonzero(codes == ord(self.quote))
-        outside = np.empty_like(quotes)
-        np.subtract(quotes[0::2], 1, out=outside[0::2])
-        np.add(quotes[1::2], 1, out=outside[1::2])
-        neighbours = codes.take(outside, mode="clip")  # at either end of the data, the quote itself
-        if neighbours.tobytes().translate(None, self.separators + self.quote + _LINE_ENDS):
-            return None
-        before = len(quotes)
-        while before % 2:
-            end = end_of_lines(data, int(quotes[before - 1]))
-            before = int(quotes.searchsorted(end))
-        return end
-
-    def lenient_end(self, data: bytes, end: int) -> int:
+    def lenient_end(self, data: Text, end: int) -> int:
         """Where the records before `end` stop being whole and readable."""
         found = self._records.match(data, 0, end)
         return found.end() if found else 0
 
-    def tidied(self, data: bytes) -> bytes:
+    def tidied(self, data: Text) -> bytes:
         """Whole records, with each quoted cell written as RFC 4180 has it."""
         return self._quoted.sub(self._tidied_cell, data)
 
@@ -79,11 +68,11 @@ class Quoting:
             value = value[1:-1] if value.endswith(mark) and value[1:-1].count(mark) % 2 == 0 else value
         return mark + value.replace(mark, 2 * mark) + mark
 
-    def hollowed(self, data: bytes) -> bytes:
+    def hollowed(self, data: Text) -> bytes:
         """The text with a letter in place of whatever is quoted."""
         return self._quoted.sub(lambda _: self.quote + b"x" + self.quote, data)
 
-    def split_at_quoted_cells(self, data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    def split_at_quoted_cells(self, data: Text) -> Iterator[tuple[Text, bytes]]:
         """Pairs of some text outside quotes, and the quoted cell that follows it."""
         start = 0
         for found in self._quoted.finditer(data):
@@ -91,19 +80,12 @@ class Quoting:
             start = found.end()
         yield data[start:], b""
 
-    def has_loose_quotes(self, data: bytes) -> bool:
+    def has_loose_quotes(self, data: Text) -> bool:
         """Whether some quote is where no program that quotes its cells would leave it."""
         rest = self._quoted.sub(lambda found: found["typed"] or b"", data)
         return self.quote in rest
 
-    def has_line_end_in_quotes(self, data: bytes) -> bool:
-        """Of text whose quotes are as RFC 4180 has them."""
-        codes = np.frombuffer(data, np.uint8)
-        quotes = np.flatnonzero(codes == ord(self.quote))
-        line_ends = np.flatnonzero(codes == ord(b"\n" if b"\n" in data else b"\r"))
-        return bool((quotes.searchsorted(line_ends) % 2).any())
-
-    def cells_of_several_lines(self, data: bytes) -> Iterator[tuple[int, int]]:
+    def cells_of_several_lines(self, data: Text) -> Iterator[tuple[int, int]]:
         """Where each begins, and how many separators it holds if every one of its lines is shaped like a row."""
         for found in self._quoted.finditer(data):
             cell = found[0]

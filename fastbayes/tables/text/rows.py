@@ -32,11 +32,16 @@ class FileRows:
     def _chunks(self) -> Iterator[Chunk]:
         return self.layout.dialect.chunks(self.layout.offset, self.layout.first_line)
 
-    def blocks(self, fields: Sequence[int], prepare: Callable[[Block], Result]) -> Iterator[Result]:
-        """Parse these fields, and `prepare` each block, on several threads."""
+    def blocks(
+        self, fields: Sequence[int], decimals: Callable[[], set[int]], prepare: Callable[[Block], Result]
+    ) -> Iterator[Result]:
+        """Parse these fields, and `prepare` each block, on several threads.
+
+        `decimals` gives the fields that have so far held nothing but plain decimal numbers.
+        """
 
         def work(chunk: Chunk) -> tuple[Chunk, Block, Result]:
-            block = Block(self.layout, chunk, fields, self.keeps_blank_rows)
+            block = Block(self.layout, chunk, fields, decimals(), self.keeps_blank_rows)
             return chunk, block, prepare(block)
 
         swallowed = SwallowedRows(_FEWEST_SWALLOWED_SEPARATORS)
@@ -46,7 +51,7 @@ class FileRows:
             block.earlier_rows = done
             done += block.parsed_rows
             last = block if block.rows else last
-            if block.parsed_rows < chunk.lines + (not chunk.data.endswith((b"\n", b"\r"))) and not self.options.quote:
+            if not self.options.quote:
                 swallowed.search(chunk)
             yield result
         if swallowed.line:
@@ -56,7 +61,7 @@ class FileRows:
                 "here, and '\"' if the cell is meant."
             )
         if last is not None:
-            self._check_last_row(last.cells[0][-1].as_py() or "")
+            self._check_last_row(str(last.cells[0][-1].as_py()))
 
     def keeps_blank_rows(self) -> bool:
         """A row of empty cells is a record if every column has gaps in other rows too. Otherwise it is a spacer."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from ..options import TextOptions
-from ..spellings.numbers import INTEGER
+from ..spellings.numbers import INTEGER, POINT
 from ..spellings.spelling import Spelling
 from ..table import Request, Role
-from .column import TextColumn
+from .column import Column, TextColumn
 from .deciding import Setting, candidates_for, decide, proven_conventions
 from .evidence import Evidence, examine, find_spellings
 
@@ -41,11 +41,13 @@ class Survey:
         survey.found = dict(self.found)
         return survey
 
-    def examine(self, columns: Mapping[int, TextColumn], questions: Iterable[Question]) -> dict[Question, Evidence]:
+    def examine(self, columns: Mapping[int, Column], questions: Iterable[Question]) -> dict[Question, Evidence]:
         """One block's evidence. It may be called on any thread."""
         return {(position, role): self._examine(columns[position], position, role) for position, role in questions}
 
-    def _examine(self, column: TextColumn, position: int, role: Role) -> Evidence:
+    def _examine(self, column: Column, position: int, role: Role) -> Evidence:
+        if not isinstance(column, TextColumn):
+            return Evidence((POINT,), present=len(column) - column.null_count, values=None)
         if role is Role.COPY:
             spellings = () if column.whole_numbers is None else (INTEGER,)
             return Evidence(spellings, present=len(column.cells) - column.cells.null_count)
@@ -54,6 +56,10 @@ class Survey:
         if role is Role.CATEGORY:
             return find_spellings(column, candidates)
         return examine(column, candidates, self.options.date_format)
+
+    def shows_decimals(self, position: int) -> bool:
+        evidence = self.found.get((position, Role.ANY))
+        return evidence is not None and evidence.shows_decimals
 
     def add(self, block: Mapping[Question, Evidence]) -> None:
         for question, evidence in block.items():

@@ -4,8 +4,8 @@ Rows are handed on as they are read, by the evidence so far. If a later block ov
 file is surveyed and the job starts again, so the result never depends on where in the file an odd cell lies.
 """
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -22,7 +22,7 @@ from ..spellings.spelling import Spelling
 from ..streams import empty_batch
 from ..table import ReadAgain, Request, Role, Table
 from .blocks import Block
-from .column import TextColumn
+from .column import Column, TextColumn
 from .deciding import read
 from .evidence import Evidence
 from .layout import Head, Layout
@@ -30,6 +30,7 @@ from .rows import FileRows
 from .survey import NeedsAllColumns, Question, Survey, questions_of
 
 MOST_HELD_BYTES = 2**29  # of text. Parsed, it takes about twice as much
+_NUMERIC = (Role.ANY, Role.NUMBER)
 
 Spellings = list[Spelling | None]
 
@@ -37,7 +38,7 @@ Spellings = list[Spelling | None]
 class _Piece(NamedTuple):
     file: int
     block: Block
-    columns: dict[int, TextColumn]  # by position in the table
+    columns: dict[int, Column]  # by position in the table
 
 
 _Examined = tuple[_Piece, dict[Question, Evidence]]
@@ -113,7 +114,7 @@ class TextTable(Table):
 
     def _read(self, request: Request) -> Iterator[Batch]:
         start = 0
-        for batch in ordered_map(functools.partial(self._batch, request), self._decided(request)):
+        for batch in ordered_map(partial(self._batch, request), self._decided(request)):
             batch.start = start
             start += batch.rows
             yield batch
@@ -161,16 +162,27 @@ class TextTable(Table):
         if self._examines_all:
             questions |= {(position, Role.ANY) for position in stored}
         questions -= survey.found.keys()
-        needed = stored if self._holds or self._examines_all else positions
 
         def examine(piece: _Piece) -> _Examined:
             return piece, survey.examine(piece.columns, questions)
 
         if self._held is not None:
             return ordered_map(examine, self._held)
-        return self._parsed(sorted(needed), examine)
+        as_text = {
+            position for position, role in zip(request.positions.tolist(), request.roles) if role not in _NUMERIC
+        }
 
-    def _parsed(self, positions: list[int], examine: Callable[[_Piece], _Examined]) -> Iterator[_Examined]:
+        def is_decimal(position: int) -> bool:
+            return not self._holds and position not in as_text and survey.shows_decimals(position)
+
+        return self._parsed(sorted(stored if self._holds or self._examines_all else positions), is_decimal, examine)
+
+    def _parsed(
+        self, positions: list[int], is_decimal: Callable[[int], bool], examine: Callable[[_Piece], _Examined]
+    ) -> Iterator[_Examined]:
+        def decimals(file: int) -> set[int]:
+            return {field for position, field in self._fields[file].items() if is_decimal(position)}
+
         def prepare(file: int, block: Block) -> _Examined:
             return examine(self._piece(file, positions, block))
 
@@ -179,7 +191,7 @@ class TextTable(Table):
         self.blank_rows = 0
         for file, rows in enumerate(self._rows):
             fields = [self._fields[file][position] for position in positions if position in self._fields[file]]
-            for piece, evidence in rows.blocks(fields, functools.partial(prepare, file)):
+            for piece, evidence in rows.blocks(fields, partial(decimals, file), partial(prepare, file)):
                 self.blank_rows += piece.block.blank_rows
                 held_bytes += piece.block.size
                 if held is not None and held_bytes <= MOST_HELD_BYTES:
@@ -191,12 +203,12 @@ class TextTable(Table):
         self._holds = held is not None
 
     def _piece(self, file: int, positions: list[int], block: Block) -> _Piece:
-        columns = {}
+        columns: dict[int, Column] = {}
         for position in positions:
             field = self._fields[file].get(position)
             cells = pa.nulls(block.rows, pa.string()) if field is None else block.cells[field]
-            name_cell = functools.partial(_name_cell, block, cells, self.names[position])
-            columns[position] = TextColumn(cells, self.markers, name_cell)
+            name_cell = partial(_name_cell, block, cells, self.names[position])
+            columns[position] = TextColumn(cells, self.markers, name_cell) if cells.type == pa.string() else cells
         return _Piece(file, block, columns)
 
     def _batch(self, request: Request, decided: tuple[_Piece, Spellings]) -> Batch:
