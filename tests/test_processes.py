@@ -84,12 +84,13 @@ def test_help_loads_neither_numba_nor_arrow(tmp_path):
     assert start(program, tmp_path).communicate()[0] == "set()\n"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_stopped_command_ends_promptly_and_leaves_the_earlier_output(stop, tmp_path):
     heart().save(tmp_path / "n.bif")
     (output := tmp_path / "rows.parquet").write_bytes(b"earlier")
     arguments = [sys.executable, "-m", "fastbayes", "sample", tmp_path / "n.bif", "-n", str(10**12), "-o", output]
-    restore = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
+    caught = signal.SIGINT if stop == signal.SIGKILL else stop
+    restore = functools.partial(signal.signal, caught, signal.SIG_DFL)  # a background job inherits "ignore"
     with subprocess.Popen(arguments, preexec_fn=restore) as process:
         try:
             while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*.tmp")):

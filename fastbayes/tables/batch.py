@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastbayes_kernels.arrays import Integers
 from fastbayes_kernels.columns import COLUMN, Columns, describe_matrix
@@ -22,6 +23,7 @@ from .cells import (
     is_date,
     is_number,
     is_readable,
+    is_text,
     record_of,
     to_arrow,
     to_floats,
@@ -29,6 +31,10 @@ from .cells import (
     type_of,
 )
 from .dictionaries import split_dictionary
+from .options import name_option
+from .spellings.calendar import TIMESTAMP
+from .spellings.dates import COMPACT, UNAMBIGUOUS_DATES
+from .spellings.spelling import Spelling, read_each_cell
 
 IN_MEMORY = "the data"
 _CACHED_BYTES = 2**24
@@ -74,12 +80,27 @@ class Batch:
             self.check_dates(position, position in dates)
 
     def check_dates(self, position: int, dates: bool) -> None:
-        """A number is no date: it might count a spreadsheet's days, or milliseconds."""
+        """A number is no date: it might count a spreadsheet's days, or milliseconds. Text is made into dates."""
         dtype = type_of(self.columns[position])
-        if is_number(dtype) if dates else is_date(dtype):
+        if dates and is_text(dtype.value_type if pa.types.is_dictionary(dtype) else dtype):
+            text = pc.utf8_trim_whitespace(decoded(self.columns[position]).cast(pa.string()))
+            self.columns = [*self.columns[:position], self.read_dates(position, text), *self.columns[position + 1 :]]
+        elif is_number(dtype) if dates else is_date(dtype):
             for row in np.flatnonzero(~np.isnan(to_floats(self.columns[position])))[:1].tolist():
                 found, wanted = ("number", "dates") if dates else ("date", "numbers")
                 raise self.refuse(position, row, f"is a {found}, but the model learned this column from {wanted}")
+
+    def read_dates(self, position: int, text: pa.Array, given: Sequence[Spelling] = ()) -> pa.Array:
+        """A column's trimmed text as dates, by the given spellings or one that leaves no doubt."""
+        dates = read_each_cell(text, [*given, *UNAMBIGUOUS_DATES, COMPACT], TIMESTAMP)
+        fault = f"is not a date, or is an ambiguous one. Say how it is written with {name_option('date_format')}"
+        return self.checked(position, text, dates, f"{fault}, and give its column the kind 'date'")
+
+    def checked(self, position: int, text: pa.Array, values: pa.Array, fault: str) -> pa.Array:
+        """The values that were read from a column's text, unless some cell has none."""
+        if values.null_count > text.null_count:
+            raise self.refuse(position, pc.index(pc.and_(values.is_null(), text.is_valid()), True).as_py(), fault)
+        return values
 
     def records(self, positions: Integers) -> Columns:
         """These columns as numbers, for a kernel."""

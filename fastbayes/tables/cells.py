@@ -52,6 +52,11 @@ def is_continuous(cells: Cells) -> bool:
     return isinstance(cells, np.ndarray) or is_number(cells.type) or pa.types.is_temporal(cells.type)
 
 
+def is_length_of_time(cells: Cells) -> bool:
+    """Whether they are durations, or times of day."""
+    return not isinstance(cells, np.ndarray) and (pa.types.is_duration(cells.type) or pa.types.is_time(cells.type))
+
+
 def is_readable(cells: Cells) -> bool:
     """Whether a kernel can read these cells where they lie."""
     return cells.dtype in NUMPY_TYPES if isinstance(cells, np.ndarray) else cells.type.id in _ARROW_TYPES

@@ -11,7 +11,7 @@ from fastbayes_kernels.encoding import encode, encode_bins
 
 from ..errors import suggest
 from .batch import Batch, MatrixBatch
-from .cells import Record, is_continuous, is_number, is_readable, record_of
+from .cells import Record, is_continuous, is_length_of_time, is_number, is_readable, record_of
 from .states import Bins, States
 from .table import Request, Role, Table
 
@@ -87,6 +87,10 @@ def _state_record(batch: Batch, position: int, states: States) -> Record:
     if is_readable(cells) and states.window:
         batch.held.append(cells)
         return record_of(cells, *_window_fields(states))
+    if is_length_of_time(cells) and is_number(states.type):  # a few whole numbers of seconds are states like any others
+        seconds = Batch([batch.numbers(position)], [batch.names[position]], batch.start, batch.place)
+        batch.held.append(seconds)
+        return _state_record(seconds, 0, states)
     if isinstance(states, Bins) and is_continuous(cells):
         return _bin_record(batch, position, states)
     dictionary, indices = batch.dictionary(position)

@@ -4,24 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..errors import InputError, list_some, quote
 from .batch import Batch
 from .cells import decoded, is_continuous, is_date, is_text, to_arrow, type_of
 from .markers import Markers
 from .options import DEFAULT_OPTIONS, TextOptions, name_option
-from .spellings.calendar import TIMESTAMP
-from .spellings.dates import COMPACT, DATES, UNAMBIGUOUS_DATES
+from .spellings.dates import DATES
 from .spellings.numbers import COMMA, PLAIN, POINT
-from .spellings.spelling import Spelling
+from .spellings.spelling import Spelling, read_each_cell
 from .table import PASSED_ON, Request, Role, Table, View
 
 FORCED_KINDS = {"number": Role.NUMBER, "date": Role.DATE}
-_FAULTS = {
-    Role.NUMBER: f"is not a plain number. If it has separators, name its decimal mark with {name_option('decimal')}",
-    Role.DATE: f"is not a date, or is an ambiguous one. Say how it is written with {name_option('date_format')}",
-}
 
 
 def is_forced(kind: object) -> bool:
@@ -90,27 +84,14 @@ class ForcedKinds(View):
             text = Markers(self.options.markers).tidy(cells.cast(pa.string()))
         except pa.ArrowException:
             raise batch.refuse_type(place) from None
-        values = _read_each_cell(text, self._spellings(role), pa.float64() if role is Role.NUMBER else TIMESTAMP)
-        if values.null_count > text.null_count:
-            row = pc.index(pc.and_(values.is_null(), text.is_valid()), True).as_py()
-            raise batch.refuse(place, row, _FAULTS[role])
-        return values
+        if role is Role.DATE:
+            return batch.read_dates(place, text, self._date_spellings())
+        spelling = {None: PLAIN, ".": POINT, ",": COMMA}[self.options.decimal]
+        numbers = read_each_cell(text, [spelling], pa.float64())
+        fault = f"is not a plain number. If it has separators, name its decimal mark with {name_option('decimal')}"
+        return batch.checked(place, text, numbers, fault)
 
-    def _spellings(self, role: Role) -> Sequence[Spelling]:
-        """Cells are read one by one here, so only the spellings that leave no doubt are tried."""
-        options = self.options
-        if role is Role.NUMBER:
-            return [{None: PLAIN, ".": POINT, ",": COMMA}[options.decimal]]
-        ordered = [spelling for spelling in DATES if spelling.convention == options.date_order]
-        return [*filter(None, [options.date_format]), *UNAMBIGUOUS_DATES, *ordered, COMPACT]
-
-
-def _read_each_cell(text: pa.Array, spellings: Sequence[Spelling], dtype: pa.DataType) -> pa.Array:
-    """By the first spelling that fits it. Null where none does."""
-    values = pa.nulls(len(text), dtype)
-    for spelling in spellings:
-        if values.null_count == text.null_count:
-            break
-        fitting = pc.if_else(pa.array(spelling.matches(text)), text, pa.nulls(len(text), text.type))
-        values = pc.coalesce(values, spelling.parse(fitting))
-    return values
+    def _date_spellings(self) -> Sequence[Spelling]:
+        """Those that the options add to the ones that leave no doubt."""
+        ordered = [spelling for spelling in DATES if spelling.convention == self.options.date_order]
+        return [*filter(None, [self.options.date_format]), *ordered]

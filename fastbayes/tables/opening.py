@@ -43,8 +43,7 @@ def open_table(
     quote: the character that quotes cells, or "none" if quotation marks are plain text.
     header: False if there is none, and the columns are to be called x0, x1 and so on; a list of names in its
         place; or True if the first row is the header, though it looks like the others.
-    blank_rows: "keep" or "skip" the rows whose cells are all empty. By default they are kept if every column has
-        gaps in other rows too.
+    blank_rows: "keep" or "skip" the rows of bare separators. By default, those between other rows are kept.
     missing: text that marks a missing value, besides the usual markers.
     not_missing: usual markers that are real values here, such as "NA" for Namibia.
     decimal: "." or ",", for numbers such as 1,234 that could be read either way.

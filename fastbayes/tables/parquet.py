@@ -60,10 +60,10 @@ class ParquetFile:
 
     def _read_annotation(self, name: str) -> None:
         """Arrow gives these as bare bytes."""
-        annotation = self.metadata.schema.column(self._leaves[name][0]).logical_type.type
-        if annotation == "UUID":
+        column = self.metadata.schema.column(self._leaves[name][0])
+        if column.logical_type.type == "UUID":
             self.types[name] = pa.uuid()
-        elif annotation == "INTERVAL":
+        elif column.converted_type == "INTERVAL":
             self.types[name] = pa.duration("us")
             self._intervals.add(name)
 

@@ -138,6 +138,9 @@ def _for_text(cells: pa.Array, field: pa.Field) -> pa.Array:
     dtype = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
     if pa.types.is_nested(dtype):
         raise _refuse_column(field, TEXT)
+    if pa.types.is_duration(dtype):  # Arrow would write a count without its unit
+        lengths = decoded(cells).cast(pa.duration("us"), safe=False).to_pylist()
+        return pa.array([None if length is None else str(length) for length in lengths], pa.string())
     if not is_binary(dtype):
         return cells
     try:

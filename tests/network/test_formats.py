@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 
 import numpy as np
 import pytest
@@ -197,3 +198,38 @@ def test_peers_read_our_files(tmp_path, suffix):
     reader = {"bif": readwrite.BIFReader, "bifxml": readwrite.XMLBIFReader, "net": readwrite.NETReader}[suffix]
     answer = VariableElimination(reader(path).get_model()).query(["HD"], evidence, show_progress=False)
     assert answer.get_value(HD="yes") == pytest.approx(expected)
+
+
+def test_a_class_of_hugin_around_a_plain_network(tmp_path):
+    collider().save(path := tmp_path / "n.net")
+    nodes = path.read_text().replace("net\n{\n}", "")
+    path.write_text(f"class Model\n{{\n  inputs = ();\n  node_size = (80 40);\n{nodes}}} % class Model\n")
+    same(collider(), fb.load(path))
+    path.write_text(f"class Model {{ {nodes} }} class Other {{ }}")
+    with pytest.raises(fb.InputError, match="single class"):
+        fb.load(path)
+    path.write_text(f"class Model {{ {nodes}")
+    with pytest.raises(fb.InputError, match="the end of the file"):
+        fb.load(path)
+
+
+@pytest.mark.parametrize("suffix", ["xdsl", "uai"])
+@pytest.mark.parametrize("seed", range(5))
+def test_tables_by_pyagrum_are_read_in_its_order(tmp_path, suffix, seed):
+    from tests.network.peers import agrum_network, gum
+
+    network = random_network(seed)
+    gum.saveBN(agrum_network(network), str(path := tmp_path / f"n.{suffix}"))
+    loaded = fb.load(path)
+    for place, name in enumerate(network.variables):
+        found = loaded.query(name if suffix == "xdsl" else str(place))
+        assert found.values == pytest.approx(network.query(name).values, abs=1e-5)
+
+
+def test_the_ids_of_xdsl_begin_with_a_letter_and_labels_come_back(tmp_path):
+    states = {"1st": ["0", "x0", "_a"], "x1st": ["yes", "2"]}
+    network = fb.Network(states, {"x1st": ["1st"]}, {"1st": [0.2, 0.3, 0.5], "x1st": [[1, 0], [0.5, 0.5], [0, 1]]})
+    network.save(path := tmp_path / "n.xdsl")
+    ids = re.findall(r'<(?:cpt|state) id="(.*?)"', path.read_text())
+    assert ids == ["xx1st", "xx0", "x0", "xx_a", "x1st", "yes", "x2"]
+    same(network, fb.load(path))

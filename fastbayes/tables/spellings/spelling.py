@@ -1,7 +1,7 @@
 """A pattern for whole cells, and a spelling: a pattern with the means to read its cells."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -51,3 +51,14 @@ class Spelling(Pattern):
         self.parse = parse
         self.convention = convention
         self.usual = usual
+
+
+def read_each_cell(text: pa.Array, spellings: Sequence[Spelling], dtype: pa.DataType) -> pa.Array:
+    """By the first spelling that fits it. Null where none does."""
+    values = pa.nulls(len(text), dtype)
+    for spelling in spellings:
+        if values.null_count == text.null_count:
+            break
+        fitting = pc.if_else(pa.array(spelling.matches(text)), text, pa.nulls(len(text), text.type))
+        values = pc.coalesce(values, spelling.parse(fitting))
+    return values

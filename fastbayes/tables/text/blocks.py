@@ -1,20 +1,18 @@
-"""Parse a chunk of a text file into columns of text, without the rows that are no records."""
+"""A chunk of a text file as columns, without the rows that are no records."""
 
-from collections.abc import Callable, Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from ...errors import InputError, quote
 from ..batch import Place
 from ..matching import fold
-from ..options import name_option
-from .chunks import Chunk, refuse_encoding
+from .blank_rows import BlankRows, are_empty
+from .chunks import Chunk
 from .layout import Layout
-from .quoting import Text
+from .parsing import parse
 
 
 class Block:
@@ -31,7 +29,7 @@ class Block:
         chunk: Chunk,
         fields: Iterable[int],
         decimals: Collection[int],
-        keeps_blank_rows: Callable[[], bool],
+        blanks: BlankRows,
     ) -> None:
         self.layout = layout
         self.size = len(chunk.data)
@@ -42,11 +40,16 @@ class Block:
         for field in _closing_field(layout):
             self._check_empty(self.cells[field], chunk)
         if len(layout.fields) > 1 and _may_have_other_rows(self.cells[0], layout):
-            self._drop_other_rows(chunk, keeps_blank_rows)
+            self._drop_other_rows(chunk, blanks)
 
     @property
     def rows(self) -> int:
         return len(self.cells[0])
+
+    def last_first_cell(self) -> str:
+        """The last cell of the first column that is not null."""
+        cells = self.cells[0].drop_null()
+        return str(cells[-1].as_py()) if len(cells) else ""
 
     def place(self, markers: frozenset[str]) -> Place:
         first = self.earlier_rows + 1
@@ -61,16 +64,14 @@ class Block:
                 f"{chunk.first_line:,} one holds {quote(filled[0].as_py())}. Give that column a name."
             )
 
-    def _drop_other_rows(self, chunk: Chunk, keeps_blank_rows: Callable[[], bool]) -> None:
+    def _drop_other_rows(self, chunk: Chunk, blanks: BlankRows) -> None:
         width = len(self.layout.fields)
         has_all_text = [cells.type for cells in self.cells.values()] == [pa.string()] * width
         every = self.cells if has_all_text else parse(self.layout, chunk, range(width))
         columns = [every[field] for field in range(width)]
-        dropped = _repeated_headers(columns, self.layout)
-        blank = blank_rows(columns)
-        if blank.any() and not keeps_blank_rows():
-            self.blank_rows = int(blank.sum())
-            dropped |= blank
+        blank = blanks.skipped(chunk, columns)
+        self.blank_rows = int(blank.sum())
+        dropped = blank | _repeated_headers(columns, self.layout)
         if dropped.any():
             self._kept = ~dropped
             kept = pa.array(self._kept)
@@ -79,85 +80,6 @@ class Block:
 
 def _closing_field(layout: Layout) -> list[int]:
     return [len(layout.fields) - 1] if layout.fields[-1] is None else []
-
-
-def parse(layout: Layout, chunk: Chunk, fields: Collection[int], decimals: Collection[int] = ()) -> dict[int, pa.Array]:
-    """These fields of every row. A cell is null if nothing at all is written there."""
-    dialect = layout.dialect
-    ragged = []
-
-    def skip_if_blank(row: Any) -> str:
-        if not row.text.replace(dialect.separator, "").strip():
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    names = [str(field) for field in range(len(layout.fields))]
-    types = {names[field]: pa.float64() if field in decimals else pa.string() for field in fields}
-    reading = pa.csv.ReadOptions(use_threads=False, block_size=len(chunk.data) + 1, column_names=names)
-    parsing = pa.csv.ParseOptions(
-        delimiter=dialect.separator,
-        quote_char=dialect.quote if chunk.quoting else False,
-        newlines_in_values=chunk.quoting is not None,
-        ignore_empty_lines=len(names) > 1,  # in a single column, an empty line is a missing value
-        invalid_row_handler=skip_if_blank,
-    )
-    converting = pa.csv.ConvertOptions(
-        check_utf8=not chunk.data.isascii(),
-        column_types=types,
-        include_columns=list(types),
-        null_values=[""],
-        strings_can_be_null=True,
-        quoted_strings_can_be_null=False,
-    )
-    with dialect.file.reading("a table"):
-        try:
-            table = pa.csv.read_csv(pa.BufferReader(pa.py_buffer(chunk.data)), reading, parsing, converting)
-        except (pa.ArrowInvalid, UnicodeError) as error:
-            if ragged:
-                raise _refuse_ragged(layout, chunk, ragged[0]) from None
-            if decimals:
-                return parse(layout, chunk, fields)
-            if not _is_utf8(chunk.data):
-                raise refuse_encoding(dialect.file, dialect.encoding) from error
-            raise
-    return {int(name): _in_one_piece(cells) for name, cells in zip(types, table.columns)}
-
-
-def _in_one_piece(cells: pa.ChunkedArray) -> pa.Array:
-    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
-
-
-def _is_utf8(data: Text) -> bool:
-    try:
-        data.decode()
-    except UnicodeError:
-        return False
-    return True
-
-
-def _refuse_ragged(layout: Layout, chunk: Chunk, row: Any) -> InputError:
-    before = chunk.data[: max(0, chunk.data.find(b"\n" + row.text.encode() + b"\n"))]
-    line = chunk.first_line + (before.count(b"\n") + 1 if before else row.number - 1)
-    return InputError(
-        f"A row of {layout.dialect.file.name} has {row.actual_columns} fields where the header has "
-        f"{len(layout.fields)}: {quote(row.text)}, near line {line:,}. The file may be cut off, or hold a note or an "
-        f"unquoted separator. If its separator is not {quote(layout.dialect.separator)}, name it with "
-        f"{name_option('separator')}; {name_option('quote')} names another quote character."
-    )
-
-
-def are_empty(cells: pa.Array) -> np.ndarray:
-    has_text = pc.and_not(pc.binary_length(cells).cast(pa.bool_()), pc.utf8_is_space(cells))
-    return ~has_text.fill_null(False).to_numpy(zero_copy_only=False)
-
-
-def blank_rows(columns: list[pa.Array]) -> np.ndarray:
-    blank = np.ones(len(columns[0]), bool)
-    for cells in columns:
-        if blank.any():
-            blank &= are_empty(cells)
-    return blank
 
 
 def _as_in_a_header(names: Iterable[str]) -> pa.Array:

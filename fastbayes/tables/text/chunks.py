@@ -119,7 +119,7 @@ class Dialect:
                 length = len(rest) + stream.readinto(memoryview(data)[len(rest) :])
                 complete = length < len(data)
                 del data[length:]
-                chunk, rest = self.cut(_without_byte_order_marks(data), complete, first_line, tidy)
+                chunk, rest = self.cut(data, complete, first_line, tidy)
                 if chunk.data:
                     yield chunk
                 first_line += chunk.lines
@@ -129,6 +129,7 @@ class Dialect:
 
     def cut(self, data: bytearray, complete: bool, first_line: int, tidy: bool = True) -> tuple[Chunk, Text]:
         """Take the whole records from the start of some text, and give the rest. `complete` says that none follows."""
+        data = _without_byte_order_marks(data)
         end = len(data) if complete else end_of_lines(data, len(data))
         quoting = None
         is_strict = True

@@ -40,7 +40,7 @@ def proven_conventions(columns: Iterable[Evidence]) -> set[str]:
     """The decimal marks and orders of dates that some column can only be read with."""
     proven = set()
     for evidence in columns:
-        spellings = [spelling for spelling in evidence.spellings if spelling.usual] or evidence.spellings
+        spellings = _likely_spellings(evidence)
         if len(spellings) == 1:
             proven.add(spellings[0].convention)
     return proven
@@ -143,7 +143,7 @@ def _spelling_of_dates(evidence: Evidence, setting: Setting) -> Spelling:
     for spelling in rivals:
         if spelling.convention == setting.options.date_order:
             return spelling
-    likely = [spelling for spelling in rivals if spelling.usual or _is_far_denser(evidence, spelling)] or rivals
+    likely = _likely_spellings(evidence)
     if not _differ(evidence, likely):
         return likely[0]
     conventions = setting.proven()
@@ -152,6 +152,11 @@ def _spelling_of_dates(evidence: Evidence, setting: Setting) -> Spelling:
         return proven[0]
     orders = " or ".join(f"{spelling.convention} first" for spelling in likely)
     raise _refuse_doubt(evidence, likely, orders, "date_order")
+
+
+def _likely_spellings(evidence: Evidence) -> Sequence[Spelling]:
+    rivals = evidence.spellings
+    return [spelling for spelling in rivals if spelling.usual or _is_far_denser(evidence, spelling)] or rivals
 
 
 def _differ(evidence: Evidence, rivals: Sequence[Spelling]) -> list[tuple[Spelling, Spelling]]:

@@ -10,6 +10,8 @@ from ..matching import fold
 from ..spellings.recognising import is_date, is_number
 
 _TYPED_ROWS = 5  # the last ones, which show each column's kind
+_LEAST_YEAR = 1000
+_GREATEST_YEAR = 2200
 
 
 class Row(NamedTuple):
@@ -88,18 +90,13 @@ class FirstRows:
 
     def _counts_up(self, row: Row) -> bool:
         """Whether its numbers are names, such as years or pandas' 0, 1, 2."""
-        numbered = [position for position, cell in enumerate(row.cells) if is_number(cell)]
-        if not all(row.cells[position].isdecimal() for position in numbered):
+        numbers = [cell for cell in row.cells if is_number(cell)]
+        if len(numbers) < 2 or not all(map(str.isdecimal, numbers)) or 0 < int(numbers[0]) < _LEAST_YEAR:
             return False
-        steps = {int(row.cells[after]) - int(row.cells[before]) for before, after in pairwise(numbered)}
-        if len(steps) != 1 or min(steps) < 1:
-            return False
-        first = int(row.cells[numbered[0]])
-        if first != 0 and first < 100:
-            return False
-        if len(numbered) > 2:
-            return True
-        return steps == {1} and not any(self.recurs(row, position) for position in range(self.width))
+        steps = {int(after) - int(before) for before, after in pairwise(numbers)}
+        if len(numbers) == 2:
+            return steps == {1} and not any(self.recurs(row, position) for position in range(self.width))
+        return min(steps) > 0 and (len(steps) == 1 or (_has_years(row) and not _has_years(self.full_rows[-1])))
 
     def header_naming(self, wanted: Sequence[str]) -> Row | None:
         """The row that names most of these columns, among those that could be a header."""
@@ -118,3 +115,9 @@ class FirstRows:
 
         candidates = [row for place, row in enumerate(self.rows) if could_be_header(place, row)]
         return max(candidates, key=lambda row: (len(named(row)), row.filled), default=None)
+
+
+def _has_years(row: Row) -> bool:
+    """Whether its numbers are all years."""
+    numbers = [cell for cell in row.cells if is_number(cell)]
+    return bool(numbers) and all(cell.isdecimal() and _LEAST_YEAR <= int(cell) <= _GREATEST_YEAR for cell in numbers)

@@ -2,7 +2,7 @@
 
 import csv
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ..matching import fold
 from ..memory import positional_names
 from ..options import SPACES, TextOptions, name_option
 from ..spellings.recognising import is_number
-from .chunks import BYTE_ORDER_MARK, LONGEST_ROW, Dialect, open_text, refuse_encoding
+from .chunks import BYTE_ORDER_MARK, LONGEST_ROW, Chunk, Dialect, open_text, refuse_encoding
 from .header import FirstRows, Row
 from .quoting import Text, end_of_lines
 from .separators import find_dialect, spaced_width
@@ -33,6 +33,9 @@ class Layout(NamedTuple):
     first_line: int  # that row's, from 1
     may_repeat: bool  # whether a later row with the same cells as the header is the header again
     doubt: InputError | None = None  # why it may be wrong; it stands only for messages
+
+    def chunks(self) -> Iterator[Chunk]:
+        return self.dialect.chunks(self.offset, self.first_line)
 
     @property
     def names(self) -> list[str]:

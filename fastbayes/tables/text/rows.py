@@ -1,19 +1,19 @@
 """The blocks of one text file, and the checks that need all of its rows."""
 
 import re
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-import numpy as np
 import pyarrow.compute as pc
 
 from ...errors import InputError, quote
 from ...threads import ordered_map
 from ..options import TextOptions, name_option
-from .blocks import Block, are_empty, blank_rows, parse
+from .blank_rows import BlankRows
+from .blocks import Block
 from .chunks import Chunk, SwallowedRows
 from .layout import Layout
+from .parsing import parse
 
 Result = TypeVar("Result")
 
@@ -26,11 +26,7 @@ class FileRows:
         self.layout = layout
         self.name = layout.dialect.file.name
         self.options = options
-        self._keeps_blank_rows = None if options.blank_rows is None else options.blank_rows == "keep"
-        self._lock = threading.Lock()
-
-    def _chunks(self) -> Iterator[Chunk]:
-        return self.layout.dialect.chunks(self.layout.offset, self.layout.first_line)
+        self.blanks = BlankRows(layout, options.blank_rows)
 
     def blocks(
         self, fields: Sequence[int], decimals: Callable[[], set[int]], prepare: Callable[[Block], Result]
@@ -41,16 +37,16 @@ class FileRows:
         """
 
         def work(chunk: Chunk) -> tuple[Chunk, Block, Result]:
-            block = Block(self.layout, chunk, fields, decimals(), self.keeps_blank_rows)
+            block = Block(self.layout, chunk, fields, decimals(), self.blanks)
             return chunk, block, prepare(block)
 
         swallowed = SwallowedRows(_FEWEST_SWALLOWED_SEPARATORS)
         done = 0
-        last = None
-        for chunk, block, result in ordered_map(work, self._chunks()):
+        last_cell = ""
+        for chunk, block, result in ordered_map(work, self.layout.chunks()):
             block.earlier_rows = done
             done += block.parsed_rows
-            last = block if block.rows else last
+            last_cell = block.last_first_cell() or last_cell
             if not self.options.quote:
                 swallowed.search(chunk)
             yield result
@@ -60,31 +56,12 @@ class FileRows:
                 f"holds further rows. Close it or, with {name_option('quote')}, say 'none' if quotes are plain text "
                 "here, and '\"' if the cell is meant."
             )
-        if last is not None:
-            self._check_last_row(str(last.cells[0][-1].as_py()))
-
-    def keeps_blank_rows(self) -> bool:
-        """A row of empty cells is a record if every column has gaps in other rows too. Otherwise it is a spacer."""
-        with self._lock:
-            if self._keeps_blank_rows is None:
-                self._keeps_blank_rows = self._has_gaps_everywhere()
-            return self._keeps_blank_rows
-
-    def _has_gaps_everywhere(self) -> bool:
-        fields = range(len(self.layout.fields))
-        has_gap = np.zeros(len(fields), bool)
-        for chunk in self._chunks():
-            columns = list(parse(self.layout, chunk, fields).values())
-            others = ~blank_rows(columns)
-            has_gap |= [(are_empty(cells) & others).any() for cells in columns]
-            if has_gap.all():
-                return True
-        return False
+        self._check_last_row(last_cell)
 
     def _check_last_row(self, first_cell: str) -> None:
         if not re.match(_TOTALS, first_cell):
             return
-        first_columns = (parse(self.layout, chunk, [0])[0] for chunk in self._chunks())
+        first_columns = (parse(self.layout, chunk, [0])[0] for chunk in self.layout.chunks())
         if sum(pc.match_substring_regex(cells, _TOTALS).true_count for cells in first_columns) == 1:
             raise InputError(
                 f"The last row of {self.name} starts with {quote(first_cell)}: it looks like a totals row. Remove it."

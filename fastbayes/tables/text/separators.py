@@ -9,7 +9,7 @@ from .chunks import Dialect
 from .quoting import quoting_for
 
 _SEPARATORS = ",;\t|"
-_SNIFFED_LINES = 5  # the last ones, which are the likeliest to be rows and not titles
+_SNIFFED_LINES = 4  # the last ones, which are the likeliest to be rows and not titles
 _SNIFFED_CHARACTERS = 2**13
 _SPACED_LINES = 20
 _ROW_OF_R = re.compile(r'"[^"]*" +"[^"]*"(?: +"[^"]*")*|"[^"]*"[\r\n]+"[^"]*" +\S.*')
@@ -66,7 +66,9 @@ def _sniff(file: File, head: bytes, options: TextOptions) -> tuple[str, str]:
     lines = _filled_lines(_tail(head), _SEPARATORS, options.quote or '"')
     if _is_one_column(first_lines[0].decode(), lines[1:], options):
         return ";", ""  # any separator that numbers and dates do not hold
-    sample = "".join(f"{line[:_SNIFFED_CHARACTERS]}\n" for line in lines[-_SNIFFED_LINES:])
+    # The first line is often the header, which tells the separator from the commas in a column of text.
+    first = _filled_lines(first_lines[0], _SEPARATORS, options.quote or '"')
+    sample = "".join(f"{line[:_SNIFFED_CHARACTERS]}\n" for line in [*first, *lines[-_SNIFFED_LINES:]])
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(_SEPARATORS))
     if dialect and dialect.delimiter:
         return dialect.delimiter, dialect.quotechar or ""
