@@ -24,6 +24,8 @@ _OTHER_FORMATS = {
     b"PARE": "encrypted Parquet",
     b"FEA1": "Feather version 1",
     b"Obj\x01": "Avro",
+    b"\x1f\x8b": "compressed by gzip without the extension .gz",
+    b"\x28\xb5\x2f\xfd": "compressed by zstd without the extension .zst",
     b"\xfd7zX": "compressed by xz",
 }
 
@@ -63,11 +65,19 @@ class File(NamedTuple):
 
     def format(self) -> str | None:
         """By its first bytes or, without a known signature, by its extension. None if it is empty."""
-        with self.reading("a table"), self.open_stream() as stream:
-            head = stream.read(4)
-        if head in _OTHER_FORMATS:
-            raise InputError(f"{self.name} is {_OTHER_FORMATS[head]}, not a table file that can be read.")
-        return _MAGIC.get(head) or FORMATS.get(split_suffix(self.path)[0], TEXT) if head else None
+        suffix, codec = split_suffix(self.path)
+        with self.reading("a table"):
+            with self.filesystem.open_input_stream(self.path, compression=None) as stream:
+                head = stream.read(4)
+            if codec and head not in _MAGIC:  # Parquet that is compressed within may be named .gz all the same
+                with self.open_stream() as stream:
+                    head = stream.read(4)
+        for signature, other in _OTHER_FORMATS.items():
+            if head.startswith(signature):
+                raise InputError(f"{self.name} is {other}, not a table file that can be read.")
+        if not head:
+            return None
+        return _MAGIC.get(head) or FORMATS.get(suffix, TEXT)
 
     def reading(self, kind: str) -> AbstractContextManager[None]:
         return reading(self.name, kind)

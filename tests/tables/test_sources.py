@@ -72,6 +72,7 @@ SOURCES = {
     ),
     "Parquet": written("t.parquet", lambda path: pq.write_table(TABLE, path, row_group_size=70)),
     "Parquet, no extension": written("t", lambda path: pq.write_table(TABLE, path)),
+    "Parquet, named .gz": written("t.parquet.gz", lambda path: TABLE.to_pandas().to_parquet(path, compression="gzip")),
     "Parquet, pandas": written("t.parquet", TABLE.to_pandas().set_axis(np.arange(900) ** 2).to_parquet),
     "Parquet, Polars": written("t.parquet", pl.from_arrow(TABLE).write_parquet),
     "Parquet, DuckDB": written("t.parquet", lambda path: duckdb.from_arrow(TABLE).write_parquet(str(path))),

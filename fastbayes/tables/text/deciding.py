@@ -36,13 +36,15 @@ def candidates_for(role: Role, options: TextOptions) -> tuple[Spelling, ...]:
     return ()
 
 
-def proven_conventions(columns: Iterable[Evidence]) -> set[str]:
+def proven_conventions(columns: Iterable[Evidence], separator: str) -> set[str]:
     """The decimal marks and orders of dates that some column can only be read with."""
     proven = set()
     for evidence in columns:
         spellings = _likely_spellings(evidence)
         if len(spellings) == 1:
             proven.add(spellings[0].convention)
+        if evidence.spellings == (COMMA,) and separator == "," and not evidence.has_point:
+            proven.add(POINT.convention)  # between commas, "1,2" may as well be a list, so it only raises a doubt
     return proven
 
 

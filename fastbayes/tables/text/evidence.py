@@ -40,6 +40,7 @@ class Evidence:
     misfits: dict[Spelling, TextColumn] = field(default_factory=dict)
     with_words: TextColumn | None = None
     bare: bool = True  # and whether they need no tidying either
+    has_point: bool = False  # of numbers that are not plain
     currencies: dict[str, TextColumn] = field(default_factory=dict)
 
     @property
@@ -57,6 +58,7 @@ class Evidence:
         self.widths |= later.widths
         self.plain &= later.plain
         self.bare &= later.bare
+        self.has_point |= later.has_point
         self.values = _united(self.values, later.values)
         self.word_values = _united(self.word_values, later.word_values)
         _widen(self.doubtful_sizes, later.doubtful_sizes)
@@ -110,6 +112,7 @@ def examine(column: TextColumn, candidates: Sequence[Spelling], date_format: Spe
         _count_digits(evidence, column)
     numbers = [spelling for spelling in evidence.spellings if spelling in NUMBERS]
     if numbers and not evidence.plain:
+        evidence.has_point = pc.match_substring(column.text, ".").true_count > 0
         evidence.currencies = {sign: column for sign in CURRENCIES if pc.match_substring(column.text, sign).true_count}
     if len(numbers) > 1 and not column.are_digits:
         _compare_decimal_marks(evidence, column)

@@ -65,12 +65,18 @@ class FirstRows:
         if len(row.cells) != self.width:
             return False
         if self.kinds:
-            found = {position: self._kind(row.cells[position]) for position in self.kinds}
-            alike = [kind == self.kinds[position] for position, kind in found.items() if kind]
+            alike = self._alike_in_kind(row)
         else:
             repeating = [at for at, values in enumerate(self._values) if 2 * len(values) <= len(self.full_rows)]
             alike = [self.recurs(row, position) for position in repeating if row.cells[position]]
         return 2 * sum(alike) > len(alike)
+
+    def _alike_in_kind(self, row: Row) -> list[bool]:
+        """For each cell of a row that is in a column of numbers or dates, and not missing, whether it is one too."""
+        if len(row.cells) != self.width:
+            return []
+        found = {position: self._kind(row.cells[position]) for position in self.kinds}
+        return [kind == self.kinds[position] for position, kind in found.items() if kind]
 
     def header(self) -> Row | None:
         """The row that names the columns, from the file alone."""
@@ -84,9 +90,13 @@ class FirstRows:
         if has_only_titles and len(above) < len(self.rows) and self._counts_up(self.rows[len(above)]):
             return self.rows[len(above)]
         if self.kinds:
-            return max(candidates, key=lambda row: (row.filled, row.paragraph), default=None)
+            return max(candidates, key=self._rank, default=None)
         full_enough = max(most_filled - 1, 2)  # an index may lack a name
         return max(candidates, key=lambda row: min(row.filled, full_enough), default=None)
+
+    def _rank(self, row: Row) -> tuple[bool, int, int]:
+        """A header has words above the numbers. Of equally full rows, notes are those before a blank line."""
+        return not any(self._alike_in_kind(row)), row.filled, row.paragraph
 
     def _counts_up(self, row: Row) -> bool:
         """Whether its numbers are names, such as years or pandas' 0, 1, 2."""

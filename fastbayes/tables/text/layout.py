@@ -23,6 +23,7 @@ _HEAD_LINES = 100
 _FIRST_READ = 2**15
 _ENOUGH_BYTES = 2**20  # where lines are long, a few of them will do
 _FEWEST_LINES = 3
+_MOST_NULS = 0.1  # as a share. More betray UTF-16, or a file that is not text
 _FIELD_LIMIT = threading.Lock()  # the csv module has one limit for the whole process
 
 
@@ -52,7 +53,7 @@ class Head:
             text = _read_lines(stream)
             self.mark_length = len(BYTE_ORDER_MARK) * text.startswith(BYTE_ORDER_MARK)
             self.text = text[self.mark_length :]
-            if "\0" in self.text.decode():
+            if self.text.decode().count("\0") > _MOST_NULS * len(self.text):
                 raise refuse_encoding(file, options.encoding)
 
     @property

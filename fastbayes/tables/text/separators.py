@@ -69,7 +69,7 @@ def _sniff(file: File, head: bytes, options: TextOptions) -> tuple[str, str]:
     # The first line is often the header, which tells the separator from the commas in a column of text.
     first = _filled_lines(first_lines[0], _SEPARATORS, options.quote or '"')
     sample = "".join(f"{line[:_SNIFFED_CHARACTERS]}\n" for line in [*first, *lines[-_SNIFFED_LINES:]])
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(_SEPARATORS))
+    dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=list(_SEPARATORS))
     if dialect and dialect.delimiter:
         return dialect.delimiter, dialect.quotechar or ""
     for separator in _SEPARATORS:

@@ -85,4 +85,4 @@ class Survey:
         columns = [self.found.get((position, Role.ANY)) for position in self.stored]
         if None in columns:
             raise NeedsAllColumns
-        return proven_conventions(filter(None, columns))
+        return proven_conventions(filter(None, columns), self.separator)

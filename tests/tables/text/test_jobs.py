@@ -53,6 +53,11 @@ def test_a_doubtful_column_alone_is_refused_unless_the_model_settles_it(write, n
     assert model.predict(alone).tolist() == model.predict(small).tolist()
 
 
+def test_a_list_in_an_unread_column_does_not_make_thousands(write):
+    with pytest.raises(fb.InputError, match="'12.345'.*ambiguous"):
+        fb.LinearRegression(ignore=["answers"]).fit(write('answers,x,y\n"1,2",12.345,1\n3,13.125,2\n'), "y")
+
+
 def test_three_decimals_between_commas_are_decimals(write):
     model = fb.LinearRegression().fit({"x": [0, 500_000]}, [0, 500_000])
     assert_allclose(model.predict(write("id,x\n1,12.345\n")), [12.345], atol=1e-6)

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import fastbayes as fb
+from fastbayes.tables.table import Role
 from fastbayes.tables.text import chunks
 
 CLEAN = "city,amount,churn\nZürich,1.5,no\nNew York,1200.25,yes\nZürich,,no\nParis,7,yes\n"
@@ -54,6 +55,15 @@ def test_files_as_people_save_them(read, content):
 @pytest.mark.parametrize("content", [CLEAN.replace("\n", ",\n"), CLEAN.replace("city,amount", " City,AMOUNT")])
 def test_columns_are_found_by_their_names(read, content):
     assert read(content, list(COLUMNS)) == COLUMNS
+
+
+def test_a_first_row_with_strays_is_not_the_header(read):
+    found = read(",a,b\n0,-,-\n1,2,3\n2,4,5\n", role=Role.CATEGORY)
+    assert found["a"] == ["-", "2", "4"]
+
+
+def test_a_stray_nul_is_text(read):
+    assert read(CLEAN.replace("Paris", "Pa\0ris"))["city"][-1] == "Pa\0ris"
 
 
 def test_the_names_needed_find_a_header_that_the_file_does_not_show(read):
