@@ -84,12 +84,17 @@ def for_models(cells: pa.Array, name: str) -> pa.Array:
         return for_models(decoded(cells), name)
     if pa.types.is_float16(dtype):
         return cells.cast(pa.float32())
-    if pa.types.is_decimal(dtype) and dtype.bit_width < 128:
-        return cells.cast(pa.decimal128(dtype.precision, dtype.scale))
     if dtype == pa.month_day_nano_interval():
         parts = fixed_width_values(cells, _INTERVAL)
         return durations(cells, parts["months"], parts["days"], parts["nanoseconds"] // 1000)
-    return decoded(cells)
+    return widened_decimals(decoded(cells))
+
+
+def widened_decimals(cells: pa.Array) -> pa.Array:
+    """Decimals of under 128 bits are new to Arrow, and few of its functions take them."""
+    dtype = cells.type
+    is_narrow = pa.types.is_decimal(dtype) and dtype.bit_width < 128
+    return cells.cast(pa.decimal128(dtype.precision, dtype.scale)) if is_narrow else cells
 
 
 def _from_extension(cells: pa.Array, name: str) -> pa.Array:

@@ -33,7 +33,7 @@ from .cells import (
 from .dictionaries import split_dictionary
 from .options import name_option
 from .spellings.calendar import TIMESTAMP
-from .spellings.dates import COMPACT, UNAMBIGUOUS_DATES
+from .spellings.dates import COMPACT, DOTTED_MONTH, UNAMBIGUOUS_DATES
 from .spellings.spelling import Spelling, read_each_cell
 
 IN_MEMORY = "the data"
@@ -92,7 +92,7 @@ class Batch:
 
     def read_dates(self, position: int, text: pa.Array, given: Sequence[Spelling] = ()) -> pa.Array:
         """A column's trimmed text as dates, by the given spellings or one that leaves no doubt."""
-        dates = read_each_cell(text, [*given, *UNAMBIGUOUS_DATES, COMPACT], TIMESTAMP)
+        dates = read_each_cell(text, [*given, *UNAMBIGUOUS_DATES, COMPACT, DOTTED_MONTH], TIMESTAMP)
         fault = f"is not a date, or is an ambiguous one. Say how it is written with {name_option('date_format')}"
         return self.checked(position, text, dates, f"{fault}, and give its column the kind 'date'")
 

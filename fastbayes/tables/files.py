@@ -18,6 +18,8 @@ FORMATS = {
 }
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _MAGIC = {b"PAR1": PARQUET, b"ARRO": ARROW, b"\xff\xff\xff\xff": ARROW}
+_OTHER_CODECS = (".deflate", ".snappy", ".lz4", ".lzo", ".br")
+_OTHER_FORMAT_ADVICE = "Unpack it, or save its table as Parquet or CSV."
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive, such as a workbook or a model",
     b"\xd0\xcf\x11\xe0": "an Office document, such as an old workbook",
@@ -74,7 +76,9 @@ class File(NamedTuple):
                     head = stream.read(4)
         for signature, other in _OTHER_FORMATS.items():
             if head.startswith(signature):
-                raise InputError(f"{self.name} is {other}, not a table file that can be read.")
+                raise InputError(f"{self.name} is {other}, not a table file that can be read. {_OTHER_FORMAT_ADVICE}")
+        if suffix in _OTHER_CODECS and head not in _MAGIC:
+            raise InputError(f"{self.name} is compressed as {suffix}, which is not read. {_OTHER_FORMAT_ADVICE}")
         if not head:
             return None
         return _MAGIC.get(head) or FORMATS.get(suffix, TEXT)

@@ -1,6 +1,7 @@
 """The options for reading a table, checked."""
 
 import codecs
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _SPREADSHEET_ERRORS = (
     "#CALC!",
 )
 MARKERS = ("", "?", "NA", "N/A", "NaN", "NULL", "\\N", *_SPREADSHEET_ERRORS)
+_MOST_DECIMALS = 8
 SPACES = "spaces"  # the separator of columns that are lined up by runs of spaces
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": SPACES, "\\s+": SPACES}
 
@@ -97,7 +99,19 @@ def check_date_format(date_format: str | None) -> Spelling | None:
 
 
 def find_markers(missing: Iterable[object], not_missing: Iterable[object]) -> frozenset[str]:
-    return (_lowered(MARKERS) | _lowered(missing)) - _lowered(not_missing)
+    given = {spelled for marker in _lowered(missing) for spelled in _with_decimals(marker)}
+    return (_lowered(MARKERS) | given) - _lowered(not_missing)
+
+
+def _with_decimals(marker: str) -> set[str]:
+    """In a column of decimals, -999 is written as -999.0 or -999,00."""
+    found = re.fullmatch(r"(-?\d+)(?:[.,](\d*?)0*)?", marker)
+    if found is None:
+        return {marker}
+    whole, decimals = found.groups("")
+    widths = range(max(1, len(decimals)), _MOST_DECIMALS + 1)
+    padded = {f"{whole}{mark}{decimals:0<{width}}" for mark in ".," for width in widths}
+    return padded | {marker if decimals else whole, marker}
 
 
 def _lowered(markers: Iterable[object]) -> frozenset[str]:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ..errors import InputError, quote
 from ..replacing import STANDARD_STREAM, PathLike, replacing
-from .arrow_types import for_models
+from .arrow_types import for_models, widened_decimals
 from .cells import decoded, is_binary, is_text
 from .files import ARROW, FORMATS, PARQUET, TEXT, split_suffix
 from .spellings.recognising import NUMBER
@@ -122,7 +122,7 @@ def _for_arrow(cells: pa.Array) -> pa.Array:
 def _for_parquet(cells: pa.Array) -> pa.Array:
     dtype = cells.type
     if not pa.types.is_dictionary(dtype):
-        return decoded(cells)
+        return widened_decimals(decoded(cells))
     values = decoded(cells.dictionary)
     indices = cells.indices
     if values.null_count:  # Parquet takes nulls only among the indices

@@ -71,6 +71,7 @@ def version_2(table):
     """With the encodings that version 2 brought."""
     by_type = {pa.string(): "DELTA_BYTE_ARRAY", pa.int64(): "DELTA_BINARY_PACKED", pa.float64(): "BYTE_STREAM_SPLIT"}
     encodings = {field.name: by_type[field.type] for field in table.schema if field.type in by_type}
+    del encodings["nothing"]  # which may reach the writer without a type
     return {"version": "2.6", "data_page_version": "2.0", "use_dictionary": False, "column_encoding": encodings}
 
 

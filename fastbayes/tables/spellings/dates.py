@@ -32,12 +32,12 @@ _SECOND = r"(?P<second>\d\d)"
 _FRACTION = r"(?P<fraction>\d+)"
 _HALF = r"(?P<half>[ap]\.?m\.?)"
 _OFFSET = r"(?P<zone_sign>[+-])(?P<zone_hours>\d\d?)(?::?(?P<zone_minutes>\d\d))?"
-_ZONE = rf"(?: ?(?:z|utc|gmt))?(?: ?{_OFFSET}(?: utc|\[[\w/]+\])?| (?P<region>[a-z]+/[a-z_/]+))?"
+_ZONE = rf"(?: ?(?:z|utc|gmt))?(?: ?{_OFFSET}(?: utc|\[[\w/]+\]| \([\w ]+\))?| (?P<region>[a-z]+/[a-z_/]+))?"
 _SPACE = "[ \u202f]"
 _CLOCK = f"{_HOUR}(?:[:.]{_MINUTE}(?:[:.]{_SECOND}(?:[.,:]{_FRACTION})?)?)?(?:{_SPACE}?{_HALF})?{_ZONE}"
 _TIME = f"(?:(?:,? +(?:at )?|[t:]){_CLOCK})?"
 
-_YEAR_FIRST = f"{_YEAR}[-/.年]{_MONTH}[-/.月]{_DAY}日?{_TIME}"
+_YEAR_FIRST = f"{_YEAR}(?:[-/.年]|\\. ){_MONTH}(?:[-/.月]|\\. ){_DAY}[日.]?{_TIME}"
 _COMPACT_DAY = f"{_RECENT_YEAR}{_PADDED_MONTH}{_PADDED_DAY}"
 _COMPACT_CLOCK = rf"(?P<hour>\d\d){_MINUTE}{_SECOND}?(?:\.{_FRACTION})?{_ZONE}"
 _ARROW_TYPES = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
@@ -58,8 +58,8 @@ def _read_year_first(text: pa.Array) -> pa.Array:
 
 
 _DURATION = (
-    r"(?:(?P<days_sign>-)?(?P<days>\d{1,6}) days?,? )?(?P<sign>[+-])?"
-    rf"(?P<hour>\d{{1,6}}):(?P<minute>[0-5]\d)(?::{_SECOND}(?:\.{_FRACTION})?)?(?: ?{_HALF})?"
+    r"(?:(?P<days_sign>-)?(?P<days>\d{1,6}) days?,? ?)?"
+    rf"(?:(?P<sign>[+-])?(?P<hour>\d{{1,6}}):(?P<minute>[0-5]\d)(?::{_SECOND}(?:\.{_FRACTION})?)?(?: ?{_HALF})?)?"
 )
 
 YEAR_FIRST = Spelling(_YEAR_FIRST, _read_year_first)
@@ -73,7 +73,8 @@ UNAMBIGUOUS_DATES = (
     _date(f"{_WEEKDAY_NAME} {_MONTH_NAME} +{_DAY} {_CLOCK} {_YEAR}"),  # C's ctime
     _date(f"{_RECENT_YEAR}[- ]{_MONTH_NAME}(?:[- ]{_DAY}{_TIME})?"),
     _date(rf"{_MONTH_NAME}\.?[-/ ]{_RECENT_YEAR}"),
-    _date(f"{_RECENT_YEAR}[-/m]{_PADDED_MONTH}"),
+    _date(f"{_RECENT_YEAR}[-/]{_PADDED_MONTH}"),
+    _date(f"{_RECENT_YEAR}m{_MONTH}"),  # Stata
     _date(f"{_PADDED_MONTH}[-/]{_RECENT_YEAR}"),
     _date(f"{_RECENT_YEAR}[- ]?q(?P<quarter>[1-4])"),
 )
@@ -85,6 +86,7 @@ DATES = (
     _date(rf"{_MONTH}\.{_DAY}\.{_ANY_YEAR}{_TIME}", "month", usual=False),
     _date(f"{_SHORT_YEAR}[/.]{_PADDED_MONTH}[/.]{_PADDED_DAY}{_TIME}", "year", usual=False),
 )
+DOTTED_MONTH = _date(rf"{_PADDED_MONTH}\.(?P<year>(?:19|20)\d\d)")  # 01.2024, which is also a number
 COMPACT = _date(f"{_COMPACT_DAY}(?: ?{_COMPACT_CLOCK})?")  # 20240115 is a number, unless the column is known for dates
 
 _NEARLY_DAY = "|".join(
@@ -97,7 +99,7 @@ _NEARLY_DAY = "|".join(
 )
 NEARLY_DATE = Pattern(
     rf"{_WEEKDAY}(?:{_NEARLY_DAY})(?:[,t_ ]+\d.{{0,40}}| ?[a-z]{{1,4}})?"
-    rf"|(?:19|20)\d\d-?w\d\d(?:-\d)?|{_MONTH_NAME}[- ]'?\d\d|\d\d?-{_MONTH_NAME}"
+    rf"|(?:19|20)\d\d-?w\d\d(?:-\d)?|{_MONTH_NAME}[- ]'?\d\d|\d\d?-{_MONTH_NAME}|\d\d?:\d\d\.\d+"
 )
 
 _DIRECTIVES = {
@@ -119,17 +121,20 @@ _DIRECTIVES = {
     "z": f"(?:z|{_OFFSET})",
     "%": "%",
 }
+_FULL_WIDTH = {"m": _PADDED_MONTH, "d": _PADDED_DAY, "H": r"(?P<hour>\d\d)", "I": r"(?P<hour>\d\d)"}
 
 
 @functools.lru_cache(maxsize=16)
 def spelling_for(date_format: str) -> Spelling:
     """The spelling that a format of `strptime` describes."""
+    # Where nothing parts the numbers, only their full width tells where each ends.
+    directives = _DIRECTIVES | (_FULL_WIDTH if re.search("%[YymdHIMSj]%[YymdHIMSj]", date_format) else {})
     source = ""
     for directive, character in re.findall(r"%(.?)|(.)", date_format, re.DOTALL):
         if character:
             source += _escaped(character)
         elif directive in _DIRECTIVES:
-            source += _DIRECTIVES[directive]
+            source += directives[directive]
         else:
             known = " ".join(f"%{letter}" for letter in _DIRECTIVES)
             raise InputError(f"The date format {quote(date_format)} has %{directive}. It may have {known}.")

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from ...errors import InputError
 from ..options import TextOptions, name_option
-from ..spellings.dates import COMPACT, DATES
+from ..spellings.dates import COMPACT, DATES, DOTTED_MONTH, NEARLY_DATE
 from ..spellings.numbers import COMMA, INTEGER, NUMBERS, POINT, SHORTEST
-from ..spellings.recognising import SPELLINGS
+from ..spellings.recognising import DATE, SPELLINGS
 from ..spellings.spelling import Spelling
 from ..table import Range, Role
 from .column import Column, TextColumn
@@ -28,9 +28,9 @@ def candidates_for(role: Role, options: TextOptions) -> tuple[Spelling, ...]:
     given = (options.date_format,) if options.date_format else ()
     match role:
         case Role.ANY | Role.NUMBER | Role.VALUE:
-            return *given, *SPELLINGS
+            return *given, DOTTED_MONTH, *SPELLINGS
         case Role.DATE:
-            return *given, *DATES, COMPACT
+            return *given, *DATES, COMPACT, DOTTED_MONTH
         case Role.CATEGORY:
             return INTEGER, SHORTEST, COMMA
     return ()
@@ -69,13 +69,16 @@ def decide(evidence: Evidence, setting: Setting) -> Spelling | None:
         return None
     if not evidence.present:
         return None if role is Role.VALUE else POINT
-    if evidence.spellings[0] is setting.options.date_format or evidence.spellings[0] not in NUMBERS:
+    numbers = [spelling for spelling in evidence.spellings if spelling in NUMBERS]
+    if not numbers or (role is Role.ANY and evidence.spellings[0] not in NUMBERS):
         return _spelling_of_dates(evidence, setting)
+    if role is Role.ANY and 2 * evidence.formatted > evidence.present:
+        raise _refuse_unformatted(evidence, setting.options)
     if role in (Role.ANY, Role.VALUE) and _are_codes(evidence):
         return None
     if len(evidence.currencies) > 1:
         raise _refuse_currencies(evidence)
-    spelling = _spelling_of_numbers(evidence, setting)
+    spelling = _spelling_of_numbers(evidence, setting) if len(numbers) > 1 else numbers[0]
     # A model's states match plain numbers as text, which keeps every digit and lets a state win over a marker.
     return None if role is Role.VALUE and spelling is POINT and evidence.plain else spelling
 
@@ -102,18 +105,22 @@ def _should_be_spelled(evidence: Evidence, role: Role) -> bool:
     if _are_codes(evidence):
         return False
     is_mostly_spelled = 2 * (spelled + evidence.nearly) >= evidence.present
+    has_only_markers = evidence.word_values is not None and len(evidence.word_values) <= _MOST_MARKERS
     if evidence.values is None or evidence.word_values is None:
-        has_only_markers = evidence.word_values is not None and len(evidence.word_values) <= _MOST_MARKERS
         return is_mostly_spelled or has_only_markers
-    has_lone_word = spelled > 0 and not 0 < 2 * len(evidence.word_values) <= evidence.words
-    fewest_cells = 2 * len(evidence.values) if spelled else len(evidence.values) + 1
-    are_categories = evidence.present >= fewest_cells and not has_lone_word  # such as 2, 3 and 5more; or 5% and 9%
-    return is_mostly_spelled and not are_categories
+    if not spelled:
+        return is_mostly_spelled and evidence.present == len(evidence.values)  # 5% and 9% are categories if they repeat
+    numbers = len(evidence.values) - len(evidence.word_values)
+    numbers_repeat = spelled >= 2 * numbers
+    words_repeat = 0 < 2 * len(evidence.word_values) <= evidence.words
+    if is_mostly_spelled:
+        return not (numbers_repeat and words_repeat)  # as 2, 3 and 5more do
+    return has_only_markers and numbers > _MOST_MARKERS and not numbers_repeat
 
 
 def _spelling_of_numbers(evidence: Evidence, setting: Setting) -> Spelling:
-    if len(evidence.spellings) == 1 or not evidence.doubtful_sizes:
-        return evidence.spellings[0]
+    if not evidence.doubtful_sizes:
+        return POINT
     mark = setting.options.decimal or _decimal_mark(evidence, setting)
     if mark is None:
         raise _refuse_doubt(evidence, NUMBERS, "is its mark the decimal one, or between thousands", "decimal")
@@ -125,7 +132,8 @@ def _decimal_mark(evidence: Evidence, setting: Setting) -> str | None:
     proven = setting.proven() & {POINT.convention, COMMA.convention}
     if len(proven) == 1:
         return proven.pop()
-    if proven or len(evidence.doubtful_sizes) > 1:
+    is_price = evidence.currencies and setting.separator != ","  # which seldom has three decimals
+    if proven or is_price or len(evidence.doubtful_sizes) > 1:
         return None
     ((mark, (least, greatest)),) = evidence.doubtful_sizes.items()
     if setting.known_range is None:  # a semicolon is the separator of those who write decimal commas
@@ -140,11 +148,14 @@ def _decimal_mark(evidence: Evidence, setting: Setting) -> str | None:
 
 def _spelling_of_dates(evidence: Evidence, setting: Setting) -> Spelling:
     rivals = evidence.spellings
-    if rivals[0] is setting.options.date_format or not _differ(evidence, rivals):
+    order = setting.options.date_order
+    if not rivals[0].convention:
         return rivals[0]
     for spelling in rivals:
-        if spelling.convention == setting.options.date_order:
+        if spelling.convention == order:
             return spelling
+    if {order, rivals[0].convention} == {"day", "month"}:
+        raise _refuse_order(evidence, order)
     likely = _likely_spellings(evidence)
     if not _differ(evidence, likely):
         return likely[0]
@@ -181,10 +192,30 @@ def _refuse_doubt(evidence: Evidence, rivals: Sequence[Spelling], question: str,
     return InputError(f"The value {cell} is ambiguous: {question}? Say which with {name_option(option)}.")
 
 
+def _refuse_order(evidence: Evidence, order: str | None) -> InputError:
+    failed = [(spelling, column) for spelling, column in evidence.misfits.items() if spelling.convention == order]
+    spelling, column = max(failed, key=lambda pair: pair[0].matches(pair[1].text).sum())
+    cell = column.name_first(~spelling.matches(column.text))
+    return InputError(f"The value {cell} does not have the {order} first, though {name_option('date_order')} says so.")
+
+
+def _refuse_unformatted(evidence: Evidence, options: TextOptions) -> InputError:
+    assert options.date_format is not None
+    column = evidence.misfits[options.date_format]
+    cell = column.name_first(~options.date_format.matches(column.text))
+    return InputError(
+        f"The value {cell} does not fit the date format, as most of its column does. Correct it, name it with "
+        f"{name_option('missing')}, or keep the column as numbers with {name_option('kinds', 'COLUMN=number')}."
+    )
+
+
 def _refuse_currencies(evidence: Evidence) -> InputError:
     sign, column = list(evidence.currencies.items())[-1]
     cell = column.name_first(pc.match_substring(column.text, sign).fill_null(False).to_numpy(zero_copy_only=False))
-    return InputError(f"The value {cell} is not spelled like the rest of its column, which has another currency.")
+    return InputError(
+        f"The value {cell} is not spelled like the rest of its column, which has another currency. Convert the "
+        "amounts to one, or ignore the column."
+    )
 
 
 def _refuse_stray(evidence: Evidence, setting: Setting) -> InputError:
@@ -200,7 +231,8 @@ def _refuse_stray(evidence: Evidence, setting: Setting) -> InputError:
         fault = "is not spelled like the rest of its column"
         if setting.role is Role.DATE and not spelling.matches(column.text).any():
             fault = "is not a date, but the column should hold dates"
-    if evidence.nearly or evidence.with_words is None:
+    first_values = column.present[:1000]
+    if setting.role is Role.DATE or (NEARLY_DATE.matches(first_values) | DATE.matches(first_values)).any():
         ways_out.append(f"say how its dates are written with {name_option('date_format')}")
     if setting.role is Role.ANY:
         ways_out.append(

@@ -26,6 +26,7 @@ class Evidence:
     present: int = 0
     words: int = 0  # neither numbers nor dates
     nearly: int = 0  # of those, the ones that nearly are, such as 5 kg
+    formatted: int = 0  # that fit the user's date format
     values: set[str] | None = field(default_factory=set)  # none once there are more than a few
     word_values: set[str] | None = field(default_factory=set)  # likewise
 
@@ -53,6 +54,7 @@ class Evidence:
         self.present += later.present
         self.words += later.words
         self.nearly += later.nearly
+        self.formatted += later.formatted
         self.digits += later.digits
         self.padded += later.padded
         self.widths |= later.widths
@@ -106,6 +108,8 @@ def examine(column: TextColumn, candidates: Sequence[Spelling], date_format: Spe
     evidence.values = None if len(column.first_values) > MOST_FEW_VALUES else _few_values(column.present)
     evidence.plain = column.plain_numbers is not None
     evidence.misfits = {spelling: column for spelling in candidates if spelling not in evidence.spellings}
+    if date_format is not None:
+        evidence.formatted = int(column.weights[date_format.matches(column.present)].sum())
     if not evidence.spellings:
         _count_words(evidence, column, date_format)
     if column.are_digits or (not evidence.spellings and evidence.words < evidence.present):

@@ -64,11 +64,15 @@ class FirstRows:
         """Whether a row is like the last ones: in its numbers and dates or, without any, in values that recur."""
         if len(row.cells) != self.width:
             return False
-        if self.kinds:
-            alike = self._alike_in_kind(row)
-        else:
+        alike = self._alike_in_kind(row)
+        if not alike and any(row.cells[position] for position in self.kinds):
+            return True  # no column is called NA
+        if not alike:
             repeating = [at for at, values in enumerate(self._values) if 2 * len(values) <= len(self.full_rows)]
             alike = [self.recurs(row, position) for position in repeating if row.cells[position]]
+            if not self.kinds and not repeating:  # nothing tells, but for a header of R's above it
+                above = self.rows[: self.rows.index(row)][-1:]
+                return any(len(other.cells) == other.filled == self.width - 1 > 1 for other in above)
         return 2 * sum(alike) > len(alike)
 
     def _alike_in_kind(self, row: Row) -> list[bool]:
@@ -85,7 +89,7 @@ class FirstRows:
         candidates = [row for row in above if len(row.cells) >= self.width]
         if above and len(above) < len(self.rows) and len(above[-1].cells) == self.width - 1:
             candidates.append(above[-1])  # R leaves the row names without a name
-        candidates = [row for row in candidates if 2 * row.filled >= most_filled]
+        candidates = [row for row in candidates if 2 * row.filled >= most_filled or _lacks_only_index_names(row)]
         has_only_titles = all(row.filled < most_filled - 1 for row in candidates)
         if has_only_titles and len(above) < len(self.rows) and self._counts_up(self.rows[len(above)]):
             return self.rows[len(above)]
@@ -125,6 +129,10 @@ class FirstRows:
 
         candidates = [row for place, row in enumerate(self.rows) if could_be_header(place, row)]
         return max(candidates, key=lambda row: (len(named(row)), row.filled), default=None)
+
+
+def _lacks_only_index_names(row: Row) -> bool:
+    return all(row.cells[-row.filled :])
 
 
 def _has_years(row: Row) -> bool:

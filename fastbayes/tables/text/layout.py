@@ -4,6 +4,7 @@ import csv
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -33,7 +34,7 @@ class Layout(NamedTuple):
     offset: int  # of the first row, in the text
     first_line: int  # that row's, from 1
     may_repeat: bool  # whether a later row with the same cells as the header is the header again
-    doubt: InputError | None = None  # why it may be wrong; it stands only for messages
+    doubt: InputError | None = None  # the refusal for a job that does not settle it
 
     def chunks(self) -> Iterator[Chunk]:
         return self.dialect.chunks(self.offset, self.first_line)
@@ -89,7 +90,8 @@ class Head:
         rows = self._first_rows
         header = rows.header()
         if header is not None:
-            return self._below(header)._replace(doubt=self._doubt_of_spaces(header))
+            layout = self._below(header)
+            return layout._replace(doubt=layout.doubt or self._doubt_of_spaces(header) or self._doubt_of_titles(header))
         first = rows.rows[rows.first_of_data] if rows.first_of_data < len(rows.rows) else rows.full_rows[0]
         if self.options.header is True:
             return self._below(first)
@@ -99,6 +101,18 @@ class Head:
             "line), or True if that row is the header (--header true)."
         )
         return self._below(first)._replace(doubt=doubt)
+
+    def _doubt_of_titles(self, header: Row) -> InputError | None:
+        """What is skipped as a title must not be a row that was split in the wrong places."""
+        for row in self._first_rows.rows[: self._first_rows.rows.index(header)]:
+            words = " ".join(row.cells).split()
+            if sum(map(is_number, words)) > max(2, len(words) / 2):
+                return InputError(
+                    f"Line {row.lines:,} of {self.file.name} looks like a row, but lies above what seems to be the "
+                    f"header. If the separator is not {quote(self.dialect.separator)}, name it with "
+                    f"{name_option('separator')}, which also takes '{SPACES}'. Otherwise remove the line."
+                )
+        return None
 
     def _doubt_of_spaces(self, header: Row) -> InputError | None:
         if self.options.separator or len(header.cells) > 1 or self.dialect.separator == " ":
@@ -125,13 +139,28 @@ class Head:
         fields: list[str | None] = list(header.cells)
         while below and len(fields) > first_rows.width and not fields[-1]:
             fields.pop()
+        doubt = None
         if below and len(fields) == first_rows.width - 1:
             if not any(cells[-1] for cells in below):
                 fields.append(None)
             elif len({cells[0] for cells in below}) == len(below):
                 fields.insert(0, None)
+                doubt = self._doubt_of_row_names(below)
         offset = self.mark_length + sum(map(len, self.text.splitlines(keepends=True)[: header.lines]))
-        return Layout(self.dialect, tuple(fields), offset, header.lines + 1, self._may_repeat(header))
+        return Layout(self.dialect, tuple(fields), offset, header.lines + 1, self._may_repeat(header), doubt)
+
+    def _doubt_of_row_names(self, rows: list[list[str]]) -> InputError | None:
+        """R quotes its names. Without that sign, the extra field may be a last one, or half of a number like 1,5."""
+        if self.options.header is True or self.text.lstrip().startswith(b'"'):
+            return None
+        are_digits = [all(map(str.isdecimal, column)) for column in zip(*rows)][1:]
+        may_split_numbers = self.dialect.separator == "," and any(map(all, pairwise(are_digits)))
+        if all(cells[-1] for cells in rows) and not may_split_numbers:
+            return None
+        return InputError(
+            f"The rows of {self.file.name} have one field more than the header. If the first holds row names, as R "
+            f"writes them, say so with {name_option('header', 'true')}. Otherwise mend the header or the rows."
+        )
 
     def _may_repeat(self, header: Row) -> bool:
         """Not if the names could be one row's values."""

@@ -33,9 +33,11 @@ class Quoting:
         mark = re.escape(self.quote)
         ends = re.escape(self.separators) + _LINE_ENDS
         padding = b"" if " " in separators else b" *+"
+        unescaped = rb"(?:[^%b\\]++|\\[^%b])*+" % (mark, mark)
         forms = [
+            rb"%b(?P<escaped>%b(?:\\%b%b)++)%b"
+            % (mark, unescaped, mark, unescaped, mark),  # "5\" pipe", by R and Spark
             rb"%b(?P<doubled>(?:[^%b]++|%b%b)*+)%b" % ((mark,) * 5),  # "5"" pipe", as RFC 4180 has it
-            rb"%b(?P<escaped>(?:[^%b\\]++|\\.)*+)%b" % ((mark,) * 3),  # "5\" pipe", by R and Spark
             rb"(?P<typed>%b[^%b%b]*+%b[^%b]*+)" % (mark, mark, ends, mark, ends),  # "Big" Joe
         ]
         cell = rb"%b(?:%b)%b(?![^%b])" % (padding, b"|".join(forms), padding, ends)

@@ -17,7 +17,7 @@ from .parsing import parse
 
 Result = TypeVar("Result")
 
-_TOTALS = r"^\s*(?i:(grand |sub)?totals?|sum):?\s*$"
+_TOTALS = r"^\s*(?i:(grand |sub)?totals?( result)?|sum|summe|gesamt(summe|ergebnis)?):?\s*$"
 _FEWEST_SWALLOWED_SEPARATORS = 3  # an address of two lines, with a comma in the second, is not yet two rows
 
 

@@ -35,7 +35,7 @@ def spaced_width(head: bytes, quote: str = '"') -> int:
     """How many cells each of the last lines has if spaces part them, or 0 if they differ."""
     lines = _last_lines(head, " ", quote)
     widths = {len(line.split()) for line in lines}
-    if len(widths) > 1 or any(is_number(line) or is_date(line) for line in lines):
+    if len(widths) > 1 or all(is_number(line) or is_date(line) for line in lines):
         return 0
     return max(widths, default=0)
 

@@ -59,7 +59,7 @@ class Survey:
 
     def shows_decimals(self, position: int) -> bool:
         evidence = self.found.get((position, Role.ANY))
-        return evidence is not None and evidence.shows_decimals
+        return evidence is not None and evidence.shows_decimals and self.options.date_format is None
 
     def add(self, block: Mapping[Question, Evidence]) -> None:
         for question, evidence in block.items():

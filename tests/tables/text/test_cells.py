@@ -30,6 +30,10 @@ def printed(moments):
         (["None", "NA", "?", "n/a"], {}, ["None", None, None, None]),
         (["US", "NA"], {"not_missing": ["NA"]}, ["US", "NA"]),
         (["1", "-", "-999"], {"missing": ["-", -999]}, [1, None, None]),
+        (["1.5", "-999.0", "-999,00", "-9990"], {"missing": [-999]}, [1.5, None, None, -9990]),
+        (["-99.90", "-99", "-9"], {"missing": [-99.9, -9.0]}, [None, -99, None]),
+        (["120011", "350112"], {"date_format": "%Y%m%d"}, [120011, 350112]),
+        (["150124"], {"date_format": "%d%m%y", "kinds": {"x": "number"}}, [150124]),
         (["1.234,5", "2"], {}, [1234.5, 2]),
         (["1.234.567", "2.000"], {}, [1234567, 2000]),
         (["1,234", "2"], {"decimal": ","}, [1.234, 2]),
@@ -72,6 +76,8 @@ def test_a_marker_that_is_a_number_counts_wherever_it_lies(read):
         ["2/1/24", "2/13/24"],
         ["1.2.2024", "13.2.2024 00:00"],
         ["2024/02/01", "2024/2/13"],
+        ["2024. 02. 01.", "2024. 02. 13. 00:00"],
+        ["Thu Feb 01 2024 01:00:00 GMT+0100 (Central European Standard Time)", "Tue Feb 13 2024"],
         ["2024年2月1日", "2024年2月13日"],
         ["1-Feb-24", "13 February 2024"],
         ["01FEB2024", "13FEB2024:00:00:00"],
@@ -111,16 +117,16 @@ def test_timestamps_as_databases_export_them(read, cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["1749-04", "1749/04", "04/1749", "Apr 1749", "1749 Apr", "1749Q2", "1749 Q2", "1749M04"]
+    "cell", ["1749-04", "1749/04", "04/1749", "Apr 1749", "1749 Apr", "1749Q2", "1749 Q2", "1749M04", "1749m4"]
 )
 def test_a_month_or_a_quarter_is_its_first_day(read, cell):
     assert read(column(cell))["x"] == [datetime.datetime(1749, 4, 1)]
 
 
 def test_times_of_day_and_durations(read):
-    cells = ["9:05", "1:30:15.5 PM", "38:00:00", "2 days 01:00:00", "-1 days +23:00:00", "-00:30:00"]
+    cells = ["9:05", "1:30:15.5 PM", "38:00:00", "2 days 01:00:00", "-1 days +23:00:00", "-00:30:00", "3 days"]
     seconds = [length.total_seconds() for length in read(column(*cells))["x"]]
-    assert seconds == [32_700, 48_615.5, 136_800, 176_400, -3600, -1800]
+    assert seconds == [32_700, 48_615.5, 136_800, 176_400, -3600, -1800, 259_200]
 
 
 @pytest.mark.parametrize("cells", [["24-01-15", "23-12-31"], ["24/01/15", "23/12/31"], ["24.01.15", "23.12.31"]])
@@ -146,6 +152,20 @@ def test_a_date_format_reads_what_python_writes(read, date_format):
     assert read(column(*cells), date_format=date_format, separator=";")["x"] == expected
 
 
+def test_a_cell_that_contradicts_an_option_is_refused(read):
+    with pytest.raises(fb.InputError, match="'01/15/2024' in column 'x', row 31 .* does not have the day first"):
+        read(column(*["02/03/2024"] * 30, "01/15/2024"), date_order="day")
+    with pytest.raises(fb.InputError, match="'0' in column 'x', row 31 .* does not fit the date format"):
+        read(column(*[20240115] * 30, 0), date_format="%Y%m%d")
+
+
+def test_neither_months_nor_prices_show_a_decimal_point(read):
+    assert read(column("01.2024", "12.2024"))["x"] == [datetime.datetime(2024, 1, 1), datetime.datetime(2024, 12, 1)]
+    for content in ["month;x\n01.2024;1.200\n02.2024;12.400\n", column("1.200 €", "950 €", separator="\t")]:
+        with pytest.raises(fb.InputError, match="'1.200.* ambiguous"):
+            read(content)
+
+
 def test_digits_are_dates_only_when_asked(read):
     assert read(column(20240115))["x"] == [20240115]
     assert read(column(20240115), kinds={"x": "date"})["x"] == [datetime.datetime(2024, 1, 15)]
@@ -169,6 +189,7 @@ DAYS = [f"2024-01-{day:02}" for day in range(1, 29)]
             ([form.format(at) for at in range(50)], "row 1 .* plain number")
             for form in ["{} kg", "{}kg", "{}%", "({})", "{}.5-", "<{}", "USD {}", "{}.5D+03", "\uff11{}"]
         ),
+        ([*["."] * 100, *(at + 0.5 for at in range(15))], "'.' in column 'x', row 1"),
         (["$1", "€2", "$3"], "'€2'.*not spelled like the rest"),
         (["1,234", 2], "'1,234'.*ambiguous.*decimal option"),
         (["1.234", 2], "'1.234'.*ambiguous.*decimal option"),

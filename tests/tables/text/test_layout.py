@@ -92,7 +92,10 @@ def test_commas_in_text_are_not_the_separator(read):
     assert read("plot;soil\n" + rows)["soil"] == ["stony,steep,dry,north"] * 30
 
 
-@pytest.mark.parametrize("content", [IRIS, VOTES, "Flowers\n" + IRIS, "1.5\n2.5\n", "0,1,1\n1,0,1\n0,1,0\n"])
+@pytest.mark.parametrize(
+    "content",
+    [IRIS, VOTES, "Flowers\n" + IRIS, "1.5\n2.5\n", "M,?,yes\nF,2.5,no\nI,3.5,maybe\n", "0,1,1\n1,0,1\n0,1,0\n"],
+)
 def test_a_file_without_a_header_is_refused(read, content):
     with pytest.raises(fb.InputError, match="no header.*--no-header"):
         read(content)
@@ -146,6 +149,26 @@ def test_the_row_names_of_r_are_left_out(read, separator, row_names):
 
 def test_one_column_of_r_with_its_row_names(read):
     assert read('"x"\n"1" 5.5\n"2" 7\n') == {"x": [5.5, 7]}
+
+
+@pytest.mark.parametrize("content", ["name,city\nAnn,Bonn,\nBob,Ulm,vip\n", "id,v\n1,1,5\n2,2,25\n"])
+def test_unquoted_row_names_that_could_be_something_else_are_refused(read, content):
+    with pytest.raises(fb.InputError, match="one field more than the header.*--header true"):
+        read(content, [content[: content.index(",")]])
+    assert len(read(content, header=True)) == 2
+
+
+def test_unquoted_row_names(read):
+    assert read("a\tb\ngene1\t1\t2\ngene2\t3\t4\n") == {"a": [1, 3], "b": [2, 4]}
+
+
+def test_the_header_above_several_index_columns(write):
+    assert fb.open_table(write(",,species\nold,0,Adelie\nold,1,Gentoo\nnew,2,Adelie\n")).names == ("", "", "species")
+
+
+def test_rows_are_not_skipped_as_titles(read):
+    with pytest.raises(fb.InputError, match="Line 2 of .* looks like a row.*'spaces'"):
+        read("a b c\n1 2 3\n4 5\t6\n" + "7 8\t9\n1 2\tx\n" * 3)
 
 
 def test_a_header_one_short_is_refused_unless_rows_have_names(read):

@@ -40,6 +40,11 @@ def test_quotes_as_people_and_programs_write_them(read, cell, value):
     assert read(f'n,x,y\n1,{cell},"a"\n2,"b, c",d\n')["x"] == [value, "b, c"]
 
 
+def test_an_escaped_quote_before_a_separator(read):
+    assert read('"size" "n"\n"1" "5\\" pipe" 1\n"2" "rod" 2\n')["size"] == ['5" pipe', "rod"]
+    assert read('x,y\n"5\\", 6",a\n"C:\\",b\n')["x"] == ['5", 6', "C:\\"]
+
+
 def test_another_quote_character(read):
     assert read("'x','y'\n'a, b',1\n'c',2\n")["x"] == ["a, b", "c"]
     assert read("x,y\n~a, b~,1\nc,2\n", quote="~")["x"] == ["a, b", "c"]
