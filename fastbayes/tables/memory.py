@@ -13,11 +13,10 @@ from ..errors import InputError, quote
 from .arrow_types import for_role
 from .batch import IN_MEMORY, Batch, MatrixBatch, Place
 from .cells import Cells, decoded, is_plain
-from .regrouping import spans, varying_columns
+from .regrouping import FEW_ROWS, spans, varying_columns
 from .table import Request, Table
 
 _BATCH_CELLS = 2**24
-_FEW_ROWS = 2**10  # so few are one batch, however long their cells
 
 
 @functools.lru_cache(maxsize=16)
@@ -67,7 +66,7 @@ class SeparateColumns(Table):
     def _slices(self, given: list[Any], request: Request) -> Iterator[Batch]:
         columns = [to_cells(own, f"column {quote(name)}") for own, name in zip(given, request.names)]
         step = request.batch_rows(_BATCH_CELLS)
-        runs = spans(varying_columns(columns), self.rows, step) if self.rows > _FEW_ROWS else [(0, self.rows)]
+        runs = spans(varying_columns(columns), self.rows, step) if self.rows > FEW_ROWS else [(0, self.rows)]
         for start, end in runs:
             cells = [slice_cells(column, start, end) for column in columns]
             for place, own in enumerate(cells):

@@ -12,12 +12,12 @@ from ..errors import InputError, quote
 from ..threads import thread_count
 from .arrow_types import declared_type, durations, fixed_width_values
 from .files import PARQUET, File
-from .regrouping import BATCH_BYTES
+from .regrouping import BATCH_BYTES, FEW_ROWS
 
 Plan = tuple[list[str], int, list[int] | None]
 
 _READ_BUFFER = 2**18  # for each column, so that memory does not grow with the row group
-_FEW_ROWS = 2**10  # read to see how long cells are
+_MEASURED_ROWS = 128
 _MOST_CODED_BYTES = 4  # stored for each row. Text that takes more is not mostly indices into a dictionary
 _INTERVAL = np.dtype([("months", "<u4"), ("days", "<u4"), ("milliseconds", "<u4")])
 _FOOTER_END = 8  # bytes: the footer's length, and the signature
@@ -75,7 +75,7 @@ class ParquetFile:
             if self._unreadable and self.types[name] == pa.binary(16):
                 raise InputError(f"Column {quote(name)} of {self.file.name} has 128-bit integers. Ignore or cast it.")
         with self.file.open() as source:
-            if self.rows <= _FEW_ROWS:
+            if self.rows <= FEW_ROWS:
                 plans: list[Plan] = [([], rows, None)]
             else:
                 plans = self._plan(source, names, coded, rows)
@@ -93,7 +93,7 @@ class ParquetFile:
         if not plain:
             return [(dictionaries, rows, None)]
         # Repeated text takes little room in the file, so the first rows are measured as well.
-        first = next(self._open(source).iter_batches(_FEW_ROWS // 8, columns=plain, use_threads=False))
+        first = next(self._open(source).iter_batches(_MEASURED_ROWS, columns=plain, use_threads=False))
         leaves = [leaf for name in plain for leaf in self._leaves.get(name, ())]
 
         def batch_rows(group: int) -> int:

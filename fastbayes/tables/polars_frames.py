@@ -18,7 +18,7 @@ class PolarsTable(ArrowTable):
 
     def __init__(self, frame: Any) -> None:
         self.is_lazy = not hasattr(type(frame), "height")
-        self.frame = frame if self.is_lazy else frame.clone()  # its owner may go on to add or move columns
+        self.frame = frame
         self.names = tuple(frame.collect_schema() if self.is_lazy else frame.columns)
         self.rows = None if self.is_lazy else frame.height
 
@@ -31,16 +31,18 @@ class PolarsTable(ArrowTable):
 
     def _open(self, positions: list[int]) -> tuple[Sequence[pa.Field], Iterable[pa.RecordBatch]]:
         frame = self.frame
+        if not self.is_lazy and tuple(frame.columns) != self.names:  # its owner has added or moved columns since
+            frame = frame.select(self.names)
         types = frame.collect_schema().dtypes() if self.is_lazy else frame.dtypes
         if self.is_lazy or any(type(dtype).__name__ in _NOT_IN_ARROW for dtype in types):
             chosen = list(dict.fromkeys(positions))
-            frame = frame.select([self._exportable(position, types[position]) for position in chosen])
+            frame = frame.select([self._exportable(frame, position, types[position]) for position in chosen])
             positions = [chosen.index(position) for position in positions]
         reader = pa.RecordBatchReader.from_stream(frame.collect_batches() if self.is_lazy else frame)
         schema = reader.schema
         return [schema.field(position) for position in positions], (batch.select(positions) for batch in reader)
 
-    def _exportable(self, position: int, dtype: Any) -> Any:
+    def _exportable(self, frame: Any, position: int, dtype: Any) -> Any:
         import polars as pl
 
         column = pl.nth(position)
@@ -49,7 +51,7 @@ class PolarsTable(ArrowTable):
             return column
         if kind != "Object":
             digits = column.cast(pl.String).str.strip_prefix("-").str.len_bytes().max()
-            if (self.frame.lazy().select(digits).collect().item() or 0) <= _MOST_DIGITS:
+            if (frame.lazy().select(digits).collect().item() or 0) <= _MOST_DIGITS:
                 return column.cast(pl.Decimal(_MOST_DIGITS, 0))
         name = quote(self.names[position])
         raise InputError(f"Column {name} has values of the type {kind} that Arrow cannot hold. Ignore it, or cast it.")

@@ -1,19 +1,30 @@
 """Bring batches to a size that suits kernels and memory."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
 BATCH_CELLS = 2**21
+FEW_ROWS = 2**10  # so few are one batch, however long their cells
 BATCH_BYTES = 2**24  # of the cells whose length varies, such as text
+_VIEW_BYTES = 16  # which each cell has, whatever its length
 
 
 def regroup(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
     """Split batches that are too long, in rows or bytes, and join those so short that Python's overhead would show."""
+    batches = iter(batches)
+    first = next(batches, None)
+    if first is not None and 0 < first.num_rows <= FEW_ROWS:
+        second = next(batches, None)
+        if second is None:  # measuring it would take as long as scoring it
+            yield first
+            return
+        batches = chain([second], batches)
     waiting: list[pa.RecordBatch] = []
     waiting_rows = waiting_bytes = 0
-    for batch in batches:
+    for batch in chain([] if first is None else [first], batches):
         is_small = batch.get_total_buffer_size() <= BATCH_BYTES // 4
         varying = [] if is_small else varying_columns(batch.columns)
         for start, end in spans(varying, batch.num_rows, rows):
@@ -52,7 +63,7 @@ def _bytes(columns: list[pa.Array], start: int, end: int) -> int:
 
 def _size(cells: pa.Array, start: int, end: int) -> int:
     if _has_views(cells.type):  # Arrow cannot tell how much of their buffers a slice uses
-        return cells.get_total_buffer_size() * (end - start) // len(cells)
+        return max(0, cells.get_total_buffer_size() // len(cells) - _VIEW_BYTES) * (end - start)
     return cells[start:end].nbytes
 
 

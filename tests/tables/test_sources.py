@@ -212,6 +212,12 @@ def test_an_open_table_keeps_its_columns_when_the_frame_changes():
     assert fb.NaiveBayes().fit(table, "y").classes_.tolist() == [0, 1]
 
 
+def test_an_open_table_keeps_its_columns_when_a_frame_of_polars_changes():
+    table = fb.open_table(frame := pl.DataFrame({"a": [7, 8, 7, 8], "y": [0, 1, 0, 1]}))
+    frame.insert_column(0, pl.Series("id", [1.5] * 4))
+    assert fb.NaiveBayes().fit(table, "y").classes_.tolist() == [0, 1]
+
+
 def test_intervals_of_pandas_are_categories():
     frame = pd.DataFrame({"age": pd.cut([5, 15, 16, np.nan], [0, 10, 20]), "y": [0, 1, 1, 1]})
     model = fb.NaiveBayes(alpha=0).fit(frame, "y")

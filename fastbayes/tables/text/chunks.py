@@ -90,6 +90,10 @@ class Dialect:
         self.aligned = aligned  # whether a run of spaces is one separator
         self._quote = quote
 
+    @property
+    def _quoting(self) -> Quoting:
+        return quoting_for(" \t" if self.aligned else self.separator, self._quote or '"')
+
     @cached_property
     def quote(self) -> str:
         """Tab-separated text often has no quoting. It has, if every quote is where a writer would put it."""
@@ -99,7 +103,9 @@ class Dialect:
         swallowed = SwallowedRows(1)
         try:
             for chunk in quoted.chunks(0, 1, tidy=False):
-                if chunk.quoting and not chunk.is_strict and chunk.quoting.has_loose_quotes(chunk.data):
+                if chunk.quoting is None and b'"' in chunk.data:
+                    return ""
+                if not chunk.is_strict and self._quoting.has_loose_quotes(chunk.data):
                     return ""
                 swallowed.search(chunk)
         except BrokenRecord:
@@ -134,8 +140,8 @@ class Dialect:
         quoting = None
         is_strict = True
         may_span_lines = False
-        if (self._quote or '"').encode() in data and self.quote:
-            quoting = quoting_for(" \t" if self.aligned else self.separator, self.quote)
+        if self._quote != "" and self._quoting.may_open_cell(data) and self.quote:
+            quoting = self._quoting
             masks = quoting.masks(data, end)
             is_strict = masks.are_strict and not (complete and masks.ends_in_quotes)
             may_span_lines = masks.has_quoted_line_end or not is_strict

@@ -169,6 +169,8 @@ def _count_digits(evidence: Evidence, column: TextColumn) -> None:
 def _compare_decimal_marks(evidence: Evidence, column: TextColumn) -> None:
     """Where both spellings fit, every point and comma could be either the decimal mark or between thousands."""
     for spelling in NUMBERS:
+        if evidence.plain and spelling is COMMA:
+            continue
         has_mark = pc.match_substring(column.text, spelling.convention)
         if has_mark.true_count:
             sizes = abs(column.values(spelling).filter(has_mark).to_numpy())

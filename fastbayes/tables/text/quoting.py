@@ -32,6 +32,8 @@ class Quoting:
         self.quote = quote.encode()
         mark = re.escape(self.quote)
         ends = re.escape(self.separators) + _LINE_ENDS
+        self._ends = self.separators + _LINE_ENDS
+        self._padded = re.compile(rb"[%b] +%b" % (ends, mark))
         padding = b"" if " " in separators else b" *+"
         unescaped = rb"(?:[^%b\\]++|\\[^%b])*+" % (mark, mark)
         forms = [
@@ -45,6 +47,17 @@ class Quoting:
         any_cell = rb"(?:%b|(?!%b%b)[^%b]*+)" % (re.sub(rb"\?P<\w+>", b"?:", cell), padding, mark, ends)
         record = rb"(?:%b[%b])*+%b(?:\r\n?|\n|\Z)" % (any_cell, re.escape(self.separators), any_cell)
         self._records = re.compile(rb"(?:%b)*+" % record, re.DOTALL)
+
+    def may_open_cell(self, data: Text) -> bool:
+        """False if every quote is in the middle of a cell, as in 5" pipe."""
+        first = data.find(self.quote)
+        if first <= 0 or data[first - 1] in self._ends:
+            return first >= 0
+        codes = np.frombuffer(data, np.uint8)
+        before = codes[np.flatnonzero(codes == ord(self.quote)) - 1].tobytes()
+        if any(end in before for end in self._ends):
+            return True
+        return b" " in before and self._padded.search(b"\n" + data) is not None
 
     def masks(self, data: Text, end: int) -> QuoteMasks:
         line_ends = _LINE_ENDS if b"\r" in data else b"\n"
