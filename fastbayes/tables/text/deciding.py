@@ -1,22 +1,21 @@
 """Decide how a column of text is read, from the evidence of the whole file and what a model knows of it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...errors import InputError
 from ..options import TextOptions, name_option
-from ..spellings.dates import COMPACT, DATES, DOTTED_MONTH, NEARLY_DATE
+from ..spellings.dates import COMPACT, DATES, DOTTED_MONTH
 from ..spellings.numbers import COMMA, INTEGER, NUMBERS, POINT, SHORTEST
-from ..spellings.recognising import DATE, SPELLINGS
+from ..spellings.recognising import SPELLINGS
 from ..spellings.spelling import Spelling
 from ..table import Range, Role
 from .column import Column, TextColumn
-from .evidence import Evidence, are_words
+from .evidence import Evidence
+from .refusals import refuse_currencies, refuse_doubt, refuse_order, refuse_stray, refuse_unformatted
 
 _CODED_SHARE = 0.05  # of cells with leading zeros, from which they are no slips
 _MOST_MARKERS = 5  # different words among many different numbers, which likely stand for gaps
@@ -65,7 +64,7 @@ def decide(evidence: Evidence, setting: Setting) -> Spelling | None:
         return _spelling_of_labels(evidence)
     if not evidence.spellings:
         if role is not Role.VALUE and _should_be_spelled(evidence, role):
-            raise _refuse_stray(evidence, setting)
+            raise refuse_stray(evidence, role, setting.options)
         return None
     if not evidence.present:
         return None if role is Role.VALUE else POINT
@@ -73,11 +72,11 @@ def decide(evidence: Evidence, setting: Setting) -> Spelling | None:
     if not numbers or (role is Role.ANY and evidence.spellings[0] not in NUMBERS):
         return _spelling_of_dates(evidence, setting)
     if role is Role.ANY and 2 * evidence.formatted > evidence.present:
-        raise _refuse_unformatted(evidence, setting.options)
+        raise refuse_unformatted(evidence, setting.options)
     if role in (Role.ANY, Role.VALUE) and _are_codes(evidence):
         return None
     if len(evidence.currencies) > 1:
-        raise _refuse_currencies(evidence)
+        raise refuse_currencies(evidence)
     spelling = _spelling_of_numbers(evidence, setting) if len(numbers) > 1 else numbers[0]
     # A model's states match plain numbers as text, which keeps every digit and lets a state win over a marker.
     return None if role is Role.VALUE and spelling is POINT and evidence.plain else spelling
@@ -101,7 +100,7 @@ def _should_be_spelled(evidence: Evidence, role: Role) -> bool:
     """Whether a column that no spelling fits is one of numbers or dates with faults, and not one of text."""
     spelled = evidence.present - evidence.words
     if role is not Role.ANY:
-        return spelled + evidence.nearly > 0  # words alone may be the names of a model's bins
+        return spelled > 0  # words alone may be the names of a model's bins
     if _are_codes(evidence):
         return False
     is_mostly_spelled = 2 * (spelled + evidence.nearly) >= evidence.present
@@ -123,7 +122,7 @@ def _spelling_of_numbers(evidence: Evidence, setting: Setting) -> Spelling:
         return POINT
     mark = setting.options.decimal or _decimal_mark(evidence, setting)
     if mark is None:
-        raise _refuse_doubt(evidence, NUMBERS, "is its mark the decimal one, or between thousands", "decimal")
+        raise refuse_doubt(evidence, NUMBERS, "is its mark the decimal one, or between thousands", "decimal")
     return POINT if mark == POINT.convention else COMMA
 
 
@@ -155,25 +154,21 @@ def _spelling_of_dates(evidence: Evidence, setting: Setting) -> Spelling:
         if spelling.convention == order:
             return spelling
     if {order, rivals[0].convention} == {"day", "month"}:
-        raise _refuse_order(evidence, order)
+        raise refuse_order(evidence, order)
     likely = _likely_spellings(evidence)
-    if not _differ(evidence, likely):
+    if not evidence.disagreeing(likely):
         return likely[0]
     conventions = setting.proven()
     proven = [spelling for spelling in likely if spelling.convention in conventions]
     if len(proven) == 1:
         return proven[0]
     orders = " or ".join(f"{spelling.convention} first" for spelling in likely)
-    raise _refuse_doubt(evidence, likely, orders, "date_order")
+    raise refuse_doubt(evidence, likely, orders, "date_order")
 
 
 def _likely_spellings(evidence: Evidence) -> Sequence[Spelling]:
     rivals = evidence.spellings
     return [spelling for spelling in rivals if spelling.usual or _is_far_denser(evidence, spelling)] or rivals
-
-
-def _differ(evidence: Evidence, rivals: Sequence[Spelling]) -> list[tuple[Spelling, Spelling]]:
-    return [pair for pair in combinations(rivals, 2) if frozenset(pair) in evidence.differences]
 
 
 def _is_far_denser(evidence: Evidence, spelling: Spelling) -> bool:
@@ -182,70 +177,6 @@ def _is_far_denser(evidence: Evidence, spelling: Spelling) -> bool:
     if spelling.convention != "year" or spelling not in lengths:
         return False
     return all(2 * lengths[spelling] < length for rival, length in lengths.items() if rival.usual)
-
-
-def _refuse_doubt(evidence: Evidence, rivals: Sequence[Spelling], question: str, option: str) -> InputError:
-    one, other = _differ(evidence, rivals)[0]
-    column = evidence.differences[frozenset([one, other])]
-    differ = pc.not_equal(column.values(one), column.values(other)).fill_null(True)
-    cell = column.name_first(differ.to_numpy(zero_copy_only=False))
-    return InputError(f"The value {cell} is ambiguous: {question}? Say which with {name_option(option)}.")
-
-
-def _refuse_order(evidence: Evidence, order: str | None) -> InputError:
-    failed = [(spelling, column) for spelling, column in evidence.misfits.items() if spelling.convention == order]
-    spelling, column = max(failed, key=lambda pair: pair[0].matches(pair[1].text).sum())
-    cell = column.name_first(~spelling.matches(column.text))
-    return InputError(f"The value {cell} does not have the {order} first, though {name_option('date_order')} says so.")
-
-
-def _refuse_unformatted(evidence: Evidence, options: TextOptions) -> InputError:
-    assert options.date_format is not None
-    column = evidence.misfits[options.date_format]
-    cell = column.name_first(~options.date_format.matches(column.text))
-    return InputError(
-        f"The value {cell} does not fit the date format, as most of its column does. Correct it, name it with "
-        f"{name_option('missing')}, or keep the column as numbers with {name_option('kinds', 'COLUMN=number')}."
-    )
-
-
-def _refuse_currencies(evidence: Evidence) -> InputError:
-    sign, column = list(evidence.currencies.items())[-1]
-    cell = column.name_first(pc.match_substring(column.text, sign).fill_null(False).to_numpy(zero_copy_only=False))
-    return InputError(
-        f"The value {cell} is not spelled like the rest of its column, which has another currency. Convert the "
-        "amounts to one, or ignore the column."
-    )
-
-
-def _refuse_stray(evidence: Evidence, setting: Setting) -> InputError:
-    ways_out = ["Write it as a plain number or date" if evidence.nearly else "Correct it"]
-    if evidence.with_words is not None:
-        column = evidence.with_words
-        cell = column.name_first(are_words(column.text, setting.options.date_format))
-        fault = "is not a number or a date"
-        ways_out.append(f"name it as a missing value with {name_option('missing')}")
-    else:
-        spelling, column = _last_to_fail(evidence)
-        cell = column.name_first(~spelling.matches(column.text))
-        fault = "is not spelled like the rest of its column"
-        if setting.role is Role.DATE and not spelling.matches(column.text).any():
-            fault = "is not a date, but the column should hold dates"
-    first_values = column.present[:1000]
-    if setting.role is Role.DATE or (NEARLY_DATE.matches(first_values) | DATE.matches(first_values)).any():
-        ways_out.append(f"say how its dates are written with {name_option('date_format')}")
-    if setting.role is Role.ANY:
-        ways_out.append(
-            f"ignore the column or declare it categorical with {name_option('kinds', 'COLUMN=categorical')}"
-        )
-    return InputError(f"The value {cell} {fault}. {', or '.join(ways_out)}.")
-
-
-def _last_to_fail(evidence: Evidence) -> tuple[Spelling, TextColumn]:
-    """Of the spellings that held out until the last block with a misfit, the one that fits most of that block."""
-    last = list(evidence.misfits.values())[-1]
-    survivors = [spelling for spelling, column in evidence.misfits.items() if column is last]
-    return max(survivors, key=lambda spelling: last.weights[spelling.matches(last.present)].sum()), last
 
 
 def read(column: Column, spelling: Spelling | None, role: Role) -> pa.Array:

@@ -49,6 +49,10 @@ class Evidence:
         """Whether further plain numbers could tell nothing new, so that Arrow may as well parse them at once."""
         return self.spellings == (POINT,) and self.bare and self.values is None
 
+    def disagreeing(self, rivals: Sequence[Spelling]) -> list[tuple[Spelling, Spelling]]:
+        """The pairs of these that give some cell different values."""
+        return [pair for pair in combinations(rivals, 2) if frozenset(pair) in self.differences]
+
     def add(self, later: "Evidence") -> None:
         self.spellings = tuple(spelling for spelling in self.spellings if spelling in later.spellings)
         self.present += later.present

@@ -36,6 +36,8 @@ Spellings = list[Spelling | None]
 
 
 class _Piece(NamedTuple):
+    """A block, with its file's place in the table and the columns that were parsed."""
+
     file: int
     block: Block
     columns: dict[int, Column]  # by position in the table
@@ -124,32 +126,32 @@ class TextTable(Table):
     def _decided(self, request: Request) -> Iterator[tuple[_Piece, Spellings]]:
         """Each piece that has rows, with how to read it."""
         survey = self._survey.continued()
-        examined = self._examined(request, survey)
         decided = None
-        for piece, evidence in examined:
+        is_overturned = False
+        for piece, evidence in self._examined(request, survey):
             survey.add(evidence)
-            if not piece.block.rows:
+            if is_overturned or not piece.block.rows:
                 continue
-            try:
-                spellings = survey.decide(request)
-            except NeedsAllColumns:
-                self._examines_all = True
-                raise ReadAgain from None
-            except InputError:
-                if not evidence:  # the whole table had been surveyed
-                    raise
-                break
-            if decided not in (None, spellings):
-                break
-            decided = spellings
-            yield piece, spellings
-        else:
-            self._survey = survey
-            return
-        for _, evidence in examined:
-            survey.add(evidence)
+            spellings = self._decide(survey, request, is_final=not evidence)
+            is_overturned = spellings is None or decided not in (None, spellings)
+            if spellings is not None and not is_overturned:
+                decided = spellings
+                yield piece, spellings
         self._survey = survey
-        raise ReadAgain
+        if is_overturned:
+            raise ReadAgain
+
+    def _decide(self, survey: Survey, request: Request, is_final: bool) -> Spellings | None:
+        """None for a refusal that later rows might yet lift."""
+        try:
+            return survey.decide(request)
+        except NeedsAllColumns:
+            self._examines_all = True
+            raise ReadAgain from None
+        except InputError:
+            if is_final:
+                raise
+            return None
 
     def _examined(self, request: Request, survey: Survey) -> Iterator[_Examined]:
         """Each piece, with its evidence for those questions that the survey has no answer to."""
@@ -168,9 +170,8 @@ class TextTable(Table):
 
         if self._held is not None:
             return ordered_map(examine, self._held)
-        as_text = {
-            position for position, role in zip(request.positions.tolist(), request.roles) if role not in _NUMERIC
-        }
+        wanted = zip(request.positions.tolist(), request.roles)
+        as_text = {position for position, role in wanted if role not in _NUMERIC}
 
         def is_decimal(position: int) -> bool:
             return not self._holds and position not in as_text and survey.shows_decimals(position)
@@ -180,6 +181,8 @@ class TextTable(Table):
     def _parsed(
         self, positions: list[int], is_decimal: Callable[[int], bool], examine: Callable[[_Piece], _Examined]
     ) -> Iterator[_Examined]:
+        """Parse the files, and hold their pieces if a second reading is expected and they fit."""
+
         def decimals(file: int) -> set[int]:
             return {field for position, field in self._fields[file].items() if is_decimal(position)}
 

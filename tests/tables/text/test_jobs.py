@@ -80,6 +80,13 @@ def test_states_that_are_numbers_match_in_the_spelling_of_the_file(write):
     assert network.classifier("y").predict(path).tolist() == frame["y"].tolist()
 
 
+def test_the_names_of_bins_come_back_from_a_sampled_file(tmp_path):
+    moments = pd.date_range("2024-01-01 10:30", periods=50, freq="7h")
+    network = fb.learn_parameters({"x": ["when"]}, {"when": moments, "x": np.linspace(0, 9, 50)})
+    network.sample_file(30, tmp_path / "rows.csv", seed=0)
+    assert_allclose(network.log_likelihood(tmp_path / "rows.csv"), network.log_likelihood(network.sample(30, seed=0)))
+
+
 def test_an_unread_column_settles_the_order_of_dates(write):
     model = fb.LinearRegression().fit({"day": pd.to_datetime(["2024-01-02", "2024-02-01"])}, [0, 30])
     assert_allclose(model.predict(write("day,other\n01/02/2024,13/02/2024\n")), [30])
