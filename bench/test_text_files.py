@@ -1,4 +1,4 @@
-"""What reading a text file costs beyond pyarrow's bare read, which is told the layout and checks nothing."""
+"""What reading a text file costs, beside pyarrow's bare read, which is told the layout and checks nothing."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ TABLES = {"generated": (make_table, "y"), "adult": (adult, "income")}
 @pytest.mark.parametrize("writer", WRITERS)
 @pytest.mark.parametrize("name", TABLES)
 def test_the_cost_of_reading(note, tmp_path, name, writer, rows):
-    """A job's time on the file, less its time on the same table in memory, less the bare read."""
+    """A job's time on the file, less its time on the same table in memory."""
     make, target = TABLES[name]
     table = make(rows)
     path = tmp_path / "rows.csv"
@@ -33,6 +33,6 @@ def test_the_cost_of_reading(note, tmp_path, name, writer, rows):
         partial(fb.NaiveBayes("gaussian").fit, y=target),
         partial(fb.NetworkClassifier().fit, y=target),
     ]
-    extra = [best(partial(job, path)) - best(partial(job, table)) - bare for job in jobs]
-    cells = " | ".join(figure(seconds * 1e3) for seconds in [bare, *extra])
+    reading = [best(partial(job, path)) - best(partial(job, table)) for job in jobs]
+    cells = " | ".join(figure(seconds * 1e3) for seconds in [bare, *reading])
     note(f"text files | {name} by {writer}, {rows:,} rows | {cells} |")

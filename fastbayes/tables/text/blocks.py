@@ -89,12 +89,15 @@ def _as_in_a_header(names: Iterable[str]) -> pa.Array:
 
 def _may_have_other_rows(first_cells: pa.Array, layout: Layout) -> bool:
     """Whether some row begins as a blank row or a header would. Only then are all columns needed."""
-    if first_cells.type != pa.string():
-        return first_cells.null_count > 0
-    if first_cells.null_count or pc.utf8_is_space(first_cells).true_count:
+    if first_cells.null_count:
         return True
+    if first_cells.type != pa.string():
+        return False
     names = layout.names if layout.may_repeat else []
-    return bool(pc.is_in(first_cells, _as_in_a_header(["", *names])).true_count)
+    if not any(map(str.isdecimal, names)) and pc.ascii_is_decimal(first_cells).false_count == 0:
+        return False  # ids often come first, and this test takes a tenth as long as the next
+    is_name_or_empty = pc.is_in(first_cells, _as_in_a_header(["", *names]))
+    return pc.or_(is_name_or_empty, pc.utf8_is_space(first_cells)).true_count > 0
 
 
 def _repeated_headers(columns: list[pa.Array], layout: Layout) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Check the quotes of a large text at the speed of reading it, with one bit for each byte.
 
-The method is that of Langdale and Lemire, "Parsing Gigabytes of JSON per Second" (2019). Listing the places of the
-quotes takes three times as long, which is a third of the time that parsing takes.
+A byte is within quotes if an odd number of them come before it, which a few shifts of whole words find for all bytes
+at once. Listing the places of the quotes takes about twice as long.
 """
 
 from collections.abc import Iterator
