@@ -66,7 +66,7 @@ class BlankRows:
 
     def _survey(self) -> _Row:
         """Where blank rows begin to be skipped."""
-        padding = _FIRST
+        padding = _NONE  # where no row is filled, there is no table to pad
         has_gap = np.zeros(len(self.layout.fields), bool)
         follows_blank_row = follows_empty_line = False
         for chunk, columns in self._parsed():

@@ -210,6 +210,7 @@ WRITERS = {
         {"x": [1, None, 3]},
         {"x": [None, 1, None, None]},
         {"x": [1, None, 3], "y": ["a", None, "b"]},
+        {"x": [None, None], "y": [None, None]},
         {"x": [None, 1, None], "y": ["a", None, None]},
     ],
 )
