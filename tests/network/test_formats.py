@@ -220,6 +220,7 @@ def test_tables_by_pyagrum_are_read_in_its_order(tmp_path, suffix, seed):
 
     network = random_network(seed)
     gum.saveBN(agrum_network(network), str(path := tmp_path / f"n.{suffix}"))
+    path.write_text(path.read_text().replace(" \n", [" \n", "\n", "  \n"][seed % 3]))  # as editors leave it
     loaded = fb.load(path)
     for place, name in enumerate(network.variables):
         found = loaded.query(name if suffix == "xdsl" else str(place))

@@ -10,8 +10,8 @@ from .draft import Draft, parse_numbers
 from .labels import as_text
 
 # aGrUM lists tables with the first parent changing fastest, against the format. It is known by its layout, in which
-# a comment names each function's variable, and each row of a table is indented and ends with a space.
-_BY_AGRUM = re.compile(r"BAYES\n\d+\n(?:\d+ )+\n\d+\n(?:(?:\d+ )+  # .*\n)+\n\n\d+\n  (?:\S+ )+\n")
+# a comment names each function's variable after three spaces, and each row of a table is indented by two.
+_BY_AGRUM = re.compile(r"BAYES\s+\d+ *\n[\d ]+\s+\d+ *\n(?:\d+(?: \d+)+   # .*\n\s*?)+\d+ *\n  \d")
 
 
 def read(text: str) -> Definition:
