@@ -13,9 +13,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
 import fastbayes as fb
-from fastbayes.neural_tree.training import make_examples, weight_penalties
-from fastbayes_kernels.gradients import loss_gradient, work_size
-from tests.neural_tree.concepts import TASKS
+from fastbayes.classifiers.neural_tree.training import make_examples, weight_penalties
+from fastbayes_kernels.neural.gradients import loss_gradient, work_size
+from tests.classifiers.neural_tree.concepts import TASKS
 
 from .racing import OURS, Job, Race, close, races, run
 

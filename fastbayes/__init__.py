@@ -3,8 +3,22 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .version import __version__ as __version__
+
 if TYPE_CHECKING:
     from . import distributed as distributed
+    from .base.streaming import score_batches as score_batches
+    from .base.streaming import score_file as score_file
+    from .classifiers.bayesian_network.model import NetworkClassifier as NetworkClassifier
+    from .classifiers.naive_bayes.model import NaiveBayes as NaiveBayes
+    from .classifiers.neural_tree.feed_forward import FeedForward as FeedForward
+    from .classifiers.neural_tree.model import NeuralTreeClassifier as NeuralTreeClassifier
+    from .classifiers.sklearn_compat.categorical import CategoricalNB as CategoricalNB
+    from .classifiers.sklearn_compat.converting import from_sklearn as from_sklearn
+    from .classifiers.sklearn_compat.counts import BernoulliNB as BernoulliNB
+    from .classifiers.sklearn_compat.counts import ComplementNB as ComplementNB
+    from .classifiers.sklearn_compat.counts import MultinomialNB as MultinomialNB
+    from .classifiers.sklearn_compat.gaussian import GaussianNB as GaussianNB
     from .compiling import compile_kernels as compile_kernels
     from .errors import FastBayesError as FastBayesError
     from .errors import FastBayesWarning as FastBayesWarning
@@ -12,35 +26,21 @@ if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .errors import SamplingError as SamplingError
     from .errors import TooLargeError as TooLargeError
-    from .learning.classifier import NetworkClassifier as NetworkClassifier
-    from .learning.information import entropy as entropy
-    from .learning.information import independent as independent
-    from .learning.information import information_matrix as information_matrix
-    from .learning.information import mutual_information as mutual_information
-    from .learning.parameters import learn_parameters as learn_parameters
-    from .learning.structure.search import learn_structure as learn_structure
-    from .learning.structure.search import structure_score as structure_score
-    from .models.loading import load as load
-    from .models.predictor import evaluate as evaluate
-    from .models.streaming import score_batches as score_batches
-    from .models.streaming import score_file as score_file
-    from .naive_bayes.faces.categorical import CategoricalNB as CategoricalNB
-    from .naive_bayes.faces.converting import from_sklearn as from_sklearn
-    from .naive_bayes.faces.counts import BernoulliNB as BernoulliNB
-    from .naive_bayes.faces.counts import ComplementNB as ComplementNB
-    from .naive_bayes.faces.counts import MultinomialNB as MultinomialNB
-    from .naive_bayes.faces.gaussian import GaussianNB as GaussianNB
-    from .naive_bayes.model import NaiveBayes as NaiveBayes
+    from .evaluation.evaluate import evaluate as evaluate
+    from .loading import load as load
     from .network.bayes_rule import bayes_rule as bayes_rule
     from .network.classifier import FixedNetworkClassifier as FixedNetworkClassifier
     from .network.graph import DAG as DAG
+    from .network.learning.information import entropy as entropy
+    from .network.learning.information import independent as independent
+    from .network.learning.information import information_matrix as information_matrix
+    from .network.learning.information import mutual_information as mutual_information
+    from .network.learning.parameters import learn_parameters as learn_parameters
+    from .network.learning.structure.search import learn_structure as learn_structure
+    from .network.learning.structure.search import structure_score as structure_score
     from .network.model import Network as Network
-    from .neural_tree.feed_forward import FeedForward as FeedForward
-    from .neural_tree.model import NeuralTreeClassifier as NeuralTreeClassifier
     from .regression.model import LinearRegression as LinearRegression
     from .tables.opening import open_table as open_table
-
-__version__ = "0.1.0"
 
 # Names are imported on first use, so that `fastbayes --help` loads neither Numba nor Arrow.
 _PUBLIC = {
@@ -53,24 +53,24 @@ _PUBLIC = {
         "SamplingError",
         "TooLargeError",
     ],
-    "learning.classifier": ["NetworkClassifier"],
-    "learning.information": ["entropy", "independent", "information_matrix", "mutual_information"],
-    "learning.parameters": ["learn_parameters"],
-    "learning.structure.search": ["learn_structure", "structure_score"],
-    "models.loading": ["load"],
-    "models.predictor": ["evaluate"],
-    "models.streaming": ["score_batches", "score_file"],
-    "naive_bayes.faces.categorical": ["CategoricalNB"],
-    "naive_bayes.faces.converting": ["from_sklearn"],
-    "naive_bayes.faces.counts": ["BernoulliNB", "ComplementNB", "MultinomialNB"],
-    "naive_bayes.faces.gaussian": ["GaussianNB"],
-    "naive_bayes.model": ["NaiveBayes"],
+    "classifiers.bayesian_network.model": ["NetworkClassifier"],
+    "network.learning.information": ["entropy", "independent", "information_matrix", "mutual_information"],
+    "network.learning.parameters": ["learn_parameters"],
+    "network.learning.structure.search": ["learn_structure", "structure_score"],
+    "loading": ["load"],
+    "evaluation.evaluate": ["evaluate"],
+    "base.streaming": ["score_batches", "score_file"],
+    "classifiers.sklearn_compat.categorical": ["CategoricalNB"],
+    "classifiers.sklearn_compat.converting": ["from_sklearn"],
+    "classifiers.sklearn_compat.counts": ["BernoulliNB", "ComplementNB", "MultinomialNB"],
+    "classifiers.sklearn_compat.gaussian": ["GaussianNB"],
+    "classifiers.naive_bayes.model": ["NaiveBayes"],
     "network.bayes_rule": ["bayes_rule"],
     "network.classifier": ["FixedNetworkClassifier"],
     "network.graph": ["DAG"],
     "network.model": ["Network"],
-    "neural_tree.feed_forward": ["FeedForward"],
-    "neural_tree.model": ["NeuralTreeClassifier"],
+    "classifiers.neural_tree.feed_forward": ["FeedForward"],
+    "classifiers.neural_tree.model": ["NeuralTreeClassifier"],
     "regression.model": ["LinearRegression"],
     "tables.opening": ["open_table"],
 }

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import fastbayes as fb
-from tests.models.kinds import SAVED, answers
+from tests.base.kinds import SAVED, answers
 from tests.network.reference import heart
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))

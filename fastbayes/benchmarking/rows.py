@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.columns import FIRST_SLOT
+from fastbayes_kernels.columns.layout import FIRST_CODE
 
 from ..errors import InputError
 from ..network.definition import Definition
@@ -39,14 +39,14 @@ def first_states(definition: Definition, table: Table, rows: int) -> pa.Table:
     parts = table.attempt(
         lambda: [own for _, own in takewhile(lambda both: both[0].start < wanted, observations.read())]
     )
-    if not (slots := np.hstack(parts)[:, :wanted].astype(np.int32)).size:
+    if not (codes := np.hstack(parts)[:, :wanted].astype(np.int32)).size:
         raise InputError(f"There are no rows in {table.origin}.")
     return pa.table(
         {
             definition.names[at]: pa.DictionaryArray.from_arrays(
-                to_arrow(own - FIRST_SLOT, own > 0), definition.states[at].arrow
+                to_arrow(own - FIRST_CODE, own > 0), definition.states[at].arrow
             )
-            for at, own in zip(observations.columns, slots)
+            for at, own in zip(observations.columns, codes)
         }
     )
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from .. import __version__
 from ..errors import FastBayesError, FastBayesWarning
+from ..version import __version__
 from .bench import bench
 from .compile import compile_ahead
 from .convert import convert

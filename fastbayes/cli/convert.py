@@ -16,7 +16,7 @@ def convert(source: str, output: str, encoding: str | None) -> None:
 
     The extensions are .bif, .xmlbif (or .xml), .net, .xdsl and .uai, each perhaps with .gz; and .fbm.
     """
-    from ..replacing import check_not_among
+    from ..atomic_write import check_not_among
 
     network = open_network(source, {}, encoding)
     check_not_among(output, [source])

@@ -12,7 +12,7 @@ from .output import print_json, print_table, reading, say
 from .score import report_fields, tell_summary
 
 if TYPE_CHECKING:
-    from ..models.evaluation import Evaluation
+    from ..evaluation.classification import Evaluation
 
 _MOST_CLASSES_IN_MATRIX = 30
 
@@ -46,11 +46,11 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Measure MODEL on the labelled rows of DATA."""
-    from ..models import predictor
+    from ..evaluation.evaluate import evaluate as measure
 
     fitted, table = open_predictor(model, target, method), open_data()
     with reading("Evaluating", table):
-        result = predictor.evaluate(fitted, table, target, weight, unseen=unseen)
+        result = measure(fitted, table, target, weight, unseen=unseen)
     if (plot and not hasattr(result, "plot")) or (thresholds and not getattr(result, "thresholds", None)):
         raise click.UsageError("--plot is for classifiers, and --thresholds for those of two classes.")
     if plot:

@@ -101,8 +101,8 @@ def fit(
         raise click.UsageError("Say where to save the model with -o, or try one out with --holdout.")
     if calibrate and (holdout is None or model != "naive-bayes"):
         raise click.UsageError("--calibrate is for naive Bayes, and needs --holdout.")
-    from ..models.predictor import evaluate
-    from ..replacing import check_not_among, check_writable
+    from ..atomic_write import check_not_among, check_writable
+    from ..evaluation.evaluate import evaluate
     from ..tables.holdout import Share
 
     started, table, evaluation = time.perf_counter(), open_data(), None

@@ -23,7 +23,7 @@ _MOST_PAIRS = 20
 @reads_table
 def info(open_data: Callable[[], Any], target: str | None, plot: str | None, as_json: bool, **options: Any) -> None:
     """Measure the information in the columns of DATA, in bits."""
-    from ..learning.information import Profile
+    from ..network.learning.information import Profile
 
     with reading("Reading", table := open_data()):
         profile = Profile(table, target, **options)

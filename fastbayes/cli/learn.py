@@ -74,8 +74,8 @@ def learn(
     **options: Any,
 ) -> None:
     """Learn a network from the table DATA: its graph, unless one is given, and its probabilities."""
+    from ..atomic_write import check_not_among, check_writable
     from ..network.formats import check_writable_format
-    from ..replacing import check_not_among, check_writable
 
     started, table = time.perf_counter(), open_data()
     check_writable_format(output)

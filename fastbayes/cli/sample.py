@@ -32,7 +32,7 @@ def sample(
     encoding: str | None,
 ) -> None:
     """Draw independent rows from a NETWORK."""
-    from ..replacing import check_not_among
+    from ..atomic_write import check_not_among
     from ..tables.sinks import write_batches
 
     network, started = open_network(path, {}, encoding), time.perf_counter()

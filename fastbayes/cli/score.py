@@ -20,7 +20,7 @@ from .options import (
 from .output import by_column, print_json, reading, speed, tell
 
 if TYPE_CHECKING:
-    from ..models.run import ScoreReport
+    from ..base.scoring_pass import ScoreReport
 
 
 def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> Any:
@@ -80,8 +80,8 @@ def score(
     """Write a prediction and probabilities for every row of DATA."""
     if as_json and output == "-":
         raise click.UsageError("The scores and the JSON report cannot share standard output. Add -o.")
-    from ..models.streaming import score_file
-    from ..replacing import check_not_among
+    from ..atomic_write import check_not_among
+    from ..base.streaming import score_file
     from ..tables.matching import fold
 
     fitted, table = open_predictor(model, target, method), open_data()

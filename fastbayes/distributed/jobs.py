@@ -7,14 +7,14 @@ from typing import Any
 
 from fastbayes_kernels.arrays import Floats
 
+from ..arguments import as_list
+from ..base.estimator import Estimator
+from ..base.predictor import check_predictor
+from ..base.streaming import score_batches
 from ..errors import InputError
-from ..learning import parameters
-from ..learning.expectation import Tally, select, tally_batch
-from ..learning.source import Source
-from ..lists import as_list
-from ..models.estimator import Estimator
-from ..models.predictor import check_predictor
-from ..models.streaming import score_batches
+from ..network.learning import parameters
+from ..network.learning.expectation import Tally, select, tally_batch
+from ..network.learning.source import Source
 from ..network.model import Network
 from ..tables.opening import as_table
 from .frames import Frame, as_frame

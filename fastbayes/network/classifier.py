@@ -2,8 +2,8 @@
 
 from typing import Any, Self
 
-from ..models.classifier import Classifier
-from ..models.run import check_unseen_rule
+from ..base.classifier import Classifier
+from ..base.scoring_pass import check_unseen_rule
 from .methods import EXACT, Method
 from .model import Network
 from .scorer import NetworkScorer

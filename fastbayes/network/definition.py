@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.networks import MEMBER, NODE, Packed
+from fastbayes_kernels.inference.packed import MEMBER, NODE, Packed
 
+from ..arguments import as_list
 from ..errors import InputError, quote, suggest
-from ..lists import as_list
 from ..tables.cells import to_floats
 from ..tables.matching import Matcher
 from ..tables.states import Bins

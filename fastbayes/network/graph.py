@@ -6,8 +6,8 @@ from itertools import pairwise
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ..arguments import as_list
 from ..errors import InputError, quote, suggest
-from ..lists import as_list
 
 Names = str | Iterable[str]
 Edge = tuple[str, str]

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.inference import JOINT
+from fastbayes_kernels.inference.executing import JOINT
 
+from ..arguments import check_choice, check_count
 from ..errors import InputError
-from ..options import check_choice, check_count
 from .answer import Answer
 from .definition import Definition
 from .evidence import Evidence

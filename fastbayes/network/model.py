@@ -13,12 +13,12 @@ import pyarrow as pa
 
 import fastbayes
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.inference import JOINT
+from fastbayes_kernels.inference.executing import JOINT
 
+from ..arguments import as_list
+from ..atomic_write import PathLike
+from ..base.model_files import write_archive
 from ..errors import FastBayesWarning, InputError, quote
-from ..lists import as_list
-from ..models.archive import write_archive
-from ..replacing import PathLike
 from ..tables.sinks import sink_format, write_batches
 from . import formats, rows, saving
 from .answer import Answer, Explanation
@@ -156,13 +156,13 @@ class Network:
 
         worth: how many rows the present tables count as. It is needed unless the network was learned from data.
         """
-        from ..learning.updating import update_network
+        from .learning.updating import update_network
 
         return update_network(self, data, sample_weight, worth, max_iter, tol)
 
     def merge(self, other: "Network") -> "Network":
         """A new network, from the summed counts of two that were learned on one graph. It takes this one's prior."""
-        from ..learning.updating import merge_networks
+        from .learning.updating import merge_networks
 
         return merge_networks(self, other)
 

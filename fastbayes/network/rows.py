@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns import FIRST_SLOT
-from fastbayes_kernels.inference import EXPLANATION, JOINT, MARGINALS
+from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.inference.executing import EXPLANATION, JOINT, MARGINALS
 
 from ..errors import FastBayesWarning, InputError, list_some
+from ..features.encoder import Encoder
 from ..tables.batch import Batch
 from ..tables.cells import to_arrow
-from ..tables.encoding import Encoder
 from ..tables.opening import as_table
 from ..tables.states import Bins
 from ..tables.table import Request, Role, Table
@@ -59,7 +59,7 @@ def find_columns(definition: Definition, table: Table, without: Container[int] =
 
 
 class Observations:
-    """A table's columns as slots of a network's states. A state that the network does not declare is refused."""
+    """A table's columns as codes of a network's states. A state that the network does not declare is refused."""
 
     def __init__(self, definition: Definition, table: Table) -> None:
         table.expect(definition.graph.variables)
@@ -70,7 +70,7 @@ class Observations:
 
     def read(self, request: Request | None = None) -> Iterator[tuple[Batch, Codes]]:
         return ordered_map(
-            lambda batch: (batch, self.encoder.known_slots(batch)[0]), self.table.batches(request or self.request)
+            lambda batch: (batch, self.encoder.known_codes(batch)[0]), self.table.batches(request or self.request)
         )
 
     def collect(self, answer: Callable[[Batch, Codes], Result], request: Request | None = None) -> list[Result]:
@@ -99,10 +99,10 @@ def posteriors(solver: Solver, data: Any, targets: tuple[int, ...], method: Meth
     if estimator is None:
         question = Question(MARGINALS if len(targets) > 1 else JOINT, targets, observations.columns)
         answer = solver.engine.answer_rows if len(targets) > 1 else partial(answer_rowwise, solver.engine)
-        parts = observations.collect(lambda batch, slots: answer(question, slots, limit, batch.name_row)[0])
+        parts = observations.collect(lambda batch, codes: answer(question, codes, limit, batch.name_row)[0])
         result.update(by_name(_joined(parts)))
         return result
-    parts = observations.collect(lambda batch, slots: estimator.estimate(observations.columns, slots, batch.start))
+    parts = observations.collect(lambda batch, codes: estimator.estimate(observations.columns, codes, batch.start))
     values, stderr, effective = _joined(parts)
     result.update(by_name(values))
     result.stderr, result.effective_samples = (
@@ -123,7 +123,7 @@ def log_likelihood(solver: Solver, data: Any, limit: float) -> Floats:
     question = Question(JOINT, (), observations.columns)
     return _joined(
         observations.collect(
-            lambda batch, slots: answer_rowwise(solver.engine, question, slots, limit, batch.name_row)[0]
+            lambda batch, codes: answer_rowwise(solver.engine, question, codes, limit, batch.name_row)[0]
         )
     )[0]
 
@@ -147,17 +147,17 @@ def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
     # A binned column of a text file is wanted as the numbers that it was read as.
     sources = binned | {position: place for place, position in enumerate(passed_on, len(found))}
 
-    def fill(batch: Batch, slots: Codes) -> pa.Table:
+    def fill(batch: Batch, codes: Codes) -> pa.Table:
         filled = np.full((len(definition.listed), batch.rows), -1, np.int32)
-        filled[observed] = slots.view(np.int32) - FIRST_SLOT
+        filled[observed] = codes.view(np.int32) - FIRST_CODE
         gaps = np.flatnonzero(filled.min(axis=0) < 0)
         states, totals = solver.engine.answer_rows(
-            question, slots.take(gaps, axis=1), limit, lambda row: batch.name_row(gaps[row])
+            question, codes.take(gaps, axis=1), limit, lambda row: batch.name_row(gaps[row])
         )
         filled[:, gaps[totals > -np.inf]] = states.compress(totals > -np.inf, axis=1)
         columns = {position: to_arrow(batch.columns[place]) for position, place in sources.items()}
-        for variable, codes in zip(definition.listed, filled):
-            indices = to_arrow(codes, None if codes.min(initial=0) >= 0 else codes >= 0)
+        for variable, levels in zip(definition.listed, filled):
+            indices = to_arrow(levels, None if levels.min(initial=0) >= 0 else levels >= 0)
             columns[places[variable]] = pa.DictionaryArray.from_arrays(
                 indices, definition.states[variable].arrow, safe=False
             )

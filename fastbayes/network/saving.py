@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..models.archive import require
-from ..options import check_amount
+from ..arguments import check_amount
+from ..base.model_files import require
 from ..tables.states import Bins, States
 from .definition import Definition
 from .training import Prior, Training

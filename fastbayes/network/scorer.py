@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.columns import FIRST_SLOT, MISSING, OUTSIDE, Columns
-from fastbayes_kernels.inference import JOINT
-from fastbayes_kernels.normalising import BEST_ONLY, PROBABILITIES
-from fastbayes_kernels.scoring import GAPS, UNSEEN
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN, Columns
+from fastbayes_kernels.columns.tallies import GAPS, UNSEEN
+from fastbayes_kernels.inference.executing import JOINT
+from fastbayes_kernels.scoring.normalising import BEST_ONLY, PROBABILITIES
 
+from ..base.scorer import Output, Scorer, locate_inputs
 from ..errors import TooLargeError
-from ..models.scorer import Output, Scorer, locate_inputs
+from ..features.encoder import Encoder, codes_of
 from ..tables.batch import Batch
-from ..tables.encoding import Encoder, slots_of
 from ..tables.matching import Matcher
 from ..tables.table import Request, Table
 from .evidence import read_evidence
@@ -71,16 +71,16 @@ class NetworkScorer(Scorer):
         return self.encoder.request(table, list(self.found.values()), len(self.classes))
 
     def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
-        slots, rows = slots_of(records, batch.rows), slice(place, place + batch.rows)
-        for position in np.flatnonzero(slots.min(axis=1, initial=FIRST_SLOT) < FIRST_SLOT).tolist():
-            own = slots[position]
+        codes, rows = codes_of(records, batch.rows), slice(place, place + batch.rows)
+        for position in np.flatnonzero(codes.min(axis=1, initial=FIRST_CODE) < FIRST_CODE).tolist():
+            own = codes[position]
             tallies[position, GAPS] = batch.rows - np.count_nonzero(own)
-            if unseen := np.count_nonzero(own == OUTSIDE):
-                tallies[position, UNSEEN], own[own == OUTSIDE] = unseen, MISSING
+            if unseen := np.count_nonzero(own == UNKNOWN):
+                tallies[position, UNSEEN], own[own == UNKNOWN] = unseen, MISSING
         if self.estimator is None:
-            values, best = answer_rowwise(self.solver.engine, self.question, slots, self.limit, batch.name_row)
+            values, best = answer_rowwise(self.solver.engine, self.question, codes, self.limit, batch.name_row)
         else:
-            values = self.estimator.estimate(tuple(self.found), slots, batch.start)[0]
+            values = self.estimator.estimate(tuple(self.found), codes, batch.start)[0]
             best = best_states(values)
         output.best[rows] = best
         if output.form != BEST_ONLY:

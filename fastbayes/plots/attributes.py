@@ -7,8 +7,8 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
-from ..naive_bayes.estimates import Attribute
-from ..replacing import PathLike
+from ..atomic_write import PathLike
+from ..classifiers.naive_bayes.estimates import Attribute
 from ..tables.states import Bins, write_number
 from .figures import drawing, short
 

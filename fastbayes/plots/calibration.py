@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..models.evaluation import Evaluation
-from ..replacing import PathLike
+from ..atomic_write import PathLike
+from ..evaluation.classification import Evaluation
 from .figures import BLUE, GREY, drawing, short
 
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..atomic_write import PathLike, atomic_write
 from ..errors import FastBayesError, InputError
-from ..replacing import PathLike, replacing
 
 BLUE, ORANGE, GREY, INK = "#4c78a8", "#f58518", "#9aa0a6", "#202124"
 _FORMATS = (".svg", ".png", ".pdf")
@@ -34,7 +34,7 @@ def drawing(path: PathLike | None, **options: Any) -> Iterator[Any]:
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         yield (figure := Figure(facecolor="white", **options))
         if path is not None:
-            with replacing(path) as temporary:
+            with atomic_write(path) as temporary:
                 dpi = min(130, _MOST_PIXELS / max(figure.get_size_inches()))
                 figure.savefig(temporary, format=Path(path).suffix.lower()[1:], dpi=dpi)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
-from ..replacing import PathLike
+from ..atomic_write import PathLike
 from .figures import drawing, short
 
 _MOST_LABELLED = 120

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..atomic_write import PathLike
 from ..errors import FastBayesError, TooLargeError
 from ..network.answer import Answer
 from ..network.evidence import read_evidence
-from ..replacing import PathLike
 from .figures import BLUE, GREY, INK, ORANGE, as_svg, drawing, short
 from .layers import Layers, lay_out
 

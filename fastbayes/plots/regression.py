@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ..atomic_write import PathLike
+from ..base.scoring_pass import ScoringPass
 from ..errors import InputError
-from ..models.run import Run
+from ..evaluation.regression import compare
+from ..features.targets import TargetAndWeights
 from ..randomness import generator_for
-from ..regression.evaluation import compare
 from ..regression.summary import Summary
-from ..replacing import PathLike
-from ..tables.supervised import Supervision
 from .figures import BLUE, GREY, ORANGE, drawing, short
 
 _MOST_POINTS, _MOST_TERMS = 4000, 40
@@ -34,7 +34,7 @@ def draw_coefficients(summary: Summary, path: PathLike | None) -> Any:
     return figure
 
 
-def draw_fit(run: Run, supervision: Supervision, path: PathLike | None) -> Any:
+def draw_fit(run: ScoringPass, supervision: TargetAndWeights, path: PathLike | None) -> Any:
     """On a random sample of the rows."""
     generator, sample = generator_for(0), np.empty((3, 0))
     for examples in supervision.read(run.request):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..atomic_write import PathLike
 from ..benchmarking.timing import Measurement
-from ..replacing import PathLike
 from .figures import BLUE, ORANGE, drawing, short
 
 

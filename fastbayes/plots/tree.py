@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..neural_tree.saving import Fitted
-from ..neural_tree.tree import Node, describe
-from ..replacing import PathLike
+from ..atomic_write import PathLike
+from ..classifiers.neural_tree.saving import Fitted
+from ..classifiers.neural_tree.tree import Node, describe
 from .figures import BLUE, GREY, INK, ORANGE, drawing, short
 
 _MOST_LEAVES, _MOST_BARS, _MOST_PANELS = 40, 40, 12

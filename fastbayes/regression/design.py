@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.encoding import copy_numbers
+from fastbayes_kernels.columns.encoding import copy_numbers
 
 from ..tables.batch import Batch
 from ..tables.states import States

@@ -10,24 +10,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, TILE
-from fastbayes_kernels.least_squares import SPARE_COLUMNS, accumulate
-from fastbayes_kernels.vectors import LANES
+from fastbayes_kernels.arrays import Floats, aligned_zeros
+from fastbayes_kernels.columns.layout import COLUMN, FIRST_CODE
+from fastbayes_kernels.columns.tiles import TILE
+from fastbayes_kernels.regression.least_squares import SPARE_COLUMNS, accumulate
+from fastbayes_kernels.simd.vectors import LANES
 
+from ..arguments import as_list, check_choice, items_of
+from ..base.scorer import locate_inputs
 from ..errors import InputError, quote
-from ..lists import as_list
-from ..models.scorer import aligned_zeros, locate_inputs
-from ..options import CATEGORICAL, by_name, check_choice, items_of
+from ..features.encoder import Encoder, codes_of
+from ..features.kinds import CATEGORICAL
+from ..features.targets import UNWEIGHTED, Examples, TargetAndWeights, require_target
 from ..statistics.categories import CategoryCounts
 from ..statistics.counting import count_categories
 from ..tables.batch import Batch
 from ..tables.cells import is_date, is_text, type_of
-from ..tables.encoding import Encoder, slots_of
 from ..tables.forcing import FORCED_KINDS, is_forced, with_kinds
-from ..tables.matching import warn_of_lookalikes
+from ..tables.matching import by_name, warn_of_lookalikes
 from ..tables.states import States
-from ..tables.supervised import UNWEIGHTED, Examples, Supervision, require_target
 from ..tables.table import Role, Table
 from ..threads import ordered_map
 from .statistics import NO_LEVELS, Statistics, check_size, starts_of
@@ -67,8 +68,8 @@ def level_numbers(batch: Batch, levels: dict[str, States]) -> np.ndarray:
     """For the batch's first columns, each cell's place among all levels; negative for a gap."""
     if not levels:
         return np.empty((0, batch.rows), np.int32)
-    slots = slots_of(Encoder(list(levels.values())).records(batch), batch.rows).view(np.int32)
-    return np.where(slots < FIRST_SLOT, -1, slots + np.array(starts_of(levels)[:-1], np.int32)[:, None] - FIRST_SLOT)
+    codes = codes_of(Encoder(list(levels.values())).records(batch), batch.rows).view(np.int32)
+    return np.where(codes < FIRST_CODE, -1, codes + np.array(starts_of(levels)[:-1], np.int32)[:, None] - FIRST_CODE)
 
 
 class Reader:
@@ -89,7 +90,7 @@ class Reader:
                 if isinstance(name, str)
             ]
         )
-        self.table, self.supervision, self.known = table, Supervision(table, y, sample_weight, Role.NUMBER), known
+        self.table, self.supervision, self.known = table, TargetAndWeights(table, y, sample_weight, Role.NUMBER), known
         if known is not None:
             self.inputs, self.ignored = known.inputs, known.left_out
             self.kinds = dict.fromkeys(known.levels, CATEGORICAL) | dict.fromkeys(known.numbers, _NUMBER)

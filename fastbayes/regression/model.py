@@ -10,20 +10,21 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.normalising import PROBABILITIES
+from fastbayes_kernels.scoring.normalising import PROBABILITIES
 
+from ..arguments import check_amount, check_choice, check_share
+from ..atomic_write import PathLike
+from ..base.estimator import Training
+from ..base.model_files import require
+from ..base.predictor import Predictor, Writer
+from ..base.scoring_pass import Scored, ScoringPass, check_unseen_rule
 from ..errors import InputError, quote
-from ..models.archive import require
-from ..models.estimator import Training
-from ..models.predictor import Predictor, Writer
-from ..models.run import Run, Scored, check_unseen_rule
-from ..options import check_amount, check_choice, check_share
-from ..replacing import PathLike
+from ..evaluation import regression as evaluation
+from ..features.targets import TargetAndWeights
 from ..tables.cells import to_arrow, to_floats
 from ..tables.opening import as_table
-from ..tables.supervised import Supervision
 from ..tables.table import Role, Table
-from . import evaluation, saving
+from . import saving
 from .design import Design
 from .gathering import Reader
 from .quantiles import error_variance, fit_quantile
@@ -185,7 +186,7 @@ class LinearRegression(Predictor):
 
     def predict_interval(self, data: Any, level: float = 0.95) -> Floats:
         """As (rows, 2): the bounds within which a new row's target falls with this probability."""
-        from ..models.streaming import score_batches
+        from ..base.streaming import score_batches
 
         bounds = score_batches(self, data, interval=level).read_all()
         return np.column_stack([to_floats(bounds[name].combine_chunks()) for name in ("lower", "upper")])
@@ -209,7 +210,7 @@ class LinearRegression(Predictor):
     def _target_role(self) -> Role:
         return Role.NUMBER
 
-    def _measure(self, run: Run, supervision: Supervision) -> evaluation.RegressionEvaluation:
+    def _measure(self, run: ScoringPass, supervision: TargetAndWeights) -> evaluation.RegressionEvaluation:
         return evaluation.measure(run, supervision)
 
     def _writer(self, to_file: bool, interval: float | None = None) -> Writer:

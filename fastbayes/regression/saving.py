@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..models.archive import require
+from ..base.model_files import require
 from ..tables.states import States
 from .statistics import Statistics, check_size, starts_of
 

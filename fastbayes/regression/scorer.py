@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.columns import FIRST_SLOT, Columns
-from fastbayes_kernels.least_squares import predict_rows
+from fastbayes_kernels.columns.layout import FIRST_CODE, Columns
+from fastbayes_kernels.regression.least_squares import predict_rows
 
-from ..models.scorer import Output, Scorer
+from ..base.scorer import Output, Scorer
+from ..features.encoder import Encoder
 from ..tables.batch import Batch
-from ..tables.encoding import Encoder
 from ..tables.states import States
 from .design import Design
 from .solution import Solution
@@ -47,7 +47,7 @@ class Fit(Scorer):
             present = np.flatnonzero(solution.level_weights[start : start + len(own)]).tolist()
             terms[name] = [first + start + at for at in present]
             states.append(States([own.values[at] for at in present], own.type))
-            effects.append(np.concatenate([[np.nan] * FIRST_SLOT, self.coefficients[terms[name]]]))
+            effects.append(np.concatenate([[np.nan] * FIRST_CODE, self.coefficients[terms[name]]]))
         references, kept = set(solution.references), set(solution.kept)
         self.listed = [term for name in self.inputs for term in terms.get(name, ()) if term not in references]
         constant = {at for at, (low, high) in enumerate(statistics.ranges.tolist(), 1) if low == high}

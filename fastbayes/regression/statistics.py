@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastbayes_kernels.arrays import Floats, Integers
 
 from ..errors import InputError, TooLargeError, list_some, quote
-from ..statistics.labels import unite
+from ..features.classes import unite
 from ..tables.states import States
 
 MOST_COEFFICIENTS = 5000

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastbayes_kernels.arrays import Codes, Floats, Integers
-from fastbayes_kernels.columns import COLUMN, FIRST_SLOT, OUTSIDE, Columns
-from fastbayes_kernels.counting import count_slots
+from fastbayes_kernels.columns.layout import COLUMN, FIRST_CODE, UNKNOWN, Columns
+from fastbayes_kernels.statistics.counting import count_codes
 
 from ..tables.batch import Batch
 from ..tables.cells import record_of, type_of
@@ -40,7 +40,7 @@ def count_categories(
     for group in ([small] if small else []) + [[position] for position in sorted(dictionaries.keys() - small)]:
         records = np.array([record_of(dictionaries[at][1], 0, len(dictionaries[at][0])) for at in group], COLUMN)
         for position, (rows, counts) in zip(group, count(records, labels, classes, weights)):
-            if own := _in_use(dictionaries[position][0], rows[FIRST_SLOT:], counts[FIRST_SLOT:]):
+            if own := _in_use(dictionaries[position][0], rows[FIRST_CODE:], counts[FIRST_CODE:]):
                 found[position] = own
     return found
 
@@ -65,10 +65,10 @@ def _count_in_windows(
     for position, base, (rows, counts) in zip(
         windowed, records["base"].tolist(), count(records, labels, classes, weights)
     ):
-        if not rows[OUTSIDE]:
-            used, dtype = rows[FIRST_SLOT:].nonzero()[0], type_of(batch.columns[position])
+        if not rows[UNKNOWN]:
+            used, dtype = rows[FIRST_CODE:].nonzero()[0], type_of(batch.columns[position])
             values = (used + (base if pa.types.is_integer(dtype) else float(base))).tolist()
-            yield position, CategoryCounts(values, dtype, counts[used + FIRST_SLOT], batch.rows - int(rows[0]))
+            yield position, CategoryCounts(values, dtype, counts[used + FIRST_CODE], batch.rows - int(rows[0]))
 
 
 def _guess_windows(batch: Batch, positions: Integers, classes: int) -> tuple[list[int], Columns]:
@@ -90,11 +90,11 @@ def _guess_windows(batch: Batch, positions: Integers, classes: int) -> tuple[lis
 
 
 def count(records: Columns, labels: Codes, classes: int, weights: Floats) -> Iterator[tuple[Integers, Floats]]:
-    """For each column, the rows in each slot, and their weights by class."""
+    """For each column, the rows in each code, and their weights by class."""
     starts = np.zeros(len(records) + 1, np.int64)
-    np.add.accumulate(records["span"] + FIRST_SLOT, out=starts[1:])
+    np.add.accumulate(records["span"] + FIRST_CODE, out=starts[1:])
     counts = np.zeros((starts[-1], classes), np.int64)
     weighted = np.zeros(counts.shape) if len(weights) else np.empty((0, 0))
-    count_slots(records, starts, labels, classes, weights, counts, weighted)
+    count_codes(records, starts, labels, classes, weights, counts, weighted)
     rows, weighted = counts.sum(axis=1), weighted if len(weights) else counts.astype(float)
     return ((rows[start:end], weighted[start:end]) for start, end in pairwise(starts.tolist()))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.discretising import X_LOG_X, split_by_description_length
-from fastbayes_kernels.histograms import COUNTS, HIGH, LOW
+from fastbayes_kernels.statistics.discretising import X_LOG_X, split_by_description_length
+from fastbayes_kernels.statistics.histograms import COUNTS, HIGH, LOW
 
 from .histogram import Histogram
 

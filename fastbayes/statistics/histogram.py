@@ -5,8 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats, Integers
-from fastbayes_kernels.columns import TILE, Columns
-from fastbayes_kernels.histograms import COUNTS, HIGH, LOW, fill, fill_bins, hash_table, join, least_shift, measure
+from fastbayes_kernels.columns.layout import Columns
+from fastbayes_kernels.columns.tiles import TILE
+from fastbayes_kernels.statistics.histograms import (
+    COUNTS,
+    HIGH,
+    LOW,
+    fill,
+    fill_bins,
+    hash_table,
+    join,
+    least_shift,
+    measure,
+)
 
 from ..errors import InputError, quote
 

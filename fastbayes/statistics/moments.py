@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels import moments as kernel
 from fastbayes_kernels.arrays import Codes, Floats, Integers
-from fastbayes_kernels.columns import Columns
-from fastbayes_kernels.vectors import LANES
+from fastbayes_kernels.columns.layout import Columns
+from fastbayes_kernels.simd.vectors import LANES
+from fastbayes_kernels.statistics import moments as kernel
 
 WEIGHT, MEAN, SQUARES, LOW, HIGH = range(5)  # SQUARES are of deviations from the mean
 _NOTHING = np.array([0.0, 0.0, 0.0, np.inf, -np.inf])[:, None, None]

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastbayes_kernels.arrays import Integers
-from fastbayes_kernels.columns import COLUMN, Columns, describe_matrix
-from fastbayes_kernels.encoding import copy_numbers
-from fastbayes_kernels.memory import CACHE_LINE
-from fastbayes_kernels.vectors import LANES
+from fastbayes_kernels.columns.encoding import copy_numbers
+from fastbayes_kernels.columns.layout import COLUMN, Columns, describe_matrix
+from fastbayes_kernels.simd.memory import CACHE_LINE
+from fastbayes_kernels.simd.vectors import LANES
 
 from ..errors import InputError, quote
 from .cells import (

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastbayes_kernels.columns import TYPES
+from fastbayes_kernels.columns.layout import TYPES
 
 from .spellings.dates import DURATION, UNAMBIGUOUS_DATES
 from .spellings.numbers import PLAIN

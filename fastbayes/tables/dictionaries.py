@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastbayes_kernels.texts import ENTRY, MOST_DISTINCT, VIEW, number_texts
+from fastbayes_kernels.columns.texts import ENTRY, MOST_DISTINCT, VIEW, number_texts
 
 from .cells import is_text, to_arrow
 

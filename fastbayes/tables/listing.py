@@ -14,8 +14,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.fs
 
+from ..atomic_write import STANDARD_STREAM
 from ..errors import InputError
-from ..replacing import STANDARD_STREAM
 from .files import FORMATS, TEXT, File, split_suffix
 from .partitions import partition_of, split_path
 from .table_logs import without_stale_files

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
-from ..errors import FastBayesWarning, quote
+from ..errors import FastBayesWarning, InputError, quote, suggest
 
 _MOST_COMPARED = 50_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,4})?", re.ASCII)
@@ -107,3 +108,16 @@ class Matcher:
                 index[known] = None if known in index else place
             self._by_key[key] = index
         return self._by_key[key]
+
+
+def by_name(options: Mapping[str | int, Any], names: Sequence[str], option: str) -> dict[str, Any]:
+    """Options keyed by a column's name or position, keyed by its name as the model spells it."""
+    matcher, found = Matcher(names), {}
+    for key, value in options.items():
+        place = matcher.find(str(key))
+        if place is None and isinstance(key, Integral) and -len(names) <= key < len(names):
+            place = int(key)
+        if place is None:
+            raise InputError(f"There is no column {quote(key)} for the {option} option. {suggest(key, names)}")
+        found[names[place]] = value
+    return found

@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..atomic_write import STANDARD_STREAM, PathLike, atomic_write
 from ..errors import InputError, quote
-from ..replacing import STANDARD_STREAM, PathLike, replacing
 from .arrow_types import for_models, widened_decimals
 from .cells import decoded, is_binary, is_text
 from .files import ARROW, FORMATS, PARQUET, TEXT, split_suffix
@@ -43,7 +43,7 @@ def write_batches(
     kind = sink_format(path)
     suffix, codec = split_suffix(path)
     batches = (_writable(batch, kind, raw) for batch in batches)
-    with replacing(path) as temporary, ExitStack() as stack:
+    with atomic_write(path) as temporary, ExitStack() as stack:
         first = next(batches)
         stream = stack.enter_context(pa.output_stream(temporary, compression=codec))
         with _naming_columns(first, kind):

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns import FIRST_SLOT, MISSING, OUTSIDE
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 
 from ..errors import InputError, quote
 from .cells import decoded, is_number, is_text
@@ -21,7 +21,7 @@ _WIDEST_WINDOW = 2**16
 
 
 class Window(NamedTuple):
-    """Whole-number states, laid out so that a kernel finds a cell's slot by subtraction."""
+    """Whole-number states, laid out so that a kernel finds a cell's code by subtraction."""
 
     base: int
     span: int
@@ -29,7 +29,7 @@ class Window(NamedTuple):
 
 
 class States:
-    """Distinct values of one Arrow type. Slot FIRST_SLOT + i stands for values[i]."""
+    """Distinct values of one Arrow type. Code FIRST_CODE + i stands for values[i]."""
 
     def __init__(self, values: Sequence[Any], dtype: pa.DataType) -> None:
         self.values, self.type = values, dtype
@@ -76,9 +76,9 @@ class States:
         base, span = int(low), int(high - low) + 1
         if list(self.values) == list(range(base, base + span)):
             return Window(base, span, None)
-        lookup = np.full(FIRST_SLOT + span, OUTSIDE, np.uint32)
+        lookup = np.full(FIRST_CODE + span, UNKNOWN, np.uint32)
         lookup[MISSING] = MISSING
-        lookup[np.array(self.values, np.int64) - base + FIRST_SLOT] = np.arange(len(self)) + FIRST_SLOT
+        lookup[np.array(self.values, np.int64) - base + FIRST_CODE] = np.arange(len(self)) + FIRST_CODE
         return Window(base, span, lookup)
 
     @cached_property
@@ -86,32 +86,32 @@ class States:
         return {}
 
     def lookup(self, dictionary: pa.Array, markers: frozenset[str]) -> Codes:
-        """From the slots of a dictionary's indices to the slots of these states."""
+        """From the codes of a dictionary's indices to the codes of these states."""
         recent = self._recent.get(markers)
         if recent is not None and recent[0].equals(dictionary):
             return recent[1]
         many = is_many(dictionary, self.type, len(self))
         if many and (dictionary.type == self.type or (is_text(dictionary.type) and is_text(self.type))):
-            slots = places_among(dictionary, decoded(self.arrow)) + FIRST_SLOT
-            inexact = np.flatnonzero(slots < FIRST_SLOT)
-            slots[inexact] = [self._slot_of(value, markers) for value in dictionary.take(inexact).to_pylist()]
-            lookup = np.append([MISSING, OUTSIDE], slots).astype(np.uint32)
+            codes = places_among(dictionary, decoded(self.arrow)) + FIRST_CODE
+            inexact = np.flatnonzero(codes < FIRST_CODE)
+            codes[inexact] = [self._code_of(value, markers) for value in dictionary.take(inexact).to_pylist()]
+            lookup = np.append([MISSING, UNKNOWN], codes).astype(np.uint32)
         else:
             exact = self.matcher.exact
             listed = [
-                FIRST_SLOT + exact[own] if own in exact else self._slot_of(own, markers)
+                FIRST_CODE + exact[own] if own in exact else self._code_of(own, markers)
                 for own in dictionary.to_pylist()
             ]
-            lookup = np.array([MISSING, OUTSIDE, *listed], np.uint32)
+            lookup = np.array([MISSING, UNKNOWN, *listed], np.uint32)
         self._recent[markers] = dictionary, lookup
         return lookup
 
-    def _slot_of(self, value: Any, markers: frozenset[str]) -> int:
+    def _code_of(self, value: Any, markers: frozenset[str]) -> int:
         if value is None or value != value:
             return MISSING
         if (place := self.matcher.find(value)) is not None:
-            return FIRST_SLOT + place
-        return MISSING if markers and str(value).strip().lower() in markers else OUTSIDE
+            return FIRST_CODE + place
+        return MISSING if markers and str(value).strip().lower() in markers else UNKNOWN
 
 
 class Bins(States):
@@ -136,9 +136,9 @@ class Bins(States):
         return (-largest, largest) if largest else None
 
     @cached_property
-    def same_slots(self) -> Codes:
-        """The lookup for a column whose numbers are slots already."""
-        return np.append([MISSING, OUTSIDE], np.arange(FIRST_SLOT + len(self))).astype(np.uint32)
+    def same_codes(self) -> Codes:
+        """The lookup for a column whose numbers are codes already."""
+        return np.append([MISSING, UNKNOWN], np.arange(FIRST_CODE + len(self))).astype(np.uint32)
 
 
 def write_number(value: float, dates: bool) -> str:

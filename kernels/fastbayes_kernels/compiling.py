@@ -16,7 +16,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_n
 
 def _digest_of_sources() -> str:
     digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:12]
 

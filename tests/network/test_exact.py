@@ -3,7 +3,7 @@ import pytest
 
 import fastbayes as fb
 from fastbayes.network.inference import engine, queries
-from fastbayes_kernels import inference
+from fastbayes_kernels.inference import executing as inference
 from tests.network.reference import (
     binary,
     collider,
@@ -93,11 +93,11 @@ def arithmetic(request, monkeypatch):
     """Make every first attempt look as if it had underflowed."""
 
     def underflowing(
-        network, plan, work, arena, task, width, logs, slots, likelihoods, weights, first, last, out, totals
+        network, plan, work, arena, task, width, logs, codes, likelihoods, weights, first, last, out, totals
     ):
         if logs:
             return inference.infer(
-                network, plan, work, arena, task, width, logs, slots, likelihoods, weights, first, last, out, totals
+                network, plan, work, arena, task, width, logs, codes, likelihoods, weights, first, last, out, totals
             )
         totals[first:last] = np.nan
         return last

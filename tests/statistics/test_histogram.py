@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fastbayes.statistics.cuts import choose_bins
 from fastbayes.statistics.histogram import CELLS, count_cells
 from fastbayes.tables.cells import record_of
-from fastbayes_kernels.columns import COLUMN
+from fastbayes_kernels.columns.layout import COLUMN
 
 GENERATOR = np.random.default_rng(0)
 SAMPLES = {

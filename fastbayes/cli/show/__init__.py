@@ -52,5 +52,5 @@ def show(
             raise click.UsageError(f"A {type(model).__name__} has no picture.")
         model.plot(plot, *filter(None, [picture, data]))
     import_module(
-        f".{_DESCRIBERS.get(type(model).__name__, 'network' if network_of(model) else 'face')}", __name__
+        f".{_DESCRIBERS.get(type(model).__name__, 'network' if network_of(model) else 'sklearn_compat')}", __name__
     ).describe(model, columns, as_json)

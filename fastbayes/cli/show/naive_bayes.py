@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ...naive_bayes.estimates import Attribute
-from ...naive_bayes.model import NaiveBayes
-from ...options import by_name
+from ...classifiers.naive_bayes.estimates import Attribute
+from ...classifiers.naive_bayes.model import NaiveBayes
+from ...tables.matching import by_name
 from ...tables.states import write_number
 from ..output import counted, print_json, print_table, say, some
 

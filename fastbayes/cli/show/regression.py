@@ -1,7 +1,7 @@
 """Describe a regression."""
 
-from ...options import by_name
 from ...regression.model import LinearRegression
+from ...tables.matching import by_name
 from ..output import print_json, print_table, say
 
 

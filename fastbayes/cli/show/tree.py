@@ -1,7 +1,7 @@
 """Describe a neural tree."""
 
-from ...neural_tree.model import NeuralTreeClassifier
-from ...options import by_name
+from ...classifiers.neural_tree.model import NeuralTreeClassifier
+from ...tables.matching import by_name
 from ..output import counted, print_json, print_table, say
 
 

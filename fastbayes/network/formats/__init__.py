@@ -5,8 +5,8 @@ import warnings
 import zlib
 from pathlib import Path
 
+from ...atomic_write import PathLike, atomic_write
 from ...errors import FastBayesError, FastBayesWarning, InputError, TooLargeError, list_some, quote
-from ...replacing import PathLike, replacing
 from ..definition import Definition
 from . import bif, hugin, uai, xdsl, xmlbif
 
@@ -76,5 +76,5 @@ def write_network(definition: Definition, path: PathLike) -> None:
     if binned := list(definition.cuts):
         message = f"{path} cannot hold the cut points of {list_some(binned)}, only the bins' names. A .fbm file can."
         warnings.warn(message, FastBayesWarning, stacklevel=3)
-    with replacing(path) as temporary:
+    with atomic_write(path) as temporary:
         temporary.write_bytes(gzip.compress(content, 6, mtime=0) if Path(path).suffix.lower() == ".gz" else content)

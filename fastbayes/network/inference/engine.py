@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels import planning
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns import MISSING
-from fastbayes_kernels.factors import WIDTH
-from fastbayes_kernels.inference import COUNTS, EXPLANATION, JOINT, MARGINALS, SPARE, empty_scratch, infer
-from fastbayes_kernels.planning import ENTRIES, HIDDEN, LARGEST, OBSERVED, PRODUCTS, READY, VERTICES, WEIGHTED
+from fastbayes_kernels.columns.layout import MISSING
+from fastbayes_kernels.inference import planning
+from fastbayes_kernels.inference.executing import COUNTS, EXPLANATION, JOINT, MARGINALS, SPARE, empty_scratch, infer
+from fastbayes_kernels.inference.factors import WIDTH
+from fastbayes_kernels.inference.planning import ENTRIES, HIDDEN, LARGEST, OBSERVED, PRODUCTS, READY, VERTICES, WEIGHTED
 
 from ...errors import TooLargeError
 from ...threads import ordered_map
@@ -25,11 +25,11 @@ _LIGHT = 20_000  # products
 
 
 class Question(NamedTuple):
-    """What to compute for each row of slots."""
+    """What to compute for each row of codes."""
 
     task: int
     targets: tuple[int, ...]
-    columns: tuple[int, ...] | None = None  # the variable of each row of slots; by default, all in order
+    columns: tuple[int, ...] | None = None  # the variable of each row of codes; by default, all in order
     soft: tuple[int, ...] = ()  # the variables that have likelihoods
 
     @property
@@ -101,10 +101,10 @@ class Workspace:
 
     def run(self, job: "Job", first: int, last: int, width: int = 1, logs: bool = False) -> None:
         packed = self.definition.in_logs if logs else self.definition.packed
-        task, slots, likelihoods, weights, out, log_probabilities, limit, name_row = job
+        task, codes, likelihoods, weights, out, log_probabilities, limit, name_row = job
         while True:
             arena = self.arena if 8 * len(self.arena) <= limit else self.arena[: int(limit) // 8 + SPARE]
-            arguments = slots, likelihoods, weights, first, last, out, log_probabilities
+            arguments = codes, likelihoods, weights, first, last, out, log_probabilities
             if (first := infer(packed, self.plan, self.scratch, arena, task, width, logs, *arguments)) == last:
                 return
             cost = self.cost()
@@ -117,7 +117,7 @@ class Job(NamedTuple):
     """The kernel's arguments for some rows."""
 
     task: int
-    slots: Codes
+    codes: Codes
     likelihoods: Floats
     weights: Floats
     out: Floats
@@ -157,10 +157,10 @@ class Engine:
             size *= sizes[target]
         return np.empty((size, rows))
 
-    def answer_one(self, question: Question, slots: Codes, likelihoods: Floats, limit: float) -> tuple[Floats, float]:
+    def answer_one(self, question: Question, codes: Codes, likelihoods: Floats, limit: float) -> tuple[Floats, float]:
         """The output for a single row, and its log-probability."""
         out, log_probabilities = self.output(question, 1), np.empty(1)
-        job = Job(question.task, slots, likelihoods, NOTHING, out, log_probabilities, limit, _this_query)
+        job = Job(question.task, codes, likelihoods, NOTHING, out, log_probabilities, limit, _this_query)
         workspace = self.borrow(question)
         workspace.run(job, 0, 1)
         if (log_probability := log_probabilities.item()) != log_probability:
@@ -172,16 +172,16 @@ class Engine:
     def answer_rows(
         self,
         question: Question,
-        slots: Codes,
+        codes: Codes,
         limit: float,
         name_row: Callable[[int], str],
         weights: Floats = NOTHING,
     ) -> tuple[Floats, Floats]:
         """The output for all rows, on threads, and their log-probabilities."""
-        rows = slots.shape[1]
+        rows = codes.shape[1]
         out, log_probabilities = self.output(question, rows), np.empty(rows)
-        job = Job(question.task, slots, NOTHING, weights, out, log_probabilities, limit, name_row)
-        roles, seconds = self._choose(question, slots, limit)
+        job = Job(question.task, codes, NOTHING, weights, out, log_probabilities, limit, name_row)
+        roles, seconds = self._choose(question, codes, limit)
         step = max(1, int(_CHUNK_SECONDS / seconds))
         step = step if roles is None else -(-step // WIDTH) * WIDTH
 
@@ -212,18 +212,18 @@ class Engine:
         self.give_back(workspace)
         return cost.products < _LIGHT
 
-    def _choose(self, question: Question, slots: Codes, limit: float) -> tuple[np.ndarray | None, float]:
+    def _choose(self, question: Question, codes: Codes, limit: float) -> tuple[np.ndarray | None, float]:
         """The roles for one shared plan, if that is faster than a plan for each row; and the seconds for a row."""
-        count, rows = len(self.definition.names), slots.shape[1]
+        count, rows = len(self.definition.names), codes.shape[1]
         if not rows:
             return None, 1.0
         columns = list(range(count) if question.columns is None else question.columns)
         roles, workspace, each = np.full(count, HIDDEN), self.borrow(question), 0.0
         for row in range(0, rows, -(-rows // _SAMPLED_ROWS)):
-            roles[columns] = np.where(slots[:, row] == MISSING, HIDDEN, OBSERVED)
+            roles[columns] = np.where(codes[:, row] == MISSING, HIDDEN, OBSERVED)
             cost = workspace.make_plan(roles)
             each += (1.5e-9 * cost.products + 4e-7 * cost.variables + 1.5e-8 * count) / min(rows, _SAMPLED_ROWS)
-        roles[columns] = np.where(slots.min(axis=1) > MISSING, OBSERVED, np.where(slots.max(axis=1), WEIGHTED, HIDDEN))
+        roles[columns] = np.where(codes.min(axis=1) > MISSING, OBSERVED, np.where(codes.max(axis=1), WEIGHTED, HIDDEN))
         cost = workspace.make_plan(roles)
         self.give_back(workspace)
         shared = (2.5e-10 * cost.products + 1e-8 * count) * (1 + cost.memory * WIDTH / 2**24) * max(1, WIDTH / rows)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns import FIRST_SLOT
-from fastbayes_kernels.inference import EXPLANATION, JOINT, MARGINALS
-from fastbayes_kernels.ordering import MOST_NEIGHBOURS
-from fastbayes_kernels.planning import HIDDEN, OBSERVED
+from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.inference.executing import EXPLANATION, JOINT, MARGINALS
+from fastbayes_kernels.inference.ordering import MOST_NEIGHBOURS
+from fastbayes_kernels.inference.planning import HIDDEN, OBSERVED
 
 from ...errors import TooLargeError
 from ..definition import Definition
@@ -38,11 +38,11 @@ class Plan(NamedTuple):
         )
 
 
-def slots_for(definition: Definition, evidence: Evidence) -> Codes:
-    slots = np.zeros((len(definition.names), 1), np.uint32)
+def codes_for(definition: Definition, evidence: Evidence) -> Codes:
+    codes = np.zeros((len(definition.names), 1), np.uint32)
     for variable, state in evidence.states.items():
-        slots[variable, 0] = FIRST_SLOT + state
-    return slots
+        codes[variable, 0] = FIRST_CODE + state
+    return codes
 
 
 def solve(
@@ -53,7 +53,7 @@ def solve(
         check_joint([engine.definition.sizes[target] for target in targets], limit)
     likelihoods = evidence.all_likelihoods(engine.definition) if evidence.likelihoods else NOTHING
     question = Question(task, targets, None, tuple(evidence.likelihoods))
-    out, log_probability = engine.answer_one(question, slots_for(engine.definition, evidence), likelihoods, limit)
+    out, log_probability = engine.answer_one(question, codes_for(engine.definition, evidence), likelihoods, limit)
     if targets and log_probability == -math.inf:
         raise evidence.refuse_impossible()
     return out, log_probability + evidence.log_scale

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns import MISSING, TILE
-from fastbayes_kernels.complete_rows import look_up_rows
-from fastbayes_kernels.normalising import JOINT, PROBABILITIES
+from fastbayes_kernels.columns.layout import MISSING
+from fastbayes_kernels.columns.tiles import TILE
+from fastbayes_kernels.inference.complete_rows import look_up_rows
+from fastbayes_kernels.scoring.normalising import JOINT, PROBABILITIES
 
 from .engine import Engine, Question
 
@@ -18,25 +19,25 @@ def best_states(values: Floats) -> Codes:
 
 
 def answer_rowwise(
-    engine: Engine, question: Question, slots: Codes, limit: float, name_row: Callable[[int], str]
+    engine: Engine, question: Question, codes: Codes, limit: float, name_row: Callable[[int], str]
 ) -> tuple[Floats, Codes]:
     """For a joint question about one variable, (states, rows) and the most probable; about none, (1, rows)."""
     definition, targets, columns = engine.definition, question.targets, list(question.columns or ())
 
-    def infer(slots: Codes, name_row: Callable[[int], str]) -> tuple[Floats, Codes]:
-        values, logs = engine.answer_rows(question, slots, limit, name_row)
+    def infer(codes: Codes, name_row: Callable[[int], str]) -> tuple[Floats, Codes]:
+        values, logs = engine.answer_rows(question, codes, limit, name_row)
         values = values if targets else logs[None]
         return values, best_states(values)
 
     if len(columns) + len(targets) != len(definition.names) or not set(targets).isdisjoint(columns):
-        return infer(slots, name_row)
-    gaps, rows = np.flatnonzero(slots.min(axis=0, initial=1) == MISSING), slots.shape[1]
+        return infer(codes, name_row)
+    gaps, rows = np.flatnonzero(codes.min(axis=0, initial=1) == MISSING), codes.shape[1]
     if 8 * len(gaps) > 7 * rows:  # picking them out would cost more than it saves
-        return infer(slots, name_row)
+        return infer(codes, name_row)
     rows_of, states = np.full(len(definition.names), -1), definition.sizes[targets[0]] if targets else 1
     rows_of[columns] = np.arange(len(columns))
     values, best, form = np.empty((states, rows)), np.empty(rows, np.uint32), PROBABILITIES if targets else JOINT
-    look_up_rows(definition.in_logs, rows_of, slots, form, np.empty(states * TILE), values, best)
+    look_up_rows(definition.in_logs, rows_of, codes, form, np.empty(states * TILE), values, best)
     if len(gaps):
-        values[:, gaps], best[gaps] = infer(slots.take(gaps, axis=1), lambda row: name_row(gaps[row]))
+        values[:, gaps], best[gaps] = infer(codes.take(gaps, axis=1), lambda row: name_row(gaps[row]))
     return values, best

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastbayes_kernels.gibbs import CHAINS, run_chains
-from fastbayes_kernels.networks import Records
+from fastbayes_kernels.arrays import Records
+from fastbayes_kernels.sampling.gibbs import CHAINS, run_chains
 
 from ...errors import SamplingError, quote
 from ...threads import ordered_map

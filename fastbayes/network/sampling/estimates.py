@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.networks import Records
-from fastbayes_kernels.weighting import ROLE, split
+from fastbayes_kernels.arrays import Floats, Integers, Records
+from fastbayes_kernels.sampling.weighting import ROLE, split
 
+from ...arguments import check_count, check_share, key_for
 from ...errors import InputError, TooLargeError
-from ...options import check_count, check_share, key_for
 from ..definition import Definition
 from ..evidence import Evidence
 

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from fastbayes_kernels import planning as fields
-from fastbayes_kernels.inference import JOINT
-from fastbayes_kernels.memory import CACHE_LINE
+from fastbayes_kernels.inference import planning as fields
+from fastbayes_kernels.inference.executing import JOINT
+from fastbayes_kernels.simd.memory import CACHE_LINE
 
 from ...errors import TooLargeError
 from ..definition import Definition
 from ..evidence import Evidence
 from ..inference.engine import NOTHING, Job, Question, Workspace
-from ..inference.queries import slots_for
+from ..inference.queries import codes_for
 from ..validation import MOST_PARENTS
 
 _MOST_PRODUCTS = 2**24
@@ -19,12 +19,12 @@ _MOST_PRODUCTS = 2**24
 
 def posterior_definition(definition: Definition, evidence: Evidence) -> Definition | None:
     """Each eliminated variable depends on the others in its step, as that step's product says. None if too large."""
-    workspace, slots, total = Workspace(definition), slots_for(definition, evidence), np.empty(1)
+    workspace, codes, total = Workspace(definition), codes_for(definition, evidence), np.empty(1)
     workspace.aim(Question(JOINT, (), None, tuple(evidence.likelihoods)))
-    cost = workspace.make_plan(np.where(slots[:, 0], fields.OBSERVED, fields.HIDDEN))
+    cost = workspace.make_plan(np.where(codes[:, 0], fields.OBSERVED, fields.HIDDEN))
     if cost.products > _MOST_PRODUCTS or cost.largest > 2**MOST_PARENTS:
         return None
-    job = Job(JOINT, slots, evidence.log_likelihoods(definition), NOTHING, np.empty((0, 1)), total, np.inf, str)
+    job = Job(JOINT, codes, evidence.log_likelihoods(definition), NOTHING, np.empty((0, 1)), total, np.inf, str)
     workspace.run(job, 0, 1, logs=True)
     if total[0] == -np.inf:
         raise evidence.refuse_impossible()

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.drawing import GROUP, States, draw_forward
+from fastbayes_kernels.sampling.drawing import GROUP, States, draw_forward
 
+from ...arguments import check_count, key_for
 from ...errors import SamplingError, TooLargeError, quote
-from ...options import check_count, key_for
 from ...tables.cells import to_arrow
 from ...threads import ordered_map
 from ..evidence import Evidence

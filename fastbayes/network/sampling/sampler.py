@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastbayes_kernels.drawing import CELLS, COMPARED, UNGUIDED, Guide, States, make_guide
+from fastbayes_kernels.sampling.drawing import CELLS, COMPARED, UNGUIDED, Guide, States, make_guide
 
 from ..definition import Definition
 

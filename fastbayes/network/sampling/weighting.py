@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns import FIRST_SLOT
-from fastbayes_kernels.drawing import GROUP, SAMPLES, States
-from fastbayes_kernels.networks import Records
-from fastbayes_kernels.weighting import SQUARES, TOP, WEIGHT, split, sum_weights
+from fastbayes_kernels.arrays import Codes, Floats, Records
+from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.sampling.drawing import GROUP, SAMPLES, States
+from fastbayes_kernels.sampling.weighting import SQUARES, TOP, WEIGHT, split, sum_weights
 
 from ...errors import SamplingError, quote
 from ...threads import ordered_map
@@ -92,14 +91,14 @@ class RowEstimator:
     def __init__(self, sampler: Sampler, targets: tuple[int, ...], effort: Effort) -> None:
         self.sampler, self.effort, self.layout = sampler, effort, Layout(sampler.definition, targets, False)
 
-    def estimate(self, columns: tuple[int, ...], slots: Codes, start: int) -> Floats:
+    def estimate(self, columns: tuple[int, ...], codes: Codes, start: int) -> Floats:
         """The values, their standard errors and effective sample sizes, as (3, cells, rows)."""
-        rows, variables = slots.shape[1], len(self.sampler.definition.names)
+        rows, variables = codes.shape[1], len(self.sampler.definition.names)
         out, step = np.empty((3, self.layout.cells, rows)), max(1, 4 * chunk_samples(variables) // self.effort.samples)
 
         def run_chunk(first: int) -> None:
             given = np.full((min(step, rows - first), variables), -1)
-            given[:, list(columns)] = np.maximum(slots[:, first : first + step].T.astype(int) - FIRST_SLOT, -1)
+            given[:, list(columns)] = np.maximum(codes[:, first : first + step].T.astype(int) - FIRST_CODE, -1)
             out[:, :, first : first + step] = self._estimate_chunk(given, start + first)
 
         for _ in ordered_map(run_chunk, range(0, rows, step)):

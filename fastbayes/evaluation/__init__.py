@@ -1,0 +1,1 @@
+"""Measure a model on rows with known targets."""

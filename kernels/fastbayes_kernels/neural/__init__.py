@@ -1,0 +1,1 @@
+"""Feed-forward networks, their derivatives and their training."""

@@ -1,0 +1,1 @@
+"""Vectors, raw memory and small pieces of arithmetic, on which the other kernels stand."""

@@ -1,0 +1,1 @@
+"""Counts, histograms and moments by class."""

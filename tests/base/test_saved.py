@@ -1,0 +1,21 @@
+import json
+
+import numpy as np
+import pytest
+
+import fastbayes as fb
+from fastbayes import loading
+from tests.base.kinds import SAVED, answers
+
+KNOWN = json.loads((SAVED / "answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_a_released_file_opens_with_the_answers_that_it_had(name, tmp_path):
+    fb.load(SAVED / name).save(tmp_path / name)
+    for folder in (SAVED, tmp_path):
+        np.testing.assert_allclose(answers(fb.load(folder / name)), KNOWN[name], rtol=1e-9)
+
+
+def test_every_kind_has_a_file():
+    assert {name.partition("-")[0] for name in KNOWN} == set(loading._KINDS)
