@@ -1,11 +1,11 @@
 """Answer a query by the method that the user names."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.inference.executing import JOINT
+from fastbayes_kernels.inference.tasks import Task
 
 from ..arguments import check_choice, check_count
 from ..errors import InputError
@@ -16,16 +16,18 @@ from .inference import queries
 from .inference.engine import Engine
 from .inference.enumeration import enumerate_joint
 from .sampling import chains, weighting
-from .sampling.estimates import Layout, read_effort
+from .sampling.estimates import DEFAULT_SAMPLES, Effort, Layout, read_effort
 from .sampling.sampler import Sampler
 
-EXACT, ENUMERATION, REJECTION, WEIGHTING, GIBBS = METHODS = (
-    "variable_elimination",
-    "enumeration",
-    "rejection",
-    "likelihood_weighting",
-    "gibbs",
-)
+MethodName = Literal["variable_elimination", "enumeration", "rejection", "likelihood_weighting", "gibbs"]
+TableMethodName = Literal["variable_elimination", "likelihood_weighting"]  # those that answer for each row
+
+EXACT: Final = "variable_elimination"
+ENUMERATION: Final = "enumeration"
+REJECTION: Final = "rejection"
+WEIGHTING: Final = "likelihood_weighting"
+GIBBS: Final = "gibbs"
+METHODS = (EXACT, ENUMERATION, REJECTION, WEIGHTING, GIBBS)
 
 
 class Method(NamedTuple):
@@ -44,6 +46,10 @@ class Method(NamedTuple):
         if self.burn_in is not None and self.name != GIBBS:
             raise InputError(f"burn_in belongs to the method {GIBBS}.")
         return self
+
+    def effort(self, default_samples: int = DEFAULT_SAMPLES) -> Effort:
+        """How much a sampling method is to draw, and with what key."""
+        return read_effort(self.samples, self.tolerance, self.seed, default_samples)
 
 
 class Solver:
@@ -71,14 +77,14 @@ class Solver:
             return self._estimate(groups, evidence, method)
         elif joint:
             shape = [definition.sizes[target] for target in targets]
-            values = [queries.solve(self.engine, JOINT, targets, evidence, limit)[0].reshape(shape)]
+            values = [queries.solve(self.engine, Task.JOINT, targets, evidence, limit)[0].reshape(shape)]
         else:
             values = queries.marginals(self.engine, targets, evidence, limit)
         return [Answer(definition, group, own, method.name) for group, own in zip(groups, values)]
 
     def _estimate(self, groups: list[tuple[int, ...]], evidence: Evidence, method: Method) -> list[Answer]:
         hidden = [variable for group in groups for variable in group if variable not in evidence.states]
-        layout, effort = Layout(self.definition, hidden, len(groups) == 1), read_effort(*method[1:4])
+        layout, effort = Layout(self.definition, hidden, len(groups) == 1), method.effort()
         if method.name == GIBBS:
             burn_in = None if method.burn_in is None else check_count(method.burn_in, "burn_in", 0, 10**9)
             found = chains.estimate(self.sampler, layout, evidence, effort, burn_in)

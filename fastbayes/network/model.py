@@ -13,7 +13,6 @@ import pyarrow as pa
 
 import fastbayes
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.inference.executing import JOINT
 
 from ..arguments import as_list
 from ..atomic_write import PathLike
@@ -27,7 +26,7 @@ from .evidence import read_evidence
 from .graph import DAG, Names
 from .inference import queries
 from .methods import EXACT, Method, Solver
-from .sampling.rows import Rows
+from .sampling.rows import SampledRows
 from .training import Training
 
 if TYPE_CHECKING:
@@ -200,7 +199,7 @@ class Network:
     def log_probability(self, evidence: Given) -> float:
         """The natural logarithm of the probability of the evidence."""
         given = read_evidence(self._solver.definition, evidence)
-        return queries.solve(self._solver.engine, JOINT, (), given, self._memory_limit)[1]
+        return queries.log_probability(self._solver.engine, given, self._memory_limit)
 
     def probability(self, evidence: Given) -> float:
         return math.exp(self.log_probability(evidence))
@@ -255,8 +254,8 @@ class Network:
         """A fitted model that predicts one variable. The options are `samples`, `tolerance`, `seed` and `unseen`."""
         return fastbayes.FixedNetworkClassifier(self, target, method, **options)
 
-    def _rows(self, n: int, evidence: Given, seed: int | None) -> Rows:
-        return Rows(self._solver.sampler, n, read_evidence(self._solver.definition, evidence), seed)
+    def _rows(self, n: int, evidence: Given, seed: int | None) -> SampledRows:
+        return SampledRows(self._solver.sampler, n, read_evidence(self._solver.definition, evidence), seed)
 
     def sample(self, n: int, evidence: Given = None, *, seed: int | None = None) -> pa.Table:
         """Independent rows, given the evidence, with a dictionary-encoded column for each variable."""

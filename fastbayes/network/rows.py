@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns.layout import FIRST_CODE
-from fastbayes_kernels.inference.executing import EXPLANATION, JOINT, MARGINALS
+from fastbayes_kernels.inference.tasks import Task
 
 from ..errors import FastBayesWarning, InputError, list_some
 from ..features.encoder import Encoder
@@ -21,11 +21,10 @@ from ..tables.states import Bins
 from ..tables.table import Request, Role, Table
 from ..threads import ordered_map
 from .definition import Definition
-from .inference.engine import Question
+from .inference.question import Question
 from .inference.rowwise import answer_rowwise
 from .methods import EXACT, WEIGHTING, Method, Solver
-from .sampling.estimates import read_effort
-from .sampling.weighting import RowEstimator
+from .sampling.rowwise import RowEstimator
 
 Result = TypeVar("Result")
 TABLE_METHODS = (EXACT, WEIGHTING)
@@ -84,7 +83,7 @@ def _joined(parts: list[Floats]) -> Floats:
 def row_estimator(solver: Solver, targets: tuple[int, ...], method: Method) -> RowEstimator | None:
     if method.checked(TABLE_METHODS).name == EXACT:
         return None
-    return RowEstimator(solver.sampler, targets, read_effort(*method[1:4], SAMPLES_PER_ROW))
+    return RowEstimator(solver.sampler, targets, method.effort(SAMPLES_PER_ROW))
 
 
 def posteriors(solver: Solver, data: Any, targets: tuple[int, ...], method: Method, limit: float) -> Posteriors:
@@ -97,7 +96,7 @@ def posteriors(solver: Solver, data: Any, targets: tuple[int, ...], method: Meth
 
     result.method = method.name
     if estimator is None:
-        question = Question(MARGINALS if len(targets) > 1 else JOINT, targets, observations.columns)
+        question = Question(Task.MARGINALS if len(targets) > 1 else Task.JOINT, targets, observations.columns)
         answer = solver.engine.answer_rows if len(targets) > 1 else partial(answer_rowwise, solver.engine)
         parts = observations.collect(lambda batch, codes: answer(question, codes, limit, batch.name_row)[0])
         result.update(by_name(_joined(parts)))
@@ -120,7 +119,7 @@ def posteriors(solver: Solver, data: Any, targets: tuple[int, ...], method: Meth
 
 def log_likelihood(solver: Solver, data: Any, limit: float) -> Floats:
     observations = Observations(solver.definition, as_table(data))
-    question = Question(JOINT, (), observations.columns)
+    question = Question(Task.JOINT, (), observations.columns)
     return _joined(
         observations.collect(
             lambda batch, codes: answer_rowwise(solver.engine, question, codes, limit, batch.name_row)[0]
@@ -131,7 +130,7 @@ def log_likelihood(solver: Solver, data: Any, limit: float) -> Floats:
 def impute(solver: Solver, data: Any, limit: float) -> pa.Table:
     definition, table = solver.definition, as_table(data)
     observations = Observations(definition, table)
-    found, question = observations.found, Question(EXPLANATION, tuple(definition.listed), observations.columns)
+    found, question = observations.found, Question(Task.EXPLANATION, tuple(definition.listed), observations.columns)
     replaced = {v: position for v, position in found.items() if not isinstance(definition.states[v], Bins)}
     others, added = (
         sorted(set(range(len(table.names))) - set(replaced.values())),

@@ -9,7 +9,7 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN, Columns
 from fastbayes_kernels.columns.tallies import GAPS, UNSEEN
-from fastbayes_kernels.inference.executing import JOINT
+from fastbayes_kernels.inference.tasks import Task
 from fastbayes_kernels.scoring.normalising import BEST_ONLY, PROBABILITIES
 
 from ..base.scorer import Output, Scorer, locate_inputs
@@ -19,7 +19,7 @@ from ..tables.batch import Batch
 from ..tables.matching import Matcher
 from ..tables.table import Request, Table
 from .evidence import read_evidence
-from .inference.engine import Question
+from .inference.question import Question
 from .inference.rowwise import answer_rowwise, best_states
 from .methods import EXACT, WEIGHTING, Method, Solver
 from .rows import find_columns, row_estimator
@@ -58,7 +58,7 @@ class NetworkScorer(Scorer):
             own.found = find_columns(definition, table, [self.variable])
         own.used = [definition.names[variable] for variable in own.found]
         own.encoder = Encoder([definition.states[variable] for variable in own.found])
-        own.question = Question(JOINT, (self.variable,), tuple(own.found))
+        own.question = Question(Task.JOINT, (self.variable,), tuple(own.found))
         own.threads_inside = self.estimator is not None or not self.solver.engine.is_light(own.question)
         self._last_for_table = (table.names, table.named), own
         return own

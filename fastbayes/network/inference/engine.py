@@ -1,5 +1,6 @@
 """Run the inference kernel: choose how to plan, hold its memory, and redo in logarithms what underflows."""
 
+import copy
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,13 +9,16 @@ import numpy as np
 from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns.layout import MISSING
 from fastbayes_kernels.inference import planning
-from fastbayes_kernels.inference.executing import COUNTS, EXPLANATION, JOINT, MARGINALS, SPARE, empty_scratch, infer
+from fastbayes_kernels.inference.executing import SPARE, empty_scratch, infer
 from fastbayes_kernels.inference.factors import WIDTH
+from fastbayes_kernels.inference.packed import Packed
 from fastbayes_kernels.inference.planning import ENTRIES, HIDDEN, LARGEST, OBSERVED, PRODUCTS, READY, VERTICES, WEIGHTED
+from fastbayes_kernels.inference.tasks import Task
 
 from ...errors import TooLargeError
 from ...threads import ordered_map
 from ..definition import Definition
+from .question import Question
 
 NOTHING = np.empty(0)
 _FIRST_ARENA = 2**13
@@ -22,19 +26,6 @@ _LARGEST_KEPT_ARENA = 2**22  # floats; a larger one is freed after its job
 _CHUNK_SECONDS = 0.02  # short enough to share out evenly, and for Ctrl-C to be prompt
 _SAMPLED_ROWS = 4
 _LIGHT = 20_000  # products
-
-
-class Question(NamedTuple):
-    """What to compute for each row of codes."""
-
-    task: int
-    targets: tuple[int, ...]
-    columns: tuple[int, ...] | None = None  # the variable of each row of codes; by default, all in order
-    soft: tuple[int, ...] = ()  # the variables that have likelihoods
-
-    @property
-    def passes(self) -> int:
-        return 2 if self.task in (MARGINALS, COUNTS) else 1
 
 
 class Cost(NamedTuple):
@@ -79,9 +70,9 @@ class Workspace:
         marks["column"][slice(None) if question.columns is None else list(columns)] = np.arange(len(columns))
         marks["soft"][list(question.soft)] = 1
         targets = list(question.targets)
-        widths = np.array([sizes[target] if question.task == MARGINALS else 1 for target in targets], int)
+        widths = np.array([sizes[target] if question.task == Task.MARGINALS else 1 for target in targets], int)
         marks["wanted"][targets] = widths.cumsum() - widths
-        if question.task == JOINT:
+        if question.task == Task.JOINT:
             marks["kept"][targets] = np.arange(1, len(targets) + 1)
         self.plan.summary[READY] = 0
 
@@ -90,7 +81,7 @@ class Workspace:
         assert self.question is not None
         marks, passes = self.plan.marks, self.question.passes
         marks["role"] = np.where(marks["soft"] | (marks["kept"] > 0) & (roles != HIDDEN), WEIGHTED, roles)
-        effort, counting = passes * max(1.0, rows / 8), self.question.task == COUNTS
+        effort, counting = passes * max(1.0, rows / 8), self.question.task == Task.COUNTS
         planning.make_plan(self.definition.packed, self.plan, rows > 1, counting, effort, limit / 8 / passes)
         return self.cost()
 
@@ -99,8 +90,7 @@ class Workspace:
         summary, passes = self.plan.summary.tolist(), self.question.passes
         return Cost(int(summary[VERTICES]), summary[PRODUCTS] * passes, summary[LARGEST], 8 * passes * summary[ENTRIES])
 
-    def run(self, job: "Job", first: int, last: int, width: int = 1, logs: bool = False) -> None:
-        packed = self.definition.in_logs if logs else self.definition.packed
+    def run(self, packed: Packed, job: "Job", first: int, last: int, width: int = 1, logs: bool = False) -> None:
         task, codes, likelihoods, weights, out, log_probabilities, limit, name_row = job
         while True:
             arena = self.arena if 8 * len(self.arena) <= limit else self.arena[: int(limit) // 8 + SPARE]
@@ -131,7 +121,33 @@ class Engine:
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
+        self.packed = definition.packed
+        self._in_logs: Packed | None = None
         self._idle: list[Workspace] = []
+
+    def with_tables(self, tables: Floats) -> "Engine":
+        """An engine for the same structure that answers with these tables, laid out like `packed.tables`.
+
+        It shares this one's plans and memory. The tables are not copied, and must not change while it is in use.
+        Its `definition` gives the structure only: the probabilities are in its `packed` and `in_logs`.
+        """
+        if tables.shape != self.packed.tables.shape:
+            raise ValueError(f"The tables have the shape {tables.shape}, not {self.packed.tables.shape}.")
+        engine = copy.copy(self)
+        # An array of another kind, even a read-only one, would have the kernel compiled again.
+        engine.packed = self.packed._replace(tables=np.require(tables, np.float64, ["C", "A", "W"]))
+        engine._in_logs = None
+        return engine
+
+    @property
+    def in_logs(self) -> Packed:
+        """`packed`, with the logarithms of the tables."""
+        if self.packed is self.definition.packed:
+            return self.definition.in_logs
+        if self._in_logs is None:
+            with np.errstate(divide="ignore"):
+                self._in_logs = self.packed._replace(tables=np.log(self.packed.tables))
+        return self._in_logs
 
     def borrow(self, question: Question, roles: np.ndarray | None = None) -> Workspace:
         try:
@@ -148,10 +164,12 @@ class Engine:
 
     def output(self, question: Question, rows: int) -> Floats:
         sizes, size = self.definition.sizes, 1 if question.targets else 0
-        if question.task == COUNTS:
+        if question.task == Task.COUNTS:
             return np.zeros((1, len(self.definition.packed.tables)))
-        if question.task != JOINT:
-            size = len(question.targets) if question.task == EXPLANATION else sum(sizes[t] for t in question.targets)
+        if question.task != Task.JOINT:
+            size = (
+                len(question.targets) if question.task == Task.EXPLANATION else sum(sizes[t] for t in question.targets)
+            )
             return np.empty((size, rows))
         for target in question.targets:
             size *= sizes[target]
@@ -160,12 +178,12 @@ class Engine:
     def answer_one(self, question: Question, codes: Codes, likelihoods: Floats, limit: float) -> tuple[Floats, float]:
         """The output for a single row, and its log-probability."""
         out, log_probabilities = self.output(question, 1), np.empty(1)
-        job = Job(question.task, codes, likelihoods, NOTHING, out, log_probabilities, limit, _this_query)
+        job = Job(int(question.task), codes, likelihoods, NOTHING, out, log_probabilities, limit, _this_query)
         workspace = self.borrow(question)
-        workspace.run(job, 0, 1)
+        workspace.run(self.packed, job, 0, 1)
         if (log_probability := log_probabilities.item()) != log_probability:
             with np.errstate(divide="ignore"):
-                workspace.run(job._replace(likelihoods=np.log(likelihoods)), 0, 1, logs=True)
+                workspace.run(self.in_logs, job._replace(likelihoods=np.log(likelihoods)), 0, 1, logs=True)
         self.give_back(workspace)
         return out, log_probabilities.item()
 
@@ -180,26 +198,26 @@ class Engine:
         """The output for all rows, on threads, and their log-probabilities."""
         rows = codes.shape[1]
         out, log_probabilities = self.output(question, rows), np.empty(rows)
-        job = Job(question.task, codes, NOTHING, weights, out, log_probabilities, limit, name_row)
+        job = Job(int(question.task), codes, NOTHING, weights, out, log_probabilities, limit, name_row)
         roles, seconds = self._choose(question, codes, limit)
         step = max(1, int(_CHUNK_SECONDS / seconds))
         step = step if roles is None else -(-step // WIDTH) * WIDTH
 
         def run_chunk(first: int) -> Floats:
             last = min(first + step, rows)
-            own = job._replace(out=self.output(question, rows)) if question.task == COUNTS else job
+            own = job._replace(out=self.output(question, rows)) if question.task == Task.COUNTS else job
             workspace = self.borrow(question, roles)
             if roles is not None and not workspace.plan.summary[READY]:
                 workspace.make_plan(roles, max(rows, 2), limit)
-            workspace.run(own, first, last, 1 if roles is None else WIDTH)
+            workspace.run(self.packed, own, first, last, 1 if roles is None else WIDTH)
             for row in np.flatnonzero(np.isnan(log_probabilities[first:last])).tolist():
                 workspace.aim(question)
-                workspace.run(own, first + row, first + row + 1, logs=True)
+                workspace.run(self.in_logs, own, first + row, first + row + 1, logs=True)
             self.give_back(workspace)
             return own.out
 
         for part in ordered_map(run_chunk, range(0, rows, step)):
-            if question.task == COUNTS:
+            if question.task == Task.COUNTS:
                 out += part
         return out, log_probabilities
 

@@ -8,14 +8,15 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns.layout import FIRST_CODE
-from fastbayes_kernels.inference.executing import EXPLANATION, JOINT, MARGINALS
 from fastbayes_kernels.inference.ordering import MOST_NEIGHBOURS
 from fastbayes_kernels.inference.planning import HIDDEN, OBSERVED
+from fastbayes_kernels.inference.tasks import Task
 
 from ...errors import TooLargeError
 from ..definition import Definition
 from ..evidence import Evidence
-from .engine import NOTHING, Cost, Engine, Question, in_bytes
+from .engine import NOTHING, Cost, Engine, in_bytes
+from .question import Question
 
 _CHEAP = 1000  # products for each variable, below which looking for a better way costs more than it saves
 
@@ -46,10 +47,10 @@ def codes_for(definition: Definition, evidence: Evidence) -> Codes:
 
 
 def solve(
-    engine: Engine, task: int, targets: tuple[int, ...], evidence: Evidence, limit: float
+    engine: Engine, task: Task, targets: tuple[int, ...], evidence: Evidence, limit: float
 ) -> tuple[Floats, float]:
     """The kernel's output, and the log-probability of the evidence."""
-    if task == JOINT and len(targets) > 1:
+    if task == Task.JOINT and len(targets) > 1:
         check_joint([engine.definition.sizes[target] for target in targets], limit)
     likelihoods = evidence.all_likelihoods(engine.definition) if evidence.likelihoods else NOTHING
     question = Question(task, targets, None, tuple(evidence.likelihoods))
@@ -57,6 +58,10 @@ def solve(
     if targets and log_probability == -math.inf:
         raise evidence.refuse_impossible()
     return out, log_probability + evidence.log_scale
+
+
+def log_probability(engine: Engine, evidence: Evidence, limit: float) -> float:
+    return solve(engine, Task.JOINT, (), evidence, limit)[1]
 
 
 def check_joint(sizes: Sequence[int], limit: float) -> None:
@@ -67,7 +72,7 @@ def check_joint(sizes: Sequence[int], limit: float) -> None:
         )
 
 
-def _estimate(engine: Engine, task: int, targets: tuple[int, ...], evidence: Evidence) -> tuple[Cost, list[int]]:
+def _estimate(engine: Engine, task: Task, targets: tuple[int, ...], evidence: Evidence) -> tuple[Cost, list[int]]:
     roles = np.full(len(engine.definition.names), HIDDEN)
     roles[list(evidence.states)] = OBSERVED
     workspace = engine.borrow(Question(task, targets, None, tuple(evidence.likelihoods)))
@@ -82,7 +87,7 @@ def plan(engine: Engine, targets: tuple[int, ...] | None, evidence: Evidence, li
     """For a joint of the targets or, without any, for all marginals."""
     everything = tuple(range(len(engine.definition.names)))
     groups = [targets] if targets else _groups(engine, everything, evidence, limit)
-    plans = [_estimate(engine, JOINT if targets else MARGINALS, group, evidence) for group in groups]
+    plans = [_estimate(engine, Task.JOINT if targets else Task.MARGINALS, group, evidence) for group in groups]
     cost, order = max(plans, key=lambda both: both[0].memory)
     figures = (min(figure, 1e300) for figure in (cost.largest, sum(own.products for own, _ in plans), cost.memory))
     largest, products, memory = map(int, figures)
@@ -95,7 +100,7 @@ def _groups(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit:
     definition = engine.definition
     if len(definition.packed.tables) < _CHEAP:
         return [targets]
-    whole, _ = _estimate(engine, MARGINALS, targets, evidence)
+    whole, _ = _estimate(engine, Task.MARGINALS, targets, evidence)
     budget = whole.products if whole.memory <= limit else math.inf
     if budget < _CHEAP * len(definition.names):
         return [targets]
@@ -103,7 +108,7 @@ def _groups(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit:
     for target in sorted(targets, reverse=True):
         if target in waiting:
             group = tuple(waiting.intersection(definition.with_ancestors([target, *evidence.variables])))
-            cost, _ = _estimate(engine, MARGINALS, group, evidence)
+            cost, _ = _estimate(engine, Task.MARGINALS, group, evidence)
             budget -= cost.products + _CHEAP * cost.variables + 100 * len(definition.names)
             if budget < 0 or cost.memory > limit:
                 return [targets if budget < 0 else group]
@@ -115,7 +120,7 @@ def _groups(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit:
 def marginals(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit: float) -> list[Floats]:
     found, sizes = {}, engine.definition.sizes
     for group in _groups(engine, targets, evidence, limit):
-        values, first = solve(engine, MARGINALS, group, evidence, limit)[0].ravel(), 0
+        values, first = solve(engine, Task.MARGINALS, group, evidence, limit)[0].ravel(), 0
         for variable in group:
             found[variable], first = values[first : first + sizes[variable]], first + sizes[variable]
     return [found[target] for target in targets]
@@ -123,5 +128,5 @@ def marginals(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limi
 
 def most_probable(engine: Engine, evidence: Evidence, limit: float) -> tuple[list[int], float]:
     """Every variable's state, and their log-probability given the evidence."""
-    states, joint = solve(engine, EXPLANATION, tuple(range(len(engine.definition.names))), evidence, limit)
-    return states.ravel().astype(int).tolist(), min(0.0, joint - solve(engine, JOINT, (), evidence, limit)[1])
+    states, joint = solve(engine, Task.EXPLANATION, tuple(range(len(engine.definition.names))), evidence, limit)
+    return states.ravel().astype(int).tolist(), min(0.0, joint - solve(engine, Task.JOINT, (), evidence, limit)[1])

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.inference.executing import COUNTS, JOINT
+from fastbayes_kernels.inference.tasks import Task
 from fastbayes_kernels.structure.families import count_families
 
 from ...threads import ordered_map
 from ..definition import Definition
-from ..inference.engine import Engine, Question
+from ..inference.engine import Engine
+from ..inference.question import Question
 from ..training import Prior
 
 Batches = Iterable[tuple[np.ndarray, Floats]]  # codes, and weights or none
@@ -56,7 +57,9 @@ class Learner:
         self.definition.packed.tables[:] = tables
         vars(self.definition).pop("in_logs", None)
         everything, counts, total = tuple(range(len(self.definition.names))), np.zeros(len(tables)), 0.0
-        question = Question(COUNTS, everything, self.columns) if counting else Question(JOINT, (), self.columns)
+        question = (
+            Question(Task.COUNTS, everything, self.columns) if counting else Question(Task.JOINT, (), self.columns)
+        )
         for codes, weights in batches:
             own, logs = self.engine.answer_rows(
                 question, codes.astype(np.uint32), self.limit, lambda _: "a row's gaps", weights

@@ -14,6 +14,7 @@ from ...errors import InputError, TooLargeError
 from ..definition import Definition
 from ..evidence import Evidence
 
+DEFAULT_SAMPLES = 100_000
 MOST_SAMPLES = 10**11
 FEWEST_EFFECTIVE = 20  # below this, a standard error cannot be trusted
 _MOST_CELLS = 2**16  # of a joint answer
@@ -41,7 +42,7 @@ class Effort(NamedTuple):
         return int(min(1.1 * needed, 10 * samples))
 
 
-def read_effort(samples: Any, tolerance: Any, seed: Any, default: int = 100_000) -> Effort:
+def read_effort(samples: Any, tolerance: Any, seed: Any, default: int) -> Effort:
     if tolerance is None:
         return Effort(
             check_count(default if samples is None else samples, "samples", 1, MOST_SAMPLES), None, key_for(seed)

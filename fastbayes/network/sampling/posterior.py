@@ -4,14 +4,15 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from fastbayes_kernels.inference import planning as fields
-from fastbayes_kernels.inference.executing import JOINT
+from fastbayes_kernels.inference.tasks import Task
 from fastbayes_kernels.simd.memory import CACHE_LINE
 
 from ...errors import TooLargeError
 from ..definition import Definition
 from ..evidence import Evidence
-from ..inference.engine import NOTHING, Job, Question, Workspace
+from ..inference.engine import NOTHING, Job, Workspace
 from ..inference.queries import codes_for
+from ..inference.question import Question
 from ..validation import MOST_PARENTS
 
 _MOST_PRODUCTS = 2**24
@@ -20,12 +21,14 @@ _MOST_PRODUCTS = 2**24
 def posterior_definition(definition: Definition, evidence: Evidence) -> Definition | None:
     """Each eliminated variable depends on the others in its step, as that step's product says. None if too large."""
     workspace, codes, total = Workspace(definition), codes_for(definition, evidence), np.empty(1)
-    workspace.aim(Question(JOINT, (), None, tuple(evidence.likelihoods)))
+    workspace.aim(Question(Task.JOINT, (), None, tuple(evidence.likelihoods)))
     cost = workspace.make_plan(np.where(codes[:, 0], fields.OBSERVED, fields.HIDDEN))
     if cost.products > _MOST_PRODUCTS or cost.largest > 2**MOST_PARENTS:
         return None
-    job = Job(JOINT, codes, evidence.log_likelihoods(definition), NOTHING, np.empty((0, 1)), total, np.inf, str)
-    workspace.run(job, 0, 1, logs=True)
+    job = Job(
+        int(Task.JOINT), codes, evidence.log_likelihoods(definition), NOTHING, np.empty((0, 1)), total, np.inf, str
+    )
+    workspace.run(definition.in_logs, job, 0, 1, logs=True)
     if total[0] == -np.inf:
         raise evidence.refuse_impossible()
     names, plan = definition.names, workspace.plan

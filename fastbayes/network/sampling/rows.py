@@ -23,7 +23,7 @@ _FREE_DRAWS = 2**30  # rejection may spend these, and then _ATTEMPTS_PER_ROW for
 _ATTEMPTS_PER_ROW = 10**5
 
 
-class Rows:
+class SampledRows:
     def __init__(self, sampler: Sampler, rows: Any, evidence: Evidence, seed: Any) -> None:
         self.rows, self.key = check_count(rows, "The number of rows", 0, 2**62), key_for(seed)
         posterior = posterior_definition(sampler.definition, evidence) if evidence.variables else None

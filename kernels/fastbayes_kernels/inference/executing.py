@@ -36,12 +36,8 @@ from .planning import (
     Plan,
     make_plan,
 )
+from .tasks import Task
 
-# What `out` receives, beside each row's log-probability:
-JOINT = 0  # (the kept variables' states, rows); nothing if none is kept
-MARGINALS = 1  # (states of the wanted variables, rows)
-EXPLANATION = 2  # (wanted variables, rows): the most probable states. The log-probability is then theirs
-COUNTS = 3  # (1, entries of all tables): expected counts, added to
 TINY = 1e-280
 SPARE = CACHE_LINE // 8  # floats of the arena lost to alignment
 
@@ -177,7 +173,7 @@ def _write_answers(
 ) -> None:
     """values: the arena, or for marginals its posteriors. A row that failed gets NaN."""
     nodes, marks, steps, count = network.nodes, plan.marks, plan.steps, int(plan.summary[STEPS])
-    if task == EXPLANATION:
+    if task == Task.EXPLANATION:
         for row in range(len(totals)):
             _trace_back(network, plan, work, row, width, values, logs)
             for variable in range(len(nodes)):
@@ -186,14 +182,14 @@ def _write_answers(
                     state = marks[variable].dimension if marks[variable].vertex >= 0 else given
                     out[marks[variable].wanted, first + row] = state if totals[row] > -np.inf else np.nan
         return
-    for step in range(count if task == MARGINALS else min(count, 1)):
+    for step in range(count if task == Task.MARGINALS else min(count, 1)):
         variable, place, size, target = (
             steps[step, ELIMINATED],
             plan.operands[steps[count - 1, MESSAGE], PLACE],
             len(out),
             0,
         )
-        if task == MARGINALS:
+        if task == Task.MARGINALS:
             if variable < 0 or marks[variable].wanted < 0:
                 continue
             place, size = plan.operands[steps[step, MESSAGE] + 1, PLACE], nodes[variable].states
@@ -208,7 +204,7 @@ def _write_answers(
             source, into = window(values, (place + entry) * width, width), (target + entry) * out.shape[1] + first
             for row in range(len(totals)):
                 window(out, into, len(totals))[row] = source[row] / sums[row]
-    for variable in range(len(nodes) * (task == MARGINALS)):
+    for variable in range(len(nodes) * (task == Task.MARGINALS)):
         if marks[variable].wanted >= 0 and marks[variable].vertex < 0:
             for state in range(nodes[variable].states):
                 for row in range(len(totals)):
@@ -240,7 +236,7 @@ def infer(
     weights: (rows,) for the counts, or empty for ones.
     """
     nodes, marks, steps, summary = network.nodes, plan.marks, plan.steps, plan.summary
-    passes = 2 if task in (MARGINALS, COUNTS) else 1
+    passes = 2 if task in (Task.MARGINALS, Task.COUNTS) else 1
     arena = window(arena, -address_of(arena) % CACHE_LINE >> 3, len(arena) - SPARE)
     totals, scales = window(scratch(WIDTH, np.float64), 0, width), scratch(WIDTH, np.float64)
     for start in range(first, last, width):
@@ -260,7 +256,7 @@ def infer(
                 role = WEIGHTED if mark.soft or (observed and mark.kept) else OBSERVED if observed else HIDDEN
                 changed, mark.role = changed | (role != mark.role), role
             if changed:
-                make_plan(network, plan, width > 1, task == COUNTS, float(passes), float(len(arena) // passes))
+                make_plan(network, plan, width > 1, task == Task.COUNTS, float(passes), float(len(arena) // passes))
         if not summary[READY] or summary[ENTRIES] * width * passes > len(arena):
             return start
         count, entries = int(summary[STEPS]), int(summary[ENTRIES]) * width
@@ -302,16 +298,19 @@ def infer(
                 work.offsets,
                 work.product,
                 width,
-                REVERSE if not forward else MAXIMUM if task == EXPLANATION else SUM,
+                REVERSE if not forward else MAXIMUM if task == Task.EXPLANATION else SUM,
                 logs,
                 address_of(posteriors),
-                address_of(out) if task == COUNTS else 0,
-                not forward and task == MARGINALS and step[ELIMINATED] >= 0 and marks[step[ELIMINATED]].wanted >= 0,
+                address_of(out) if task == Task.COUNTS else 0,
+                not forward
+                and task == Task.MARGINALS
+                and step[ELIMINATED] >= 0
+                and marks[step[ELIMINATED]].wanted >= 0,
             )
         for row in range(rows):
             log_probabilities[start + row] = totals[row]
-        if task != COUNTS:
-            values = posteriors if task == MARGINALS else arena
+        if task != Task.COUNTS:
+            values = posteriors if task == Task.MARGINALS else arena
             _write_answers(network, plan, work, task, lane, width, values, window(totals, 0, rows), logs, out, start)
             continue
         for variable in range(len(nodes)):
