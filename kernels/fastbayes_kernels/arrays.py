@@ -1,4 +1,4 @@
-"""Names for the array types that kernels take."""
+"""Names for the array types that kernels take, and ways to make them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +8,18 @@ Integers = NDArray[np.int64]
 Codes = NDArray[np.uint32]
 Records = NDArray[np.void]
 
+CACHE_LINE = 64  # bytes
+WORD = 8  # the bytes of a float64 or an int64
+
 
 def records(*names: str, floats: tuple[str, ...] = ()) -> np.dtype:
+    """The type of a record with these int64 fields, and then these float64 fields."""
     return np.dtype([(name, np.int64) for name in names] + [(name, np.float64) for name in floats])
 
 
 def aligned_zeros(rows: int, columns: int) -> Floats:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    room = np.zeros(rows * columns + 8)
-    first = -room.ctypes.data % 64 // 8
-    return room[first : first + rows * columns].reshape(rows, columns)
+    size = rows * columns
+    room = np.zeros(size + CACHE_LINE // WORD)
+    first = (-room.ctypes.data % CACHE_LINE) // WORD
+    return room[first : first + size].reshape(rows, columns)

@@ -1,4 +1,4 @@
-"""The compile policy of every kernel."""
+"""The compile policy of every kernel. With `NUMBA_DISABLE_JIT=1`, kernels run as plain Python instead."""
 
 import contextlib
 import hashlib
@@ -10,22 +10,29 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+INTERPRETED = bool(numba.config.DISABLE_JIT)
+if INTERPRETED:
+    from .interpreting.calls import interpreted
+
 # Kernels allocate nothing, so they need no reference counts. Full fastmath would break tests for NaN.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 
 
-def _digest_of_sources() -> str:
+def digest_of_sources(folder: Path) -> str:
+    """A short name that changes with any Python file in or under a folder, and with bounds checking."""
     digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
+    for source in sorted(folder.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:12]
 
 
-_DIGEST = _digest_of_sources()
+_DIGEST = digest_of_sources(Path(__file__).parent)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and cache on disk wherever a folder is writable."""
+    if INTERPRETED:
+        return cast(Function, interpreted(function))
     # Numba names a cache file after the function and watches only that function's own source file.
     # With the digest in the name, a changed callee in another file cannot give a stale kernel.
     function.__qualname__ += f"_{_DIGEST}"
@@ -37,4 +44,6 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call. It has no Python entry point, which compiles sooner."""
+    if INTERPRETED:
+        return cast(Function, interpreted(function))
     return cast(Function, numba.extending.register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))

@@ -1,0 +1,1 @@
+"""The operations as Numba intrinsics, which emit LLVM instructions in place of a call."""

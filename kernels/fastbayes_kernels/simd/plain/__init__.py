@@ -1,0 +1,1 @@
+"""The operations in plain Python and NumPy, for kernels that are not compiled."""
