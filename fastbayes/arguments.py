@@ -1,52 +1,62 @@
-"""Check the arguments that several models share."""
+"""Check the arguments that several parts share. This module imports nothing heavy, so any other may use it."""
 
 import secrets
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 from .errors import InputError, list_some, quote
 
+Choice = TypeVar("Choice", bound=str)
 
-def check_count(value: Any, option: str, least: int, most: int) -> int:
+_LARGEST_AMOUNT = 1e150  # its square is finite
+
+
+def as_list(given: object) -> list[Any]:
+    """None, one name or position, or any collection of them."""
+    if given is None:
+        return []
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [given]
+
+
+def items_of(mapping: Any, option: str) -> Iterable[tuple[Any, Any]]:
+    if mapping is None:
+        return ()
+    if not hasattr(mapping, "items"):
+        raise InputError(f"{option} must be a dict, not {quote(mapping)}.")
+    return mapping.items()
+
+
+def check_count(value: object, option: str, least: int, most: int) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
+    if not isinstance(value, int | Integral) or not least <= int(value) <= most:
         raise InputError(f"{option} must be a whole number from {least:,} to {most:,}, not {quote(value)}.")
     return int(value)
 
 
-def key_for(seed: Any) -> int:
-    """The generator's key: the seed, or without one a fresh number."""
-    return secrets.randbits(63) if seed is None else check_count(seed, "The seed", 0, 2**63 - 1)
-
-
-def check_amount(value: Any, option: str) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < 1e150:
+def check_amount(value: object, option: str) -> float:
+    if not isinstance(value, float | Real) or not 0 <= float(value) < _LARGEST_AMOUNT:
         raise InputError(f"{option} must be a finite number, zero or more, not {quote(value)}.")
     return float(value)
 
 
-def check_share(value: Any, option: str, bound: float = 1) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < bound:
+def check_share(value: object, option: str, bound: float = 1) -> float:
+    if not isinstance(value, float | Real) or not 0 < float(value) < bound:
         raise InputError(f"{option} must be a number above 0 and below {bound:g}, not {quote(value)}.")
     return float(value)
 
 
-def check_choice(value: Any, subject: str, choices: Sequence[str]) -> str:
+def check_choice(value: object, subject: str, choices: Sequence[Choice]) -> Choice:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{subject} must be one of {list_some(choices, 12)}, not {quote(value)}.")
-    return value
+    return choices[choices.index(value)]  # type: ignore[arg-type]
 
 
-def items_of(mapping: Any, option: str) -> Iterable[tuple[Any, Any]]:
-    if mapping is not None and not hasattr(mapping, "items"):
-        raise InputError(f"{option} must be a dict, not {quote(mapping)}.")
-    return () if mapping is None else mapping.items()
-
-
-def as_list(given: Any) -> list[Any]:
-    """None, one name or position, or any collection of them."""
-    return (
-        [] if given is None else list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    )
+def key_for(seed: object) -> int:
+    """The generator's key: the seed, or without one a fresh number."""
+    if seed is None:
+        return secrets.randbits(63)
+    return check_count(seed, "The seed", 0, 2**63 - 1)

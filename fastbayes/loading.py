@@ -2,38 +2,80 @@
 
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar, overload
 
 import pyarrow as pa
 
-import fastbayes
-
 from .atomic_write import PathLike
-from .base.model_files import Damaged, read_archive
+from .base.model_files import Damaged, Saveable, read_model_file
+from .base.registry import MODEL_HOMES, restore
 from .errors import FastBayesError, InputError
 
-_KINDS = (
-    *("NaiveBayes", "GaussianNB", "CategoricalNB", "MultinomialNB", "BernoulliNB", "ComplementNB"),
-    *("Network", "NetworkClassifier", "FixedNetworkClassifier", "NeuralTreeClassifier", "LinearRegression"),
-)
+if TYPE_CHECKING:
+    from .base.classifier import Classifier
+    from .network.model import Network
+    from .regression.model import LinearRegression
+
+Model = TypeVar("Model", bound=Saveable)
+
 _SIGNS_OF_DAMAGE = (
-    *(Damaged, FastBayesError, zipfile.BadZipFile, pa.ArrowException, OSError, EOFError, StopIteration),
-    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError),
+    Damaged,
+    FastBayesError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    StopIteration,
+    TypeError,
+    ValueError,
 )
 
 
-def load(path: PathLike, *, encoding: str | None = None) -> Any:
-    """Open a model file or, by its extension, a network file. It is checked throughout, and nothing in it is run.
+@overload
+def load(path: PathLike, *, encoding: str | None = None) -> "Classifier | LinearRegression | Network": ...
+@overload
+def load(path: PathLike, kind: type[Model], *, encoding: str | None = None) -> Model: ...
+def load(path: PathLike, kind: type[Saveable] | None = None, *, encoding: str | None = None) -> Saveable:
+    """Open a model file or a network file. It is checked throughout, and nothing in it is run.
 
-    encoding: of a network file that is not UTF-8, and does not say what it is.
+    Parameters
+    ----------
+    path : str or path
+        A file that `save` wrote, or a network in one of the formats that its extension names.
+    kind : class, optional
+        The class of model that the file must hold. An editor then knows the result's methods.
+    encoding : str, optional
+        The encoding of a network file that is not UTF-8, and does not say what it is.
+
+    Returns
+    -------
+    Classifier, LinearRegression or Network
+        The model, as it was saved.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> fb.NaiveBayes().fit({"sky": ["sun", "rain"], "play": ["yes", "no"]}, "play").save("play.fbm")
+    >>> fb.load("play.fbm", fb.NaiveBayes).predict({"sky": "sun"}).tolist()
+    ['yes']
     """
-    try:
-        if Path(path).suffix.lower() != ".fbm":
-            from .network import formats
+    model = _open(path, encoding)
+    if kind is not None and not isinstance(model, kind):
+        raise InputError(f"{path} holds a {type(model).__name__}, not a {kind.__name__}.")
+    return model
 
-            if formats.is_network_file(path):
-                return fastbayes.Network._from_definition(formats.read_network(path, encoding))
-        kind, content = read_archive(path)
+
+def _open(path: PathLike, encoding: str | None) -> Saveable:
+    has_our_extension = Path(path).suffix.lower() == ".fbm"
+    try:
+        network = None if has_our_extension else _open_network_file(path, encoding)
+        if network is not None:
+            return network
+        file = read_model_file(path)
     except FileNotFoundError:
         raise InputError(f"There is no file {path}.") from None
     except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
@@ -41,11 +83,22 @@ def load(path: PathLike, *, encoding: str | None = None) -> Any:
     except FastBayesError:
         raise
     except _SIGNS_OF_DAMAGE as error:
-        hint = "" if Path(path).suffix.lower() == ".fbm" else " A network file needs its format's extension."
+        hint = "" if has_our_extension else " A network file needs its format's extension."
         raise InputError(f"{path} is not a fastbayes model, or it is cut off or damaged: {error}.{hint}") from error
-    if kind not in _KINDS:
+
+    if not isinstance(file.kind, str) or file.kind not in MODEL_HOMES:
         raise InputError(f"{path} holds a kind of model that this version does not know. Upgrade fastbayes.")
     try:
-        return getattr(fastbayes, kind)._from_content(content)
+        return restore(file)
     except _SIGNS_OF_DAMAGE as error:
-        raise InputError(f"The model file {path} is damaged: {error}.".replace("..", ".")) from error
+        raise InputError(f"The model file {path} is damaged: {str(error).removesuffix('.')}.") from error
+
+
+def _open_network_file(path: PathLike, encoding: str | None) -> Saveable | None:
+    # Imported here, since other models need none of it.
+    from .network import formats
+    from .network.model import Network
+
+    if not formats.is_network_file(path):
+        return None
+    return Network._from_definition(formats.read_network(path, encoding))

@@ -1,1 +1,1 @@
-"""What all models share: saving and loading, scoring tables, and evaluation."""
+"""What all models share: their base classes, the scoring of tables, and model files."""

@@ -1,26 +1,39 @@
 """The base of models that give an answer for each row. A model supplies a scorer, and inherits the rest."""
 
-import warnings
-from collections.abc import Callable
-from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.scoring.normalising import BEST_ONLY
+from fastbayes_kernels.scoring.normalising import Form, Output
 
-from ..errors import FastBayesWarning, ImpossibleEvidenceError, InputError
+from ..errors import ImpossibleEvidenceError, InputError
+from ..features.classes import is_one_class
 from ..features.encoder import role_for
+from ..features.schema import Reason, Schema, Training
 from ..features.targets import TargetAndWeights
+from ..tables.batch import Batch
 from ..tables.memory import positional_names
 from ..tables.opening import as_table
 from ..tables.table import Role, Table
+from ..tables.types import ColumnLike, TableLike
+from .decisions import Costs, Threshold
 from .estimator import Estimator
-from .scorer import Output, Scorer
-from .scoring_pass import Scored, ScoringPass, check_unseen_rule
+from .scikit_learn import ScikitLearnProtocol
+from .scorer import Scored, Scorer
+from .scoring_pass import ScoringPass, UnseenRule, check_unseen_rule
 
 Result = TypeVar("Result")
+
+
+class OutputOptions(NamedTuple):
+    """The options of `score_file` that only some models take."""
+
+    threshold: Threshold | None = None
+    costs: Costs | None = None
+    explain: int | None = None
+    interval: float | None = None
 
 
 class Writer(NamedTuple):
@@ -31,128 +44,158 @@ class Writer(NamedTuple):
     never_null: frozenset[str] = frozenset()
 
 
-class Predictor(Estimator):
-    unseen: str = "warn"
-    _estimator_type: str
-    _takes_gaps, _takes_sparse, _poor_on_blobs = True, False, False
-    _input_tags: Any = MappingProxyType({"string": True})
+class Predictor(Estimator, ScikitLearnProtocol):
+    """Any model that `score_file`, `score_batches` and `evaluate` take.
+
+    A subclass supplies `_schema`, `_make_scorer` and `_writer`, and sets `_cached_scorer` to None when it is fitted.
+    """
+
+    unseen: UnseenRule = "warn"
+    _output_options: ClassVar[frozenset[str]]  # those that its `_writer` takes
+    _cached_scorer: Scorer | None = None
+
+    def _schema(self) -> Schema:
+        """It raises `_refuse_unfitted()` before a fit."""
+        raise NotImplementedError
+
+    def _make_scorer(self) -> Scorer:
+        raise NotImplementedError
+
+    def _writer(self, options: OutputOptions, to_file: bool) -> Writer:
+        raise NotImplementedError
 
     def _scorer(self) -> Scorer:
-        raise NotImplementedError
+        if self._cached_scorer is None:
+            self._cached_scorer = self._make_scorer()
+        return self._cached_scorer
 
-    def _writer(self, to_file: bool) -> Writer:
-        """Its further arguments are the options of `score_file` that this model takes."""
-        raise NotImplementedError
-
-    def _measure(self, run: ScoringPass, supervision: TargetAndWeights) -> Any:
-        raise NotImplementedError
-
-    def _target_role(self) -> Role:
-        return role_for(self._scorer().classes)
-
-    def _table(self, data: Any) -> Table:
+    def _table(self, data: TableLike) -> Table:
         return as_table(data)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A scorer, kept as `_made`, holds addresses. It is made again when it is needed."""
-        return {name: value for name, value in vars(self).items() if name != "_made"}
-
-    def __sklearn_tags__(self) -> Any:
-        """Only scikit-learn calls this, so it is there to import."""
-        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
-
-        inputs = InputTags(allow_nan=self._takes_gaps, sparse=self._takes_sparse, **self._input_tags)
-        own = (
-            {"regressor_tags": RegressorTags()}
-            if self._estimator_type == "regressor"
-            else {"classifier_tags": ClassifierTags(self._poor_on_blobs)}
-        )
-        return Tags(self._estimator_type, TargetTags(required=True), input_tags=inputs, **own)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "n_features_in_")
+        return {name: value for name, value in vars(self).items() if name != "_cached_scorer"}
 
     @property
     def target_(self) -> str | None:
         """The name of the column that held the target, unless it came as an array."""
-        return self._scorer().target
+        return self._schema().target
 
     @property
     def feature_names_in_(self) -> np.ndarray:
         """The training table's columns, other than the target and the weights. An array has none."""
-        if tuple(inputs := self._scorer().inputs) == positional_names(len(inputs)):
+        inputs = self._schema().inputs
+        if tuple(inputs) == positional_names(len(inputs)):
             raise AttributeError("The model was fitted on an array, whose columns have no names.")
         return np.array(inputs, object)
 
     @property
     def n_features_in_(self) -> int:
-        return len(self._scorer().inputs)
+        """The number of the training table's columns, other than the target and the weights."""
+        return len(self._schema().inputs)
 
-    def _score(self, data: Any, form: int) -> Output:
-        scorer, table = self._scorer(), self._table(data)
+    @property
+    def left_out_(self) -> dict[str, Reason]:
+        """The columns that are not in use, each with its reason."""
+        return dict(self._schema().left_out)
+
+    @property
+    def training_(self) -> Training:
+        """How many rows the model learned from, and how many values were missing."""
+        training = self._schema().training
+        if training is None:
+            raise AttributeError(f"This {type(self).__name__} was not fitted on a table.")
+        return training._replace(missing=dict(training.missing))
+
+    def _in_one_pass(self, data: TableLike, job: Callable[[ScoringPass], Result]) -> Result:
+        """For a public method that gives no report, and so warns of unseen values."""
+        scorer = self._scorer()
+        table = self._table(data)
         table.expect(scorer.used)
-        run, output = table.attempt(lambda: _score_table(ScoringPass(scorer, table, self.unseen), table, form))
-        self._warn_of_unseen(run)
-        return output
 
-    def _warn_of_unseen(self, run: ScoringPass) -> None:
-        if run.examples:
-            warnings.warn(run.describe_unseen(), FastBayesWarning, stacklevel=4)
+        def attempt() -> Result:
+            scoring = ScoringPass(scorer, table, self.unseen)
+            result = job(scoring)
+            scoring.warn_of_unseen(stacklevel=7)
+            return result
 
-    def _on_labelled(
-        self,
-        data: Any,
-        y: Any,
-        sample_weight: Any,
-        unseen: str | None,
-        job: Callable[[ScoringPass, TargetAndWeights], Result],
-    ) -> Result:
-        scorer, table, rule = self._scorer(), self._table(data), check_unseen_rule(unseen or self.unseen)
-        if y is None and (y := scorer.target) is None:
-            raise InputError("The model was fitted on an array of labels, so name the column that holds the target.")
-        table.expect([*scorer.used, *(name for name in (y, sample_weight) if isinstance(name, str))])
-        return table.attempt(
-            lambda: job(
-                ScoringPass(scorer, table, rule), TargetAndWeights(table, y, sample_weight, self._target_role())
-            )
-        )
+        return table.attempt(attempt)
 
-    def _evaluate(self, data: Any, y: Any, sample_weight: Any, unseen: str | None) -> Any:
-        return self._on_labelled(data, y, sample_weight, unseen, self._measure)
+    def _score(self, data: TableLike, form: Form) -> Output:
+        return self._in_one_pass(data, lambda scoring: _score_table(scoring, form))
 
 
-def check_predictor(model: Any) -> Predictor:
+def check_predictor(model: object) -> Predictor:
     if not isinstance(model, Predictor):
-        hint = (
-            "Its method classifier gives one." if hasattr(model, "classifier") else "fastbayes.load opens a saved one."
-        )
+        is_network = hasattr(model, "classifier")
+        hint = "Its method classifier gives one." if is_network else "fastbayes.load opens a saved one."
         raise InputError(f"Expected a fitted model, not {model!r:.80}. {hint}")
     return model
 
 
-def _score_table(run: ScoringPass, table: Table, form: int) -> tuple[ScoringPass, Output]:
-    """Where the number of rows is known, batches are scored straight into the result."""
-    whole = None if table.rows is None else run.allocate(form, table.rows)
+def scorer_of(model: object) -> Scorer:
+    return check_predictor(model)._scorer()
 
-    def score(batch: Any) -> Any:
-        if whole is None:
-            return run.score(batch, run.allocate(form, batch.rows))
+
+def open_for(model: object, data: TableLike, also: Sequence[object] = ()) -> Table:
+    """The data as this model reads it. `also` names further columns that will be needed."""
+    predictor = check_predictor(model)
+    used = predictor._scorer().used
+    table = predictor._table(data)
+    table.expect([*used, *(name for name in also if isinstance(name, str))])
+    return table
+
+
+def on_labelled_rows(
+    model: Predictor,
+    data: TableLike,
+    y: ColumnLike | None,
+    sample_weight: ColumnLike | None,
+    job: Callable[[ScoringPass, TargetAndWeights], Result],
+    unseen: UnseenRule | None = None,
+    scorer: Scorer | None = None,
+) -> Result:
+    """Run a job that scores rows beside their targets. `y` is by default the model's own target."""
+    scorer = scorer or scorer_of(model)
+    rule = check_unseen_rule(unseen or model.unseen)
+    y = scorer.schema.target if y is None else y
+    if y is None:
+        raise InputError("The model was fitted on an array of labels, so name the column that holds the target.")
+    table = open_for(model, data, [y, sample_weight])
+    classes = scorer.schema.classes
+    role = Role.NUMBER if is_one_class(classes) else role_for(classes)
+    return table.attempt(lambda: job(ScoringPass(scorer, table, rule), TargetAndWeights(table, y, sample_weight, role)))
+
+
+def _score_table(scoring: ScoringPass, form: Form) -> Output:
+    table = scoring.table
+    if table.rows is None:
+        parts = _score_batches(scoring, lambda batch: scoring.score(batch, form))
+        scores = np.hstack([part.scores for part in parts])
+        return Output(int(form), scores, np.hstack([part.best for part in parts]), 0)
+
+    whole = scoring.allocate(form, table.rows)
+
+    def score_in_place(batch: Batch) -> Scored:
         if batch.start + batch.rows > len(whole.best):
             raise table.refuse_changed()
-        return run.score(batch, whole, batch.start)
+        return scoring.scorer.score_batch(batch, whole._replace(start=batch.start) if batch.start else whole)
 
-    parts = []
-    for scored in run.map(score, table.batches(run.request)):
-        batch, output, _, impossible = run.note(scored)
-        if impossible and form == BEST_ONLY:
-            row = int(output.best[0 if whole is None else batch.start :][: batch.rows].argmax())
+    _score_batches(scoring, score_in_place)
+    if scoring.rows != table.rows:
+        raise table.refuse_changed()
+    return whole
+
+
+def _score_batches(scoring: ScoringPass, score: Callable[[Batch], Scored]) -> list[Output]:
+    outputs = []
+    for scored in scoring.map(score, scoring.table.batches(scoring.request)):
+        scoring.note(scored)
+        batch, output, _, impossible = scored
+        if impossible and output.form == Form.BEST_ONLY:
+            row = int(output.best[output.start : output.start + batch.rows].argmax())
             raise ImpossibleEvidenceError(
                 f"Every class gives {batch.name_row(row)} a probability of zero, so it has no prediction. "
                 "predict_proba gives NaN for such a row, and goes on."
             )
-        parts.append(output)
-    if whole is None:
-        return run, Output(form, np.hstack([part.scores for part in parts]), np.hstack([part.best for part in parts]))
-    if run.rows != table.rows:
-        raise table.refuse_changed()
-    return run, whole
+        outputs.append(output)
+    return outputs

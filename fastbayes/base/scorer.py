@@ -1,83 +1,76 @@
-"""What a fitted classifier gives to the code that scores tables."""
+"""What a fitted model gives to the code that scores tables."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
-from fastbayes_kernels.arrays import Codes, Floats, Integers
-from fastbayes_kernels.columns.layout import Columns
+from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.scoring.normalising import Output
 
-from ..errors import InputError
-from ..features.encoder import Encoder
+from ..features.encoder import Encoded, Encoder
+from ..features.locating import locate_inputs
+from ..features.schema import Schema
 from ..tables.batch import Batch
-from ..tables.memory import positional_names
-from ..tables.states import States
-from ..tables.table import Request, Table, is_attribute
+from ..tables.table import Request, Table
 
 
-class Output(NamedTuple):
-    """Where scores go, and in which of the normalising kernel's forms."""
+class Scored(NamedTuple):
+    batch: Batch
+    output: Output
+    tallies: Integers  # (the encoder's features, TALLIES)
+    impossible: int  # rows without a prediction
 
-    form: int
-    scores: Floats  # (classes, rows); no rows if only the best class is wanted
-    best: Codes  # (rows,); the number of classes for an impossible row
+
+class _LastRequest(NamedTuple):
+    names: tuple[str, ...]
+    form: tuple[bool, bool]
+    request: Request
 
 
 class Scorer:
-    """Immutable, so any number of threads may use it at once."""
+    """A model's plain parameters, packed for its kernel. It holds addresses, so it is never saved or pickled.
 
-    classes: States
-    prior: Floats
-    target: str | None  # the column that held the class in training
-    inputs: Sequence[str]  # the training table's other columns, in order
-    used: Sequence[str]  # those that scoring reads, in the encoder's order
-    encoder: Encoder
+    It is immutable, so any number of threads may use it at once.
+    """
+
+    prior: Floats  # of a classifier's classes
     threads_inside = False  # whether `score` shares out its own work, so that batches should come one at a time
-    _last_request: tuple[tuple[str, ...], tuple[bool, bool], Request] | None = None
-
     on_unseen = "were treated as missing"
+    _last_request: _LastRequest | None = None  # finding the columns again would take longer than scoring one row
 
-    @cached_property
-    def width(self) -> int:
-        """How many scores each row has."""
-        return len(self.classes)
+    def __init__(self, schema: Schema, encoder: Encoder) -> None:
+        self.schema = schema
+        self.encoder = encoder
+        self.width = len(schema.classes)  # how many scores each row has
 
-    def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
-        """Write a batch's scores from `place` on, add to the tallies, and count the impossible rows."""
+    @property
+    def used(self) -> Sequence[str]:
+        """The columns that scoring reads, in the encoder's order."""
+        return self.encoder.names
+
+    def score(self, encoded: Encoded, output: Output) -> int:
+        """Write a batch's scores from `output.start` on, and add to its tallies. Returns the impossible rows."""
         raise NotImplementedError
 
-    def number_ranges(self) -> Floats | None:
-        """The least and greatest training value of each column that is read as a number, if they are known."""
-        return None
+    def score_batch(self, batch: Batch, output: Output) -> Scored:
+        encoded = self.encoder.encode(batch)
+        return Scored(batch, output, encoded.tallies, self.score(encoded, output))
 
     def for_table(self, table: Table) -> "Scorer":
         """The scorer for a table with these columns."""
         return self
 
+    def absent(self) -> Sequence[str]:
+        """The inputs for which the table has no column, if the model can do without them."""
+        return ()
+
+    def locate(self, table: Table) -> Sequence[int]:
+        return locate_inputs(table, self.schema.inputs, self.used, self.schema.target)
+
     def request(self, table: Table) -> Request:
         last = self._last_request
         form = table.named, table.is_text
-        if last is not None and (last[0] is table.names or last[0] == table.names) and last[1] == form:
-            return last[2]
-        positions = locate_inputs(table, self.inputs, self.used)
-        request = self.encoder.request(table, positions, self.width, self.number_ranges())
-        self._last_request = table.names, form, request
+        if last is not None and (last.names is table.names or last.names == table.names) and last.form == form:
+            return last.request
+        request = self.encoder.request(table, self.locate(table), self.width)
+        self._last_request = _LastRequest(table.names, form, request)
         return request
-
-
-def locate_inputs(table: Table, inputs: Sequence[str], wanted: Sequence[str]) -> Sequence[int]:
-    """Columns are found by name, or by position if either the model or the table came from an array."""
-    from_array = tuple(inputs) == positional_names(len(inputs))
-    if table.named and (not from_array or None not in table.find(wanted)):
-        return table.locate(wanted)
-    columns: Sequence[int] = range(len(table.names))
-    if table.named:
-        columns = [position for position in columns if is_attribute(table.names[position])]
-        if len(columns) != len(inputs):
-            return table.locate(wanted)
-    if len(columns) != len(inputs):
-        raise InputError(f"X has {len(columns)} features, but fastbayes is expecting {len(inputs)} features as input.")
-    if wanted is inputs:
-        return columns
-    places = dict(zip(inputs, columns))
-    return [places[name] for name in wanted]

@@ -1,122 +1,157 @@
-"""One pass of a classifier over a table, and what it met on the way."""
+"""One pass of a model over a table, and what it met on the way."""
 
 import time
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar, get_args
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Integers
-from fastbayes_kernels.columns.layout import UNKNOWN
-from fastbayes_kernels.columns.tallies import GAPS, INFINITE, OUT_OF_RANGE, TALLIES, UNSEEN
-from fastbayes_kernels.scoring.normalising import BEST_ONLY
+from fastbayes_kernels.columns.tallies import Tally
+from fastbayes_kernels.scoring.normalising import Form, Output
 
 from ..arguments import check_choice
-from ..errors import InputError, list_some, quote, suggest
-from ..features.encoder import codes_of
+from ..errors import FastBayesWarning, InputError, list_some, quote
 from ..tables.batch import Batch
 from ..tables.table import Table
 from ..threads import ordered_map
-from .scorer import Output, Scorer
+from .scorer import Scored, Scorer
 
-UNSEEN_RULES = ("warn", "ignore", "error")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+UnseenRule = Literal["warn", "ignore", "error"]
+
+_UNSEEN_RULES: tuple[UnseenRule, ...] = get_args(UnseenRule)
 _SIZEABLE = 100  # values, of which none matching is no accident
+_MOST_NAMED = 5  # columns in a warning
 
 
 @dataclass(frozen=True)
 class ScoreReport:
-    """Counts by column leave out the columns in which they are zero."""
+    """What a model met in the rows that it scored. Counts by column leave out the columns in which they are zero.
+
+    Attributes
+    ----------
+    rows : int
+        The rows that were scored.
+    seconds : float
+        The time that the whole job took.
+    missing : dict
+        The missing values, by column.
+    unseen : dict
+        The values that the model does not know, by column. They were treated as missing.
+    out_of_range : dict
+        The numbers beyond those met in training, by column.
+    impossible : int
+        The rows without a prediction.
+    blank_rows : int
+        The blank rows that were skipped in a text file.
+    absent : list of str
+        The variables of a network for which the table has no column. They were summed out.
+    """
 
     rows: int
     seconds: float
     missing: dict[str, int]
-    unseen: dict[str, int]  # values that the model does not know, and treated as missing
-    out_of_range: dict[str, int]  # numbers beyond those met in training
-    impossible: int  # rows without a prediction
-    blank_rows: int  # skipped in a text file
+    unseen: dict[str, int]
+    out_of_range: dict[str, int]
+    impossible: int
+    blank_rows: int
+    absent: list[str] = field(default_factory=list)
 
     @property
     def rows_per_second(self) -> float:
+        """The speed of the whole job."""
         return self.rows / self.seconds
 
 
-class Scored(NamedTuple):
-    batch: Batch
-    output: Output
-    tallies: Integers
-    impossible: int
-
-
-def check_unseen_rule(rule: Any) -> str:
-    return check_choice(rule, "unseen", UNSEEN_RULES)
+def check_unseen_rule(rule: object) -> UnseenRule:
+    return check_choice(rule, "unseen", _UNSEEN_RULES)
 
 
 class ScoringPass:
     """`score` may be called on any thread; `note` then takes its results in order."""
 
-    rows = impossible = 0
-    tallies: Integers | None = None
+    rows = 0
+    impossible = 0
+    _tallies: Integers | None = None
 
-    def __init__(self, scorer: Scorer, table: Table, unseen: str) -> None:
-        self.table, self.unseen, self.started = table, unseen, time.perf_counter()
+    def __init__(self, scorer: Scorer, table: Table, unseen: UnseenRule) -> None:
+        self._started = time.perf_counter()
+        self.table = table
+        self.unseen = unseen
         self.scorer = scorer.for_table(table)
         self.request = self.scorer.request(table)
-        self.map: Any = map if self.scorer.threads_inside else ordered_map
-        self.examples: dict[int, Any] = {}  # of an unseen value, by column
+        self._examples: dict[int, object] = {}  # of an unseen value, by column
 
-    def allocate(self, form: int, rows: int) -> Output:
-        scores = np.empty((self.scorer.width, 0 if form == BEST_ONLY else rows))
-        return Output(form, scores, np.empty(rows, np.uint32))
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """On several threads, unless the scorer uses them itself."""
+        return map(function, items) if self.scorer.threads_inside else ordered_map(function, items)
 
-    def score(self, batch: Batch, output: Output, place: int = 0) -> Scored:
-        records = self.scorer.encoder.records(batch)
-        tallies = np.zeros((len(records), TALLIES), np.int64)
-        return Scored(batch, output, tallies, self.scorer.score(batch, records, output, place, tallies))
+    def allocate(self, form: Form, rows: int) -> Output:
+        scores = np.empty((self.scorer.width, 0 if form is Form.BEST_ONLY else rows))
+        return Output(int(form), scores, np.empty(rows, np.uint32), 0)
 
-    def note(self, scored: Scored) -> Scored:
+    def score(self, batch: Batch, form: Form) -> Scored:
+        return self.scorer.score_batch(batch, self.allocate(form, batch.rows))
+
+    def note(self, scored: Scored) -> None:
         batch, _, tallies, impossible = scored
-        if np.count_nonzero(tallies[:, UNSEEN :: INFINITE - UNSEEN]):
-            for position in np.flatnonzero(tallies[:, INFINITE]).tolist():
+        if np.count_nonzero(tallies):
+            for position in np.flatnonzero(tallies[:, Tally.INFINITE]).tolist():
                 raise batch.refuse_infinity(position)
-            for position in np.flatnonzero(tallies[:, UNSEEN]).tolist():
-                if position not in self.examples and self.unseen != "ignore":
-                    self._note_unseen(batch, position)
-        self.rows, self.impossible = self.rows + batch.rows, self.impossible + impossible
-        self.tallies = tallies if self.tallies is None else self.tallies + tallies
-        return scored
+            for position in np.flatnonzero(tallies[:, Tally.UNSEEN]).tolist():
+                self._note_unseen(batch, position)
+        self.rows += batch.rows
+        self.impossible += impossible
+        self._tallies = tallies if self._tallies is None else self._tallies + tallies
 
     def _note_unseen(self, batch: Batch, position: int) -> None:
-        records = self.scorer.encoder.records(batch)[position : position + 1]
-        row = int((codes_of(records, batch.rows)[0] == UNKNOWN).argmax())
-        self.examples[position] = value = batch.value(position, row)
+        encoder = self.scorer.encoder
         if self.unseen == "error":
-            nearest = suggest(value, self.scorer.encoder.states[position].values[:10_000])
-            raise batch.refuse(position, row, f"is not known to the model. {nearest}".removesuffix("."))
+            raise encoder.refuse_unseen(batch, position, "is not known to the model")
+        if self.unseen == "warn" and position not in self._examples:
+            self._examples[position] = batch.value(position, encoder.first_unseen_row(batch, position))
 
-    def describe_unseen(self) -> str:
-        assert self.tallies is not None
+    def warn_of_unseen(self, stacklevel: int) -> None:
+        """For a call that gives no report."""
+        if not self._examples:
+            return
+        assert self._tallies is not None
         columns = [
-            f"{self.tallies[position, UNSEEN]:,} in {quote(self.request.names[position])}, such as {quote(value)}"
-            for position, value in sorted(self.examples.items())
+            f"{self._tallies[position, Tally.UNSEEN]:,} in {quote(self.request.names[position])}, "
+            f"such as {quote(value)}"
+            for position, value in sorted(self._examples.items())
         ]
-        more = f"; and more in {len(columns) - 5:,} other columns" if len(columns) > 5 else ""
-        return f"Values not seen in training {self.scorer.on_unseen}: {'; '.join(columns[:5])}{more}."
+        if len(columns) > _MOST_NAMED:
+            columns[_MOST_NAMED:] = [f"and more in {len(columns) - _MOST_NAMED:,} other columns"]
+        message = f"Values not seen in training {self.scorer.on_unseen}: {'; '.join(columns)}."
+        warnings.warn(message, FastBayesWarning, stacklevel=stacklevel + 1)
 
     def finish(self) -> ScoreReport:
         """Refuse a column that matched nowhere, as after a recoding, and sum up."""
-        assert self.tallies is not None
-        for position, value in self.examples.items():
-            gaps, unseen = self.tallies[position, [GAPS, UNSEEN]]
-            if unseen >= _SIZEABLE and gaps + unseen == self.rows:
+        assert self._tallies is not None
+        for position, value in self._examples.items():
+            unseen = self._tallies[position, Tally.UNSEEN]
+            if unseen >= _SIZEABLE and unseen + self._tallies[position, Tally.MISSING] == self.rows:
                 raise InputError(
                     f"None of the {unseen:,} values in column {quote(self.request.names[position])} of "
                     f"{self.table.origin} is known to the model: it has {quote(value)}, and the model knows "
                     f"{list_some(self.scorer.encoder.states[position].values, 4)}. If it has not been recoded, "
                     "score it with the unseen option set to ignore (--unseen ignore on the command line)."
                 )
-        missing, unseen, out_of_range = (
-            {name: count for name, count in zip(self.scorer.used, self.tallies[:, tally].tolist()) if count}
-            for tally in (GAPS, UNSEEN, OUT_OF_RANGE)
+        return ScoreReport(
+            rows=self.rows,
+            seconds=time.perf_counter() - self._started,
+            missing=self._by_column(self._tallies[:, Tally.MISSING]),
+            unseen=self._by_column(self._tallies[:, Tally.UNSEEN]),
+            out_of_range=self._by_column(self._tallies[:, Tally.OUT_OF_RANGE]),
+            impossible=self.impossible,
+            blank_rows=self.table.blank_rows,
+            absent=list(self.scorer.absent()),
         )
-        seconds = time.perf_counter() - self.started
-        return ScoreReport(self.rows, seconds, missing, unseen, out_of_range, self.impossible, self.table.blank_rows)
+
+    def _by_column(self, counts: Integers) -> dict[str, int]:
+        return {name: count for name, count in zip(self.scorer.used, counts.tolist()) if count}

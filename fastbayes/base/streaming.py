@@ -1,14 +1,13 @@
 """Score a table of any length into Arrow batches or a file."""
 
-import inspect
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
 
 import pyarrow as pa
 
-from fastbayes_kernels.scoring.normalising import PROBABILITIES
+from fastbayes_kernels.scoring.normalising import Form
 
+from ..arguments import as_list
 from ..atomic_write import PathLike, check_not_among
 from ..errors import InputError, quote
 from ..tables.batch import Batch
@@ -16,89 +15,162 @@ from ..tables.cells import to_arrow
 from ..tables.files import TEXT
 from ..tables.sinks import sink_format, write_batches
 from ..tables.table import Role, Table
-from .predictor import Predictor, check_predictor
-from .scoring_pass import Scored, ScoreReport, ScoringPass, check_unseen_rule
+from ..tables.types import TableLike
+from .decisions import Costs, Threshold
+from .predictor import OutputOptions, Predictor, Writer, check_predictor, open_for
+from .scorer import Scored
+from .scoring_pass import ScoreReport, ScoringPass, UnseenRule, check_unseen_rule
 
 
-class _Job:
+class _ScoredTable:
+    """One reading of a table, as its kept columns and a model's scores. `report` is set at its end."""
+
     report: ScoreReport
 
-    def __init__(
-        self,
-        model: Predictor,
-        table: Table,
-        keep: Any,
-        role: Role,
-        to_file: bool,
-        unseen: str | None,
-        options: dict[str, Any],
-    ) -> None:
-        keep = [keep] if isinstance(keep, str) else list(keep or ())
-        options = {name: value for name, value in options.items() if value is not None}
-        for name in options.keys() - inspect.signature(model._writer).parameters.keys():
-            raise InputError(f"A {type(model).__name__} does not take the option {quote(name)} in scoring.")
-        table.expect([*model._scorer().used, *keep])
-        self.run, self.writer = (
-            ScoringPass(model._scorer(), table, check_unseen_rule(unseen or model.unseen)),
-            model._writer(to_file, **options),
-        )
-        kept = table.request(list(dict.fromkeys(at for name in keep for at in table.locate([name]))), role)
-        self.request = self.run.request.joined(kept)
-        for name in set(self.writer.names).intersection(kept.names):
+    def __init__(self, scoring: ScoringPass, writer: Writer, keep: Sequence[str], role: Role) -> None:
+        self.scoring = scoring
+        self.writer = writer
+        table = scoring.table
+        positions = dict.fromkeys(position for name in keep for position in table.locate([name]))
+        kept = table.request(list(positions), role)
+        for name in set(writer.names).intersection(kept.names):
             raise InputError(f"Column {quote(name)} cannot be kept: the scores have a column of that name.")
-        self.names = [*kept.names, *self.writer.names]
+        self.request = scoring.request.joined(kept)
+        self.names = [*kept.names, *writer.names]
 
     def _score(self, batch: Batch) -> tuple[Scored, pa.RecordBatch]:
-        scored = self.run.score(batch, self.run.allocate(PROBABILITIES, batch.rows))
-        kept = [to_arrow(batch.columns[at]) for at in range(len(self.run.request.names), len(self.request.names))]
-        columns = kept + self.writer.columns(scored)
-        fields = (
-            pa.field(name, column.type, name not in self.writer.never_null) for name, column in zip(self.names, columns)
-        )
+        scored = self.scoring.score(batch, Form.PROBABILITIES)
+        kept = range(len(self.scoring.request.names), len(self.request.names))
+        columns = [to_arrow(batch.columns[position]) for position in kept] + self.writer.columns(scored)
+        fields = [
+            pa.field(name, column.type, nullable=name not in self.writer.never_null)
+            for name, column in zip(self.names, columns)
+        ]
         return scored, pa.RecordBatch.from_arrays(columns, schema=pa.schema(fields))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        for scored, batch in self.run.map(self._score, self.run.table.batches(self.request)):
-            self.run.note(scored)
+        for scored, batch in self.scoring.map(self._score, self.scoring.table.batches(self.request)):
+            self.scoring.note(scored)
             yield batch
-        self.report = self.run.finish()
+        self.report = self.scoring.finish()
+
+
+def _writer_for(model: Predictor, options: OutputOptions, to_file: bool) -> Writer:
+    for name, value in options._asdict().items():
+        if value is not None and name not in model._output_options:
+            raise InputError(f"A {type(model).__name__} does not take the option {quote(name)} in scoring.")
+    return model._writer(options, to_file)
+
+
+def _start_pass(model: Predictor, table: Table, unseen: UnseenRule | None) -> ScoringPass:
+    return ScoringPass(model._scorer(), table, check_unseen_rule(unseen or model.unseen))
 
 
 def score_batches(
-    model: Predictor, data: Any, keep: Sequence[str] = (), *, unseen: str | None = None, **options: Any
+    model: Predictor,
+    data: TableLike,
+    keep: str | Sequence[str] = (),
+    *,
+    unseen: UnseenRule | None = None,
+    threshold: Threshold | None = None,
+    costs: Costs | None = None,
+    explain: int | None = None,
+    interval: float | None = None,
 ) -> pa.RecordBatchReader:
-    """Score rows as they are read. The columns and options are those of `score_file`."""
-    job = _Job(model, table := check_predictor(model)._table(data), keep, Role.COPY, False, unseen, options)
-    table.settle(job.request)
-    first = next(batches := job.batches())
+    """Score rows as they are read.
+
+    Parameters
+    ----------
+    model : fitted model
+        Any classifier, or a regression.
+    data : table
+        It must have every column that the model uses.
+    keep, unseen, threshold, costs, explain, interval
+        As in `score_file`.
+
+    Returns
+    -------
+    pyarrow.RecordBatchReader
+        With the columns that `score_file` writes.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> model = fb.NaiveBayes().fit({"sky": ["sun", "rain"], "play": ["yes", "no"]}, "play")
+    >>> fb.score_batches(model, {"day": [1], "sky": ["sun"]}, keep=["day"]).read_all().column_names
+    ['day', 'prediction', 'p_no', 'p_yes']
+    """
+    writer = _writer_for(check_predictor(model), OutputOptions(threshold, costs, explain, interval), to_file=False)
+    keep = as_list(keep)
+    table = open_for(model, data, keep)
+    scored = _ScoredTable(_start_pass(model, table, unseen), writer, keep, Role.COPY)
+    table.settle(scored.request)
+    batches = scored.batches()
+    first = next(batches)
     return pa.RecordBatchReader.from_batches(first.schema, chain([first], batches))
 
 
 def score_file(
     model: Predictor,
-    data: Any,
+    data: TableLike,
     output: PathLike,
-    keep: Sequence[str] = (),
+    keep: str | Sequence[str] = (),
     *,
-    unseen: str | None = None,
+    unseen: UnseenRule | None = None,
     raw: bool = False,
-    **options: Any,
+    threshold: Threshold | None = None,
+    costs: Costs | None = None,
+    explain: int | None = None,
+    interval: float | None = None,
 ) -> ScoreReport:
-    """Write the kept columns, `prediction` and, for a classifier, `p_<class>` for each row, in input order.
+    """Write the kept columns, ``prediction`` and, for a classifier, ``p_<class>`` for each row, in input order.
 
-    output: a Parquet, Arrow IPC, CSV or TSV file, by its extension; or "-" for CSV on standard output.
-        It appears only once every row is scored.
-    unseen: "warn", "ignore" or "error", in place of the model's own rule.
-    raw: write CSV text unchanged, even where a spreadsheet would take it for a formula.
-    options: `threshold` or `costs` for a classifier, `explain` for naive Bayes, `interval` for a regression.
+    Parameters
+    ----------
+    model : fitted model
+        Any classifier, or a regression.
+    data : table
+        It must have every column that the model uses.
+    output : str or path
+        A Parquet, Arrow IPC, CSV or TSV file, by its extension; or "-" for CSV on standard output. It appears only
+        once every row is scored.
+    keep : list of str
+        Columns of the data to pass on unchanged.
+    unseen : {"warn", "ignore", "error"}, optional
+        What a value that the model has not seen leads to, in place of the model's own rule.
+    raw : bool
+        Write CSV text unchanged, even where a spreadsheet would take it for a formula.
+    threshold : float or dict, optional
+        For a classifier: predict the second of two classes, or the named one, from this probability on.
+    costs : dict or matrix, optional
+        For a classifier: predict the class of least expected cost. The keys are (true, predicted).
+    explain : int, optional
+        For naive Bayes: add this many reasons for each prediction.
+    interval : float, optional
+        For a regression: add the bounds within which the target falls with this probability.
+
+    Returns
+    -------
+    ScoreReport
+        How many rows were scored, and what was missing or unseen.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> model = fb.NaiveBayes().fit({"sky": ["sun", "rain"], "play": ["yes", "no"]}, "play")
+    >>> report = fb.score_file(model, {"sky": ["sun", None]}, "scores.csv")
+    >>> report.rows, report.missing
+    (2, {'sky': 1})
     """
     role = Role.VERBATIM if sink_format(output) == TEXT else Role.COPY
-    table = check_predictor(model)._table(data)
+    writer = _writer_for(check_predictor(model), OutputOptions(threshold, costs, explain, interval), to_file=True)
+    keep = as_list(keep)
+    table = open_for(model, data, keep)
     check_not_among(output, table.local_files())
 
     def write() -> ScoreReport:
-        job = _Job(model, table, keep, role, True, unseen, options)
-        write_batches(job.batches(), output, raw, plain=["prediction"])
-        return job.report
+        scored = _ScoredTable(_start_pass(model, table, unseen), writer, keep, role)
+        write_batches(scored.batches(), output, raw, plain=["prediction"])
+        return scored.report
 
     return table.attempt(write)

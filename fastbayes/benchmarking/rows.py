@@ -54,21 +54,20 @@ def first_states(definition: Definition, table: Table, rows: int) -> pa.Table:
 def made_up_rows(scorer: Any, rows: int) -> pa.Table:
     """Each column takes its known values, or its training range, evenly."""
     generator, rows, columns = generator_for(0), max(1, min(rows, MOST_CELLS // max(1, len(scorer.used)))), {}
-    states, ranges = scorer.encoder.states, scorer.number_ranges()
-    if ranges is None:
-        ranges = np.tile([0.0, 1.0], (len(scorer.used) - len(states), 1))
+    states, features = scorer.encoder.states, scorer.schema.features
     for name, own in zip(scorer.used, states):
         columns[name] = pa.DictionaryArray.from_arrays(
             generator.integers(len(own), size=rows, dtype=np.int32), own.arrow
         )
-    for at, (name, (low, high)) in enumerate(zip(scorer.used[len(states) :], ranges.clip(-1e15, 1e15)), len(states)):
-        numbers = generator.uniform(low, high, rows)
-        columns[name] = pa.array(numbers.astype("datetime64[s]") if at in scorer.encoder.dates else numbers)
-    for name, (words, _) in zip(scorer.used[len(states) + len(ranges) :], getattr(scorer, "words", ())):
-        texts = pa.array(
-            [" ".join(words.values[at] for at in own) for own in generator.integers(len(words), size=(500, 12))]
-        )
-        columns[name] = texts.take(generator.integers(len(texts), size=rows))
+    for name in scorer.used[len(states) :]:
+        words = features[name].states
+        if features[name].kind == "text":
+            lines = generator.integers(len(words), size=(500, 12))
+            texts = pa.array([" ".join(words.values[at] for at in own) for own in lines])
+            columns[name] = texts.take(generator.integers(len(texts), size=rows))
+        else:
+            numbers = generator.uniform(*np.clip(features[name].range or (0.0, 1.0), -1e15, 1e15), rows)
+            columns[name] = pa.array(numbers.astype("datetime64[s]") if features[name].dates else numbers)
     return pa.table(columns)
 
 

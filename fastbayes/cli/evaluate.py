@@ -75,7 +75,9 @@ def evaluate(
 
 
 def evaluation_fields(result: "Evaluation") -> dict[str, Any]:
-    fields = {name: value for name, value in vars(result).items() if name != "scoring"}
+    fields = {name: value for name, value in vars(result).items() if name not in ("scoring", "_confusion")}
+    if hasattr(type(result), "confusion"):
+        fields["confusion"] = result.confusion
     return fields | report_fields(result.scoring)
 
 

@@ -1,143 +1,248 @@
 """Measure a classifier on labelled rows, in one pass and bounded memory."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.columns.layout import COLUMN, FIRST_CODE, MISSING, UNKNOWN
-from fastbayes_kernels.scoring.normalising import LOG_PROBABILITIES
-from fastbayes_kernels.statistics.histograms import COUNTS
+from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.scoring.normalising import Form
 
-from ..base.scoring_pass import Scored, ScoreReport, ScoringPass
-from ..errors import InputError, list_some
-from ..features.encoder import target_codes
+from ..atomic_write import PathLike
+from ..base.classifier import Truth, refuse_no_known_class
+from ..base.scorer import Scored
+from ..base.scoring_pass import ScoreReport, ScoringPass
 from ..features.targets import Examples, TargetAndWeights
-from ..statistics.histogram import CELLS, Histogram, count_cells
-from ..tables.cells import record_of
+from ..tables.types import Label
+from .ranking import Rankings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _WORST_LOSS = -np.log(np.finfo(float).eps)  # of one row, so that a single zero does not hide all the rest
-_ALL_RANKING_CELLS = 2**17
 _BANDS = 20
+_SMALL_MATRIX = 2**16  # cells
+
+
+class Confusion(NamedTuple):
+    """The weight of the pairs of true and predicted class that occur. All pairs of 10,000 classes would take 800 MB.
+
+    The number of classes stands for a true class that the model lacks, and for the prediction of an impossible row.
+    """
+
+    classes: int
+    pairs: Integers  # true * (classes + 1) + predicted
+    weights: Floats
+
+    @classmethod
+    def of(cls, classes: int, pairs: Integers, weights: Floats) -> "Confusion":
+        if (classes + 1) ** 2 <= _SMALL_MATRIX:
+            totals = np.bincount(pairs, weights).astype(float)
+            return cls(classes, np.arange(len(totals)), totals)
+        distinct, places = np.unique(pairs, return_inverse=True)
+        return cls(classes, distinct, np.bincount(places, weights).astype(float))
+
+    def plus(self, other: "Confusion") -> "Confusion":
+        return Confusion.of(self.classes, np.append(self.pairs, other.pairs), np.append(self.weights, other.weights))
+
+    def totals(self) -> tuple[Floats, Floats, Floats]:
+        """For each class, the weight of the rows that have it, of those predicted to, and of those that are both."""
+        true, predicted = np.divmod(self.pairs, self.classes + 1)
+        support = np.bincount(true, self.weights, self.classes + 1)
+        flagged = np.bincount(predicted, self.weights, self.classes + 1)
+        right = np.bincount(true, np.where(true == predicted, self.weights, 0.0), self.classes + 1)
+        return support[:-1].astype(float), flagged[:-1].astype(float), right[:-1].astype(float)
+
+    def matrix(self) -> Floats:
+        matrix = np.zeros((self.classes + 1, self.classes + 1))
+        matrix.flat[self.pairs] = self.weights
+        return matrix[:-1, :-1]
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Figures by class follow `classes`. A figure that the rows cannot give is NaN."""
+    """A classifier's results on labelled rows. A figure that the rows cannot give is NaN.
 
-    classes: list[Any]
+    Attributes
+    ----------
+    classes : list
+        The model's classes. The figures by class follow their order.
+    accuracy, log_loss : float
+        The share of right predictions, and the mean loss in nats.
+    prior_accuracy, prior_log_loss : float
+        The same for always answering with the class prior.
+    auc : float
+        The area under the ROC curve: the mean over the classes of one against the rest.
+    precision, recall : array of shape (classes,)
+        Of each class.
+    unlabelled : int
+        The rows without a class, which are left out.
+    unknown_labels : int
+        The rows of a class that the model lacks. They are wrong in the accuracy, and left out of the log loss.
+    thresholds : list of dict
+        For two classes, the results of predicting the second from each probability on.
+    calibration : list of dict
+        For each band of probability, its rows, their mean probability, and how often it came true. It is the
+        probability of the second of two classes, or else that of the prediction.
+    scoring : ScoreReport
+        What was missing or unseen.
+    """
+
+    classes: list[Label]
     accuracy: float
     log_loss: float
-    prior_accuracy: float  # of always answering with the class prior
+    prior_accuracy: float
     prior_log_loss: float
-    auc: float  # the mean over classes of one against the rest
+    auc: float
     precision: Floats
     recall: Floats
-    confusion: Floats  # (true class, predicted class)
-    unlabelled: int  # rows without a class, left out
-    unknown_labels: int  # rows of a class that the model lacks: wrong in the accuracy, left out of the log loss
-    thresholds: list[dict[str, float]]  # for two classes: the results of predicting the second from each probability on
-    calibration: list[
-        dict[str, float]
-    ]  # by band of probability: of the second of two classes, or else of the prediction
+    unlabelled: int
+    unknown_labels: int
+    thresholds: list[dict[str, float]]
+    calibration: list[dict[str, float]]
     scoring: ScoreReport
+    _confusion: Confusion = field(repr=False)
 
-    def plot(self, path: Any = None) -> Any:
-        """Draw the calibration. Returns the matplotlib figure."""
+    @cached_property
+    def confusion(self) -> Floats:
+        """The weight of the rows, as (true class, predicted class)."""
+        return self._confusion.matrix()
+
+    def plot(self, path: PathLike | None = None) -> "Figure":
+        """Draw the calibration.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to save the picture, as .svg, .png or .pdf.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> days = {"sky": ["sun", "sun", "rain", "rain"], "play": ["yes", "yes", "no", "no"]}
+        >>> figure = fb.evaluate(fb.NaiveBayes().fit(days, "play"), days).plot("calibration.svg")
+        """
         from ..plots.calibration import draw_calibration
 
-        return draw_calibration(self, path)
+        return draw_calibration(self.calibration, self.classes, self.log_loss, path)
 
 
-class _Sums(NamedTuple):
-    confusion: Floats  # with a last row for unknown classes, and a last column for impossible rows
+class _Bands(NamedTuple):
+    """For each band of probability."""
+
+    rows: Floats
+    hits: Floats  # the rows in which the event came true
+    probability: Floats  # summed over the rows
+
+
+@dataclass
+class _Sums:
+    confusion: Confusion
     loss: float
     unlabelled: int
     unknown: int
-    bands: Floats  # (3, _BANDS): the rows, those in which the event came true, and their summed probability
-    rankings: list[Histogram]  # of the log-odds of each class (of one, if there are two), for it and the rest
+    bands: Floats  # as _Bands
+    rankings: Rankings
 
-    def plus(self, other: "_Sums") -> "_Sums":
-        rankings = [mine.plus(theirs, "") for mine, theirs in zip(self.rankings, other.rankings)]
-        return _Sums(*(mine + theirs for mine, theirs in zip(self[:5], other[:5])), rankings)  # type: ignore
+    def add(self, other: "_Sums") -> None:
+        self.confusion = self.confusion.plus(other.confusion)
+        self.loss += other.loss
+        self.unlabelled += other.unlabelled
+        self.unknown += other.unknown
+        self.bands += other.bands
+        self.rankings.add(other.rankings)
 
 
-def measure(run: ScoringPass, supervision: TargetAndWeights) -> Evaluation:
+def measure_classifier(scoring: ScoringPass, targets: TargetAndWeights) -> Evaluation:
     total = None
-    for scored, sums in run.map(lambda part: _measure_batch(run, part), supervision.read(run.request)):
-        run.note(scored)
-        total = sums if total is None else total.plus(sums)
+    for scored, sums in scoring.map(lambda examples: _measure_batch(scoring, examples), targets.read(scoring.request)):
+        scoring.note(scored)
+        if total is None:
+            total = sums
+        else:
+            total.add(sums)
     assert total is not None
-    return _conclude(run, total)
+    return _conclude(scoring, total)
 
 
-def _measure_batch(run: ScoringPass, examples: Examples) -> tuple[Scored, _Sums]:
-    batch, answers, weights = examples
-    classes = len(run.scorer.classes)
-    scored = run.score(batch, output := run.allocate(LOG_PROBABILITIES, batch.rows))
-    codes = target_codes(answers, run.scorer.classes)
-    weights = np.where(codes == MISSING, 0.0, weights if len(weights) else 1.0)
-    truth = np.where(codes < FIRST_CODE, classes, codes.astype(np.int64) - FIRST_CODE)
-    confusion = np.bincount(truth * (classes + 1) + output.best, weights, (classes + 1) ** 2).astype(float)
-    losses = np.fmin(-output.scores[truth.clip(0, classes - 1), np.arange(batch.rows)], _WORST_LOSS)
-    limit, rankings = max(CELLS, _ALL_RANKING_CELLS // classes), []
-    for label, odds in _log_odds(output.scores).items():
-        column = np.array([record_of(odds)], COLUMN)
-        rankings.append(count_cells(column, (truth == label).astype(np.uint32), 2, weights, limit=limit))
-    chance, came_true = (
-        (output.scores[1], truth == 1) if classes == 2 else (output.scores.max(axis=0), truth == output.best)
-    )
-    chance, counted = np.nan_to_num(np.exp(chance)), weights * (output.best < classes)
-    band = np.minimum(chance * _BANDS, _BANDS - 1).astype(np.int64)
-    bands = np.array(
-        [np.bincount(band, own, _BANDS) for own in (counted, counted * came_true, counted * chance)], float
-    )
-    loss = float((losses * weights)[truth < classes].sum())
-    unlabelled, unknown = (int(np.count_nonzero(codes == code)) for code in (MISSING, UNKNOWN))
-    return scored, _Sums(confusion.reshape(classes + 1, -1), loss, unlabelled, unknown, bands, rankings)
+def _measure_batch(scoring: ScoringPass, examples: Examples) -> tuple[Scored, _Sums]:
+    classes = scoring.scorer.width
+    scored = scoring.score(examples.batch, Form.LOG_PROBABILITIES)
+    truth = Truth.of(examples, scoring.scorer.schema.classes)
+    logs = scored.output.scores
+    best = scored.output.best
+
+    confusion = Confusion.of(classes, truth.labels * (classes + 1) + best, truth.weights)
+    losses = np.fmin(-logs[truth.labels.clip(0, classes - 1), np.arange(len(best))], _WORST_LOSS)
+    loss = float((losses * truth.weights)[truth.labels < classes].sum())
+    bands = np.array(_sum_bands(logs, best, truth), float)
+    sums = _Sums(confusion, loss, truth.unlabelled, truth.unknown, bands, Rankings.of(logs, truth))
+    without_scores = scored.output._replace(scores=np.empty((classes, 0)))  # they need not wait with the sums
+    return scored._replace(output=without_scores), sums
 
 
-def _log_odds(logs: Floats) -> dict[int, Floats]:
-    """They keep the order of probabilities that round to one."""
+def _sum_bands(logs: Floats, best: np.ndarray, truth: Truth) -> _Bands:
     if len(logs) == 2:
-        return {1: logs[1] - logs[0]}
-    probabilities, top = np.exp(logs), logs > np.log(0.6)
-    with np.errstate(divide="ignore"):
-        rest = np.where(top, np.where(top, 0.0, probabilities).sum(axis=0), 1 - probabilities)
-        return dict(enumerate(logs - np.log(rest)))
+        probability = np.exp(logs[1])
+        came_true = truth.labels == 1
+    else:
+        probability = np.exp(logs.max(axis=0))
+        came_true = truth.labels == best
+    probability = np.nan_to_num(probability)
+    weights = np.where(best < len(logs), truth.weights, 0.0)
+    band = np.minimum(probability * _BANDS, _BANDS - 1).astype(np.int64)
+
+    def by_band(amounts: Floats) -> Floats:
+        return np.bincount(band, amounts, _BANDS).astype(float)
+
+    return _Bands(by_band(weights), by_band(np.where(came_true, weights, 0.0)), by_band(weights * probability))
 
 
-def _conclude(run: ScoringPass, sums: _Sums) -> Evaluation:
-    classes, prior, confusion = run.scorer.classes.values, run.scorer.prior, sums.confusion
-    support, right = confusion.sum(axis=1)[:-1], confusion.diagonal()[:-1]
+def _conclude(scoring: ScoringPass, sums: _Sums) -> Evaluation:
+    classes = list(scoring.scorer.schema.classes.values)
+    prior = scoring.scorer.prior
+    support, flagged, right = sums.confusion.totals()
     if not support.any():
-        raise InputError(f"No row of {run.table.origin} has one of the model's classes: {list_some(list(classes))}.")
-    areas = [area for ranking in sums.rankings if (area := _area(ranking)) is not None]
+        raise refuse_no_known_class(scoring)
+    total = sums.confusion.weights.sum()
+    bands = _Bands(*sums.bands)
     with np.errstate(divide="ignore", invalid="ignore"):
         return Evaluation(
-            classes=list(classes),
-            accuracy=float(right.sum() / confusion.sum()),
+            classes=classes,
+            accuracy=float(right.sum() / total),
             log_loss=float(sums.loss / support.sum()),
-            prior_accuracy=float(support[prior.argmax()] / confusion.sum()),
+            prior_accuracy=float(support[prior.argmax()] / total),
             prior_log_loss=float(support @ np.minimum(-np.log(prior), _WORST_LOSS) / support.sum()),
-            auc=float(np.mean(areas)) if areas else float("nan"),
-            precision=right / confusion.sum(axis=0)[:-1],
+            auc=sums.rankings.mean_auc(),
+            precision=right / flagged,
             recall=right / support,
-            confusion=confusion[:-1, :-1],
             unlabelled=sums.unlabelled,
             unknown_labels=sums.unknown,
-            thresholds=_thresholds(sums.bands) if len(classes) == 2 else [],
-            calibration=[
-                {"rows": n, "probability": p / n, "frequency": hits / n} for n, hits, p in sums.bands.T.tolist() if n
-            ],
-            scoring=run.finish(),
+            thresholds=_thresholds(bands) if len(classes) == 2 else [],
+            calibration=_calibration(bands),
+            scoring=scoring.finish(),
+            _confusion=sums.confusion,
         )
 
 
-def _thresholds(bands: Floats) -> list[dict[str, float]]:
-    flagged, hits, _ = bands[:, ::-1].cumsum(axis=1)[:, ::-1]
-    rows, positive = flagged[0], hits[0]
+def _calibration(bands: _Bands) -> list[dict[str, float]]:
+    return [
+        {"rows": rows, "probability": probability / rows, "frequency": hits / rows}
+        for rows, hits, probability in np.transpose(bands).tolist()
+        if rows
+    ]
+
+
+def _thresholds(bands: _Bands) -> list[dict[str, float]]:
+    flagged = bands.rows[::-1].cumsum()[::-1]
+    hits = bands.hits[::-1].cumsum()[::-1]
+    rows = flagged[0]
+    positive = hits[0]
     columns = {
         "threshold": np.arange(_BANDS) / _BANDS,
         "flagged": flagged / rows,
@@ -146,11 +251,4 @@ def _thresholds(bands: Floats) -> list[dict[str, float]]:
         "false_positive_rate": (flagged - hits) / (rows - positive),
         "accuracy": (rows - positive - flagged + 2 * hits) / rows,
     }
-    return [{name: float(own[band]) for name, own in columns.items()} for band in range(1, _BANDS)]
-
-
-def _area(ranking: Histogram) -> float | None:
-    """The chance that a row of the class outranks one of the rest. Rows in one cell count as tied."""
-    others, own = ranking.sorted_cells()[:, COUNTS:].T
-    pairs = own.sum() * others.sum()
-    return float((own * (others.cumsum() - others / 2)).sum() / pairs) if pairs else None
+    return [{name: float(figures[band]) for name, figures in columns.items()} for band in range(1, _BANDS)]

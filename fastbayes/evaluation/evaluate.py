@@ -1,12 +1,69 @@
 """Measure any model."""
 
-from typing import Any
+from typing import overload
 
-from ..base.predictor import Predictor, check_predictor
+from ..base.classifier import Classifier
+from ..base.predictor import Predictor, on_labelled_rows
+from ..base.scoring_pass import UnseenRule
+from ..tables.types import ColumnLike, TableLike
+from .classification import Evaluation, measure_classifier
+from .regression import RegressionEvaluation, measure_regression
 
 
+@overload
+def evaluate(  # type: ignore[overload-overlap]
+    model: Classifier,
+    data: TableLike,
+    y: ColumnLike | None = None,
+    sample_weight: ColumnLike | None = None,
+    *,
+    unseen: UnseenRule | None = None,
+) -> Evaluation: ...
+@overload
 def evaluate(
-    model: Predictor, data: Any, y: Any = None, sample_weight: Any = None, *, unseen: str | None = None
-) -> Any:
-    """Measure a model on labelled rows. `y` is a column's name or an array; by default, the model's own target."""
-    return check_predictor(model)._evaluate(data, y, sample_weight, unseen)
+    model: Predictor,
+    data: TableLike,
+    y: ColumnLike | None = None,
+    sample_weight: ColumnLike | None = None,
+    *,
+    unseen: UnseenRule | None = None,
+) -> RegressionEvaluation: ...
+def evaluate(
+    model: Predictor,
+    data: TableLike,
+    y: ColumnLike | None = None,
+    sample_weight: ColumnLike | None = None,
+    *,
+    unseen: UnseenRule | None = None,
+) -> Evaluation | RegressionEvaluation:
+    """Measure a model on rows with known targets, in one pass and bounded memory.
+
+    Parameters
+    ----------
+    model : fitted model
+        Any classifier, or a regression.
+    data : table
+        The rows.
+    y : str or array, optional
+        Their targets, or the column that holds them. By default it is the model's own target.
+    sample_weight : str or array, optional
+        Their weights, or the column that holds them.
+    unseen : {"warn", "ignore", "error"}, optional
+        What a value that the model has not seen leads to, in place of the model's own rule.
+
+    Returns
+    -------
+    Evaluation or RegressionEvaluation
+        The first for a classifier, and the second for a regression.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> days = {"sky": ["sun", "sun", "rain", "rain"], "play": ["yes", "yes", "no", "no"]}
+    >>> result = fb.evaluate(fb.NaiveBayes().fit(days, "play"), days)
+    >>> result.accuracy, round(result.log_loss, 3)
+    (1.0, 0.288)
+    """
+    if isinstance(model, Classifier):
+        return on_labelled_rows(model, data, y, sample_weight, measure_classifier, unseen)
+    return on_labelled_rows(model, data, y, sample_weight, measure_regression, unseen)

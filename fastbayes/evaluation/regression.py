@@ -1,13 +1,16 @@
 """Measure a regression on rows with known targets, in one pass."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.scoring.normalising import PROBABILITIES
+from fastbayes_kernels.scoring.normalising import Form
 
-from ..base.scoring_pass import Scored, ScoreReport, ScoringPass
+from ..base.scorer import Scored
+from ..base.scoring_pass import ScoreReport, ScoringPass
 from ..errors import InputError
 from ..features.targets import Examples, TargetAndWeights
 from ..tables.cells import to_floats
@@ -15,48 +18,95 @@ from ..tables.cells import to_floats
 
 @dataclass(frozen=True)
 class RegressionEvaluation:
+    """A regression's results on rows with known targets.
+
+    Attributes
+    ----------
+    rmse, mae : float
+        The root of the mean squared error, and the mean absolute error.
+    r_squared : float
+        The share of the target's variance that the predictions explain.
+    target_sd : float
+        The RMSE of always answering with these rows' mean.
+    rows : int
+        The rows that have both a target and a prediction.
+    unlabelled : int
+        The rows without a target.
+    scoring : ScoreReport
+        What was missing or unseen.
+    """
+
     rmse: float
     mae: float
     r_squared: float
-    target_sd: float  # the RMSE of always answering with these rows' mean
-    rows: int  # that have both a target and a prediction
+    target_sd: float
+    rows: int
     unlabelled: int
     scoring: ScoreReport
 
 
-def compare(run: ScoringPass, examples: Examples, fallback: float = np.nan) -> tuple[Scored, Floats, int]:
-    """The target, prediction and weight of the rows that have them, as (3, rows); and how many have no target."""
-    batch, answers, weights = examples
-    scored, y = run.score(batch, output := run.allocate(PROBABILITIES, batch.rows)), to_floats(answers.numbers(0))
-    if np.isinf(y).any():
-        raise answers.refuse_infinity(0)
-    output.scores[np.isnan(output.scores)] = fallback
-    rows = np.array([y, output.scores[0], weights if len(weights) else np.ones(len(y))])
-    return scored, rows[:, ~np.isnan(y + output.scores[0])], int(np.isnan(y).sum())
+class Comparison(NamedTuple):
+    """A batch's rows that have both a target and a prediction."""
+
+    y: Floats
+    predicted: Floats
+    weights: Floats
+    unlabelled: int  # further rows, without a target
 
 
-def measure(run: ScoringPass, supervision: TargetAndWeights, fallback: float = np.nan) -> RegressionEvaluation:
+def comparisons(scoring: ScoringPass, targets: TargetAndWeights, fallback: float = np.nan) -> Iterator[Comparison]:
     """`fallback` stands in for an absent prediction. Without it, such a row is left out."""
-    total = mean = spread = squares = absolute = 0.0
+
+    def compare(examples: Examples) -> tuple[Scored, Comparison]:
+        scored = scoring.score(examples.batch, Form.PROBABILITIES)
+        y = to_floats(examples.answers.numbers(0))
+        if np.isinf(y).any():
+            raise examples.answers.refuse_infinity(0)
+        predicted = scored.output.scores[0]
+        predicted[np.isnan(predicted)] = fallback
+        weights = examples.weights if len(examples.weights) else np.ones(len(y))
+        has_both = ~np.isnan(y + predicted)
+        return scored, Comparison(y[has_both], predicted[has_both], weights[has_both], int(np.isnan(y).sum()))
+
+    for scored, comparison in scoring.map(compare, targets.read(scoring.request)):
+        scoring.note(scored)
+        yield comparison
+
+
+def refuse_nothing_to_compare(scoring: ScoringPass) -> InputError:
+    return InputError(f"No row of {scoring.table.origin} has both a target and a prediction.")
+
+
+def measure_regression(
+    scoring: ScoringPass, targets: TargetAndWeights, fallback: float = np.nan
+) -> RegressionEvaluation:
     rows = unlabelled = 0
-    for scored, (y, predicted, weights), absent in run.map(
-        lambda own: compare(run, own, fallback), supervision.read(run.request)
-    ):
-        run.note(scored)
-        rows, unlabelled = rows + len(y), unlabelled + absent
-        if weight := weights.sum():
-            own_mean, errors = weights @ y / weight, abs(y - predicted)
-            spread += weights @ (y - own_mean) ** 2 + (own_mean - mean) ** 2 * total * weight / (total + weight)
-            total, squares, absolute = total + weight, squares + weights @ errors**2, absolute + weights @ errors
-            mean += (own_mean - mean) * weight / total
-    report = run.finish()
+    total = mean = target_squares = squared_error = absolute_error = 0.0
+    for y, predicted, weights, without_target in comparisons(scoring, targets, fallback):
+        rows += len(y)
+        unlabelled += without_target
+        weight = weights.sum()
+        if not weight:
+            continue
+        errors = abs(y - predicted)
+        squared_error += weights @ errors**2
+        absolute_error += weights @ errors
+
+        # Chan's formula for the squares about the mean of all batches.
+        batch_mean = weights @ y / weight
+        target_squares += weights @ (y - batch_mean) ** 2 + (batch_mean - mean) ** 2 * total * weight / (total + weight)
+        total += weight
+        mean += (batch_mean - mean) * weight / total
+
+    report = scoring.finish()
     if not rows:
-        raise InputError(f"No row of {run.table.origin} has both a target and a prediction.")
-    figures = (
-        (squares / total) ** 0.5,
-        absolute / total,
-        1 - squares / spread if spread else np.nan,
-        (spread / total) ** 0.5,
+        raise refuse_nothing_to_compare(scoring)
+    return RegressionEvaluation(
+        rmse=float((squared_error / total) ** 0.5),
+        mae=float(absolute_error / total),
+        r_squared=float(1 - squared_error / target_squares) if target_squares else np.nan,
+        target_sd=float((target_squares / total) ** 0.5),
+        rows=rows,
+        unlabelled=unlabelled,
+        scoring=report,
     )
-    rmse, mae, r_squared, target_sd = map(float, figures)
-    return RegressionEvaluation(rmse, mae, r_squared, target_sd, rows, unlabelled, report)

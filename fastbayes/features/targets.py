@@ -8,13 +8,16 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 
 from ..errors import InputError
+from ..statistics.labelling import UNWEIGHTED
 from ..tables.arrow_types import for_models
 from ..tables.batch import Batch
 from ..tables.cells import Cells, to_floats
 from ..tables.memory import slice_cells, to_cells
 from ..tables.table import Request, Role, Table, is_attribute
+from ..tables.types import ColumnLike
+from .kinds import ARRAY_TARGET
+from .origins import find_origins
 
-UNWEIGHTED = np.empty(0)
 _HEAVIEST = 1e150  # sums of weights, and their squares, stay finite
 
 
@@ -31,76 +34,91 @@ class Examples(NamedTuple):
 class TargetAndWeights:
     """A target and weights, each given as the name of a column, as an array, or not at all."""
 
-    def __init__(self, table: Table, y: Any, sample_weight: Any, role: Role) -> None:
-        self.table, self.weighted = table, sample_weight is not None
-        given = {"y": (y, role), "sample_weight": (sample_weight, Role.NUMBER)}
-        self.names: list[str] = []
-        self.arrays: dict[int, Any] = {}
-        self.positions: list[int] = []
-        self.roles: list[Role] = []
-        for name, (source, own_role) in given.items():
-            source = table.column_holding(source) or source
-            if isinstance(source, str):
-                self.positions += table.locate([source])
-                self.roles.append(own_role)
-                self.names.append(table.names[self.positions[-1]])
-            elif source is not None:
-                self.arrays[len(self.names)] = _as_column(source, name)
-                self.names.append(name)
+    def __init__(self, table: Table, y: ColumnLike | None, sample_weight: ColumnLike | None, role: Role) -> None:
+        self.table = table
+        self.has_target = y is not None
+        self.is_weighted = sample_weight is not None
+        self.names: list[str] = []  # of the columns of `answers`
+        self._positions: list[int] = []  # of those that the table has
+        self._roles: list[Role] = []
+        self._arrays: list[tuple[int, Cells, Any, Role]] = []  # the others: their place, cells, source and role
+        if y is not None:
+            self._add(y, ARRAY_TARGET, role)
+        if sample_weight is not None:
+            self._add(sample_weight, "sample_weight", Role.NUMBER)
         self.target = self.names[0] if isinstance(y, str) else None
         if table.rows is not None:
             self._check_length(table.rows, exactly=True)
 
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """The other columns, without a saved index."""
-        names = enumerate(self.table.names)
-        return tuple(name for position, name in names if is_attribute(name) and position not in self.positions)
+    def _add(self, source: ColumnLike, argument: str, role: Role) -> None:
+        if isinstance(source, str):
+            (position,) = self.table.locate([source])
+            self._positions.append(position)
+            self._roles.append(role)
+            self.names.append(self.table.names[position])
+        else:
+            self._arrays.append((len(self.names), _as_column(source, argument), source, role))
+            self.names.append(argument)
+
+    def other_columns(self) -> tuple[str, ...]:
+        """Those that a model may learn from: not these, not one that these were taken from, and no saved index."""
+        names = self.table.names
+        if not self.table.named and not self._positions:
+            return names
+        taken = set(self._positions)
+        for _, cells, source, role in self._arrays:
+            taken.update(find_origins(self.table, source, cells, role))
+        return tuple(name for position, name in enumerate(names) if position not in taken and is_attribute(name))
 
     def _check_length(self, rows: int, exactly: bool) -> None:
-        for place, array in self.arrays.items():
-            if len(array) < rows or (exactly and len(array) > rows):
+        for place, cells, _, _ in self._arrays:
+            if len(cells) < rows or (exactly and len(cells) > rows):
                 raise InputError(
-                    f"{self.names[place]} has {len(array):,} values, but {self.table.origin} has "
+                    f"{self.names[place]} has {len(cells):,} values, but {self.table.origin} has "
                     f"{'' if exactly else 'at least '}{rows:,} rows."
                 )
 
     def read(self, request: Request) -> Iterator[Examples]:
         """Batches of the requested columns, without rows of zero weight."""
-        first, end = len(request.names), 0
-        if self.positions:
-            request = request.joined(self.table.request(self.positions, self.roles))
+        first_answer = len(request.names)
+        if self._positions:
+            request = request.joined(self.table.request(self._positions, self._roles))
+        end = 0
         for batch in self.table.batches(request):
-            self._check_length(end := batch.start + batch.rows, exactly=False)
-            columns = [batch.columns[position] for position in range(first, len(request.names))]
-            for place, array in self.arrays.items():
-                columns.insert(place, _for_models(slice_cells(array, batch.start, end), self.names[place]))
+            end = batch.start + batch.rows
+            self._check_length(end, exactly=False)
+            columns = [batch.columns[position] for position in range(first_answer, len(request.names))]
+            for place, cells, _, _ in self._arrays:
+                part = slice_cells(cells, batch.start, end)
+                columns.insert(place, part if isinstance(part, np.ndarray) else for_models(part, self.names[place]))
             answers = Batch(columns, self.names, batch.start, batch.place)
-            examples = Examples(batch, answers, _weights(answers) if self.weighted else UNWEIGHTED)
-            yield (examples if not self.weighted or examples.weights.all() else examples.filter(examples.weights > 0))
+            if not self.is_weighted:
+                yield Examples(batch, answers, UNWEIGHTED)
+                continue
+            examples = Examples(batch, answers, _read_weights(answers))
+            yield examples if examples.weights.all() else examples.filter(examples.weights > 0)
         self._check_length(end, exactly=True)
 
 
-def require_target(y: Any) -> None:
+def require_target(y: ColumnLike | None) -> None:
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None. Give a column's name or an array.")
 
 
-def _as_column(source: Any, name: str) -> Any:
-    if not hasattr(source, "__len__") and (source := np.asarray(source)).ndim == 0:
-        raise InputError(f"{name} must be the name of a column, or hold one value for each row.")
+def _as_column(source: Any, argument: str) -> Cells:
+    if not hasattr(source, "__len__"):
+        source = np.asarray(source)
+        if source.ndim == 0:
+            raise InputError(f"{argument} must be the name of a column, or hold one value for each row.")
     if getattr(source, "shape", ())[1:] == (1,):
         source = np.asarray(source)[:, 0]
-    return to_cells(source, name)
+    return to_cells(source, argument)
 
 
-def _for_models(cells: Cells, name: str) -> Cells:
-    return cells if isinstance(cells, np.ndarray) else for_models(cells, name)
-
-
-def _weights(answers: Batch) -> Floats:
+def _read_weights(answers: Batch) -> Floats:
     position = len(answers.columns) - 1
     weights = np.require(to_floats(answers.numbers(position)), requirements=["C", "W", "A"])
-    if not (valid := (weights >= 0) & (weights < _HEAVIEST)).all():
-        raise answers.refuse(position, int(valid.argmin()), "is not a weight: a finite number, zero or more")
+    is_valid = (weights >= 0) & (weights < _HEAVIEST)
+    if not is_valid.all():
+        raise answers.refuse(position, int(is_valid.argmin()), "is not a weight: a finite number, zero or more")
     return weights

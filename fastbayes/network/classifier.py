@@ -4,15 +4,17 @@ from typing import Any, Self
 
 from ..base.classifier import Classifier
 from ..base.scoring_pass import check_unseen_rule
+from ..features.schema import Schema
 from .methods import EXACT, Method
 from .model import Network
-from .scorer import NetworkScorer
+from .scorer import AnyColumnsScorer, NetworkScorer, schema_for
 
 
 class FixedNetworkClassifier(Classifier):
     """What `Network.classifier` gives. It needs no fit."""
 
-    _made: tuple[dict[str, Any], NetworkScorer] | None = None
+    _cached_scorer: NetworkScorer | None = None
+    _settings: dict[str, Any]
 
     def __init__(
         self,
@@ -33,14 +35,18 @@ class FixedNetworkClassifier(Classifier):
         return self.network
 
     def _scorer(self) -> NetworkScorer:
-        settings = vars(self) | {"_made": self.network.memory_limit}
-        if self._made is None or self._made[0] != settings:
-            solver, method = self.network._solver, Method(self.method, self.samples, self.tolerance, self.seed)
-            self._made = (
-                settings,
-                NetworkScorer(solver, solver.definition.number(self.target), method, self.network.memory_limit),
-            )
-        return self._made[1]
+        settings = self.get_params() | {"memory_limit": self.network.memory_limit}
+        if self._cached_scorer is None or self._settings != settings:
+            solver = self.network._solver
+            target = solver.definition.number(self.target)
+            method = Method(self.method, self.samples, self.tolerance, self.seed)
+            schema = schema_for(solver.definition, target)
+            self._cached_scorer = AnyColumnsScorer(solver, target, schema, method, self.network.memory_limit)
+            self._settings = settings
+        return self._cached_scorer
+
+    def _schema(self) -> Schema:
+        return self._scorer().schema
 
     def _content(self) -> dict[str, Any]:
         return self.get_params() | {"network": self.network._content()}

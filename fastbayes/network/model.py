@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-import fastbayes
 from fastbayes_kernels.arrays import Floats
 
 from ..arguments import as_list
 from ..atomic_write import PathLike
-from ..base.model_files import write_archive
+from ..base.model_files import Saveable, write_model_file
 from ..errors import FastBayesWarning, InputError, quote
 from ..tables.sinks import sink_format, write_batches
 from . import formats, rows, saving
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
 Given = Mapping[str, Any] | None
 
 
-class Network:
+class Network(Saveable):
     """Discrete variables, a DAG, and a table of probabilities for each variable. It never changes.
 
     states: each variable's states, in order.
@@ -252,7 +251,9 @@ class Network:
 
     def classifier(self, target: str, method: str = EXACT, **options: Any) -> "FixedNetworkClassifier":
         """A fitted model that predicts one variable. The options are `samples`, `tolerance`, `seed` and `unseen`."""
-        return fastbayes.FixedNetworkClassifier(self, target, method, **options)
+        from .classifier import FixedNetworkClassifier
+
+        return FixedNetworkClassifier(self, target, method, **options)
 
     def _rows(self, n: int, evidence: Given, seed: int | None) -> SampledRows:
         return SampledRows(self._solver.sampler, n, read_evidence(self._solver.definition, evidence), seed)
@@ -290,7 +291,7 @@ class Network:
         if formats.is_network_file(path):
             formats.write_network(self._solver.definition, path)
         else:
-            write_archive(path, "Network", self._content())
+            write_model_file(path, "Network", self._content())
 
     def _content(self) -> dict[str, Any]:
         return saving.to_content(self._solver.definition, self.training_)

@@ -64,12 +64,12 @@ class Observations:
         table.expect(definition.graph.variables)
         self.found = find_columns(definition, table)
         self.table, self.columns = table, tuple(self.found)
-        self.encoder = Encoder([definition.states[variable] for variable in self.columns])
+        self.encoder = Encoder.of_states({definition.names[at]: definition.states[at] for at in self.columns})
         self.request = self.encoder.request(table, list(self.found.values()))
 
     def read(self, request: Request | None = None) -> Iterator[tuple[Batch, Codes]]:
         return ordered_map(
-            lambda batch: (batch, self.encoder.known_codes(batch)[0]), self.table.batches(request or self.request)
+            lambda batch: (batch, self.encoder.known_codes(batch)), self.table.batches(request or self.request)
         )
 
     def collect(self, answer: Callable[[Batch, Codes], Result], request: Request | None = None) -> list[Result]:

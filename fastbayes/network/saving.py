@@ -5,19 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..arguments import check_amount
+from ..base.contents import states_content, states_from
 from ..base.model_files import require
-from ..tables.states import Bins, States
 from .definition import Definition
 from .training import Prior, Training
-from .validation import check_states
-
-
-def states_content(states: States) -> dict[str, Any]:
-    return {"cuts": states.cuts, "dates": states.dates} if isinstance(states, Bins) else {"states": states.arrow}
-
-
-def states_from(name: str, content: dict[str, Any]) -> States:
-    return Bins(content["cuts"], bool(content["dates"])) if "cuts" in content else check_states(name, content["states"])
 
 
 def to_content(definition: Definition, training: Training | None) -> dict[str, Any]:
@@ -34,7 +25,7 @@ def to_content(definition: Definition, training: Training | None) -> dict[str, A
 def from_content(content: dict[str, Any]) -> tuple[Definition, Training | None]:
     by_name = {own["name"]: own for own in content["variables"]}
     require(len(by_name) == len(content["variables"]), "the list of variables")
-    states = {name: states_from(name, own) for name, own in by_name.items()}
+    states = {name: states_from(own) for name, own in by_name.items()}
     definition = Definition(
         states, *({name: own[key] for name, own in by_name.items()} for key in ("parents", "table"))
     )

@@ -8,7 +8,7 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 
 from ..atomic_write import PathLike
-from ..classifiers.naive_bayes.estimates import Attribute
+from ..classifiers.naive_bayes.attributes import Attribute
 from ..tables.states import Bins, write_number
 from .figures import drawing, short
 

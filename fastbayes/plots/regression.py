@@ -7,7 +7,7 @@ import numpy as np
 from ..atomic_write import PathLike
 from ..base.scoring_pass import ScoringPass
 from ..errors import InputError
-from ..evaluation.regression import compare
+from ..evaluation.regression import comparisons
 from ..features.targets import TargetAndWeights
 from ..randomness import generator_for
 from ..regression.summary import Summary
@@ -37,10 +37,8 @@ def draw_coefficients(summary: Summary, path: PathLike | None) -> Any:
 def draw_fit(run: ScoringPass, supervision: TargetAndWeights, path: PathLike | None) -> Any:
     """On a random sample of the rows."""
     generator, sample = generator_for(0), np.empty((3, 0))
-    for examples in supervision.read(run.request):
-        scored, rows, _ = compare(run, examples)
-        run.note(scored)
-        sample = np.hstack([sample, np.vstack([rows[:2], generator.random(rows.shape[1])])])
+    for rows in comparisons(run, supervision):
+        sample = np.hstack([sample, np.vstack([rows.y, rows.predicted, generator.random(len(rows.y))])])
         sample = sample[:, sample[2].argsort()[:_MOST_POINTS]]
     if not sample.size:
         raise InputError(f"No row of {run.table.origin} has both a target and a prediction.")

@@ -17,13 +17,15 @@ from fastbayes_kernels.regression.least_squares import SPARE_COLUMNS, accumulate
 from fastbayes_kernels.simd.vectors import LANES
 
 from ..arguments import as_list, check_choice, items_of
-from ..base.scorer import locate_inputs
 from ..errors import InputError, quote
-from ..features.encoder import Encoder, codes_of
+from ..features.encoder import Encoder
+from ..features.identifiers import is_mostly_unique
 from ..features.kinds import CATEGORICAL
-from ..features.targets import UNWEIGHTED, Examples, TargetAndWeights, require_target
+from ..features.locating import locate_inputs
+from ..features.targets import Examples, TargetAndWeights, require_target
 from ..statistics.categories import CategoryCounts
 from ..statistics.counting import count_categories
+from ..statistics.labelling import Labelling
 from ..tables.batch import Batch
 from ..tables.cells import is_date, is_text, type_of
 from ..tables.forcing import FORCED_KINDS, is_forced, with_kinds
@@ -61,14 +63,15 @@ def _factor(products: Floats) -> Floats | None:
 def _count(batch: Batch, positions: Sequence[int]) -> dict[int, CategoryCounts]:
     if not batch.rows or not positions:
         return {}
-    return count_categories(batch, np.array(positions, np.int64), np.zeros(batch.rows, np.uint32), 1, UNWEIGHTED)
+    return count_categories(batch, np.array(positions, np.int64), Labelling.one_class(batch.rows))
 
 
 def level_numbers(batch: Batch, levels: dict[str, States]) -> np.ndarray:
     """For the batch's first columns, each cell's place among all levels; negative for a gap."""
     if not levels:
         return np.empty((0, batch.rows), np.int32)
-    codes = codes_of(Encoder(list(levels.values())).records(batch), batch.rows).view(np.int32)
+    encoder = Encoder.of_states(levels)
+    codes = encoder.codes(encoder.encode(batch)).view(np.int32)
     return np.where(codes < FIRST_CODE, -1, codes + np.array(starts_of(levels)[:-1], np.int32)[:, None] - FIRST_CODE)
 
 
@@ -95,7 +98,7 @@ class Reader:
             self.inputs, self.ignored = known.inputs, known.left_out
             self.kinds = dict.fromkeys(known.levels, CATEGORICAL) | dict.fromkeys(known.numbers, _NUMBER)
         else:
-            self.inputs = self.supervision.inputs
+            self.inputs = self.supervision.other_columns()
             self.ignored = by_name(dict.fromkeys(ignore, "ignored"), table.names, "ignore")
             self.kinds = by_name(kinds, self.inputs, "kinds")
         for name, kind in self.kinds.items():
@@ -112,7 +115,7 @@ class Reader:
             for name in self.names
         ]
         self.request = table.request(
-            locate_inputs(table, self.inputs, self.names) if known else table.locate(self.names), roles
+            locate_inputs(table, self.inputs, self.names, None) if known else table.locate(self.names), roles
         )
         if known is not None and table.is_text:
             self.request = self.request.knowing(dict(zip(known.numbers, map(tuple, known.ranges))), known.dates)
@@ -126,7 +129,7 @@ class Reader:
         ]
         doubtful = [at for at in words if self.names[at] not in self.kinds]
         found = _count(batch, doubtful)
-        identifiers = [at for at, own in found.items() if own.is_identifier]
+        identifiers = [at for at, own in found.items() if is_mostly_unique(own)]
         self.left_out = self.ignored | {self.names[at]: "identifier" for at in identifiers}
         self.categorical = [at for at in words if at not in identifiers]
         self.numeric = sorted(set(range(len(self.names))) - set(words))

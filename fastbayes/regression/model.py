@@ -10,20 +10,20 @@ import numpy as np
 import pyarrow as pa
 
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.scoring.normalising import PROBABILITIES
+from fastbayes_kernels.scoring.normalising import Form
 
 from ..arguments import check_amount, check_choice, check_share
 from ..atomic_write import PathLike
-from ..base.estimator import Training
 from ..base.model_files import require
-from ..base.predictor import Predictor, Writer
-from ..base.scoring_pass import Scored, ScoringPass, check_unseen_rule
+from ..base.predictor import OutputOptions, Predictor, Writer, on_labelled_rows
+from ..base.scorer import Scored
+from ..base.scoring_pass import check_unseen_rule
 from ..errors import InputError, quote
 from ..evaluation import regression as evaluation
-from ..features.targets import TargetAndWeights
+from ..features.schema import Schema, Training
 from ..tables.cells import to_arrow, to_floats
 from ..tables.opening import as_table
-from ..tables.table import Role, Table
+from ..tables.table import Table
 from . import saving
 from .design import Design
 from .gathering import Reader
@@ -54,8 +54,9 @@ class LinearRegression(Predictor):
     """
 
     _estimator_type = "regressor"
+    _output_options = frozenset({"interval"})
     _fitted: tuple[Statistics, _Settings, Quantile | None] | None = None
-    _made: Fit | None = None
+    _cached_scorer: Fit | None = None
 
     def __init__(
         self,
@@ -100,7 +101,7 @@ class LinearRegression(Predictor):
             )
             problem = (lambda: held or _chunks(reader, statistics)), solution, settings.quantile
             quantile = Quantile(beta := fit_quantile(*problem), error_variance(*problem, beta))
-        self._made, self._fitted = Fit(solution, quantile), (statistics, settings, quantile)
+        self._cached_scorer, self._fitted = Fit(solution, quantile), (statistics, settings, quantile)
         return self
 
     @property
@@ -112,7 +113,7 @@ class LinearRegression(Predictor):
 
     def _add_rows(self, data: Any, y: Any, sample_weight: Any = None) -> Self:
         settings, known = self._settings(), self._additive() if self._fitted else None
-        self._made, self._fitted = (
+        self._cached_scorer, self._fitted = (
             None,
             (self._gather(as_table(data), y, sample_weight, known), settings, None),
         )
@@ -128,7 +129,7 @@ class LinearRegression(Predictor):
 
     def _adopt_all(self, statistics: Statistics, table: Table, sample_weight: Any) -> Self:
         _check_learned(statistics, table, sample_weight)
-        self._made, self._fitted = None, (statistics, self._settings(), None)
+        self._cached_scorer, self._fitted = None, (statistics, self._settings(), None)
         return self
 
     def merge(self, other: "LinearRegression") -> Self:
@@ -147,11 +148,11 @@ class LinearRegression(Predictor):
         return self._fitted[0]
 
     def _scorer(self) -> Fit:
-        if self._made is None:
+        if self._cached_scorer is None:
             if self._fitted is None or not self._fitted[0].rows:
                 raise self._refuse_unfitted()
-            self._made = Fit(Solution(self._fitted[0], *self._fitted[1][1:]), self._fitted[2])
-        return self._made
+            self._cached_scorer = Fit(Solution(self._fitted[0], *self._fitted[1][1:]), self._fitted[2])
+        return self._cached_scorer
 
     @property
     def coef_(self) -> Floats:
@@ -182,7 +183,7 @@ class LinearRegression(Predictor):
 
     def predict(self, data: Any) -> Floats:
         """NaN for a row with a gap or an unseen category."""
-        return self._score(data, PROBABILITIES).scores[0]
+        return self._score(data, Form.PROBABILITIES).scores[0]
 
     def predict_interval(self, data: Any, level: float = 0.95) -> Floats:
         """As (rows, 2): the bounds within which a new row's target falls with this probability."""
@@ -194,8 +195,8 @@ class LinearRegression(Predictor):
     def score(self, data: Any, y: Any = None, sample_weight: Any = None) -> float:
         """R² on rows with known targets. A row without a prediction counts as getting the training mean."""
         weight, *_, total = self._scorer().solution.statistics.triangle[0]
-        measure = functools.partial(evaluation.measure, fallback=total / weight)
-        return self._on_labelled(data, y, sample_weight, None, measure).r_squared
+        measure = functools.partial(evaluation.measure_regression, fallback=total / weight)
+        return on_labelled_rows(self, data, y, sample_weight, measure).r_squared
 
     def plot(self, path: PathLike | None = None, data: Any = None, y: Any = None) -> Any:
         """Draw the fit and the residuals on some data or, without any, the coefficients. Returns the figure."""
@@ -204,17 +205,14 @@ class LinearRegression(Predictor):
         return (
             draw_coefficients(self.summary(), path)
             if data is None
-            else self._on_labelled(data, y, None, None, lambda run, labelled: draw_fit(run, labelled, path))
+            else on_labelled_rows(self, data, y, None, lambda run, labelled: draw_fit(run, labelled, path))
         )
 
-    def _target_role(self) -> Role:
-        return Role.NUMBER
+    def _schema(self) -> Schema:
+        return self._scorer().schema
 
-    def _measure(self, run: ScoringPass, supervision: TargetAndWeights) -> evaluation.RegressionEvaluation:
-        return evaluation.measure(run, supervision)
-
-    def _writer(self, to_file: bool, interval: float | None = None) -> Writer:
-        fit = self._scorer()
+    def _writer(self, options: OutputOptions, to_file: bool) -> Writer:
+        fit, interval = self._scorer(), options.interval
         if interval is not None and fit.quantile:
             raise InputError("Prediction intervals need squared error. Fit a low and a high quantile in their place.")
         reach = (

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.columns.layout import FIRST_CODE, Columns
+from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.columns.layout import FIRST_CODE
 from fastbayes_kernels.regression.least_squares import predict_rows
+from fastbayes_kernels.scoring.normalising import Output
 
-from ..base.scorer import Output, Scorer
-from ..features.encoder import Encoder
+from ..base.scorer import Scorer
+from ..features.classes import ONE_CLASS
+from ..features.encoder import Encoded, Encoder
+from ..features.schema import Feature, Schema
 from ..tables.batch import Batch
 from ..tables.states import States
 from .design import Design
@@ -26,12 +29,11 @@ class Quantile(NamedTuple):
 
 
 class Fit(Scorer):
-    width = 1
     on_unseen = "got no prediction"
 
     def __init__(self, solution: Solution, quantile: Quantile | None) -> None:
         self.solution, self.quantile, statistics, first = solution, quantile, solution.statistics, solution.first_level
-        self.inputs, self.target, self.squared_error = statistics.inputs, statistics.target, solution.squared_error
+        self.squared_error = solution.squared_error
         self.coefficients = quantile.coefficients if quantile else solution.for_all_terms(solution.coefficients)
         if quantile:
             self.squared_error += float(
@@ -49,7 +51,7 @@ class Fit(Scorer):
             states.append(States([own.values[at] for at in present], own.type))
             effects.append(np.concatenate([[np.nan] * FIRST_CODE, self.coefficients[terms[name]]]))
         references, kept = set(solution.references), set(solution.kept)
-        self.listed = [term for name in self.inputs for term in terms.get(name, ()) if term not in references]
+        self.listed = [term for name in statistics.inputs for term in terms.get(name, ()) if term not in references]
         constant = {at for at, (low, high) in enumerate(statistics.ranges.tolist(), 1) if low == high}
         self.left_out = statistics.left_out | {
             self.names[term]: "constant" if term in constant else "collinear"
@@ -57,9 +59,15 @@ class Fit(Scorer):
             if term not in kept
         }
         numbers = [term for term in solution.kept if 0 < term < first] or list(range(1, first * (not states)))[:1]
-        self.used = [*statistics.levels, *(self.names[term] for term in numbers)]
-        self.encoder = Encoder(
-            states, len(numbers), {at for at, name in enumerate(self.used) if name in statistics.dates}
+        coded = dict(zip(statistics.levels, map(Feature.of_states, states)))
+        numeric = {
+            self.names[term]: Feature(
+                "number", None, None, tuple(statistics.ranges[term - 1]), self.names[term] in statistics.dates
+            )
+            for term in numbers
+        }
+        super().__init__(
+            Schema(statistics.inputs, statistics.target, ONE_CLASS, coded | numeric), Encoder(coded, numeric)
         )
         self.terms = [0, *numbers, *(term for name in statistics.levels for term in terms[name])]  # of a batch's design
         sizes = np.array(list(map(len, effects)), np.int64)
@@ -77,10 +85,8 @@ class Fit(Scorer):
         freedom = self.solution.freedom
         return self.quantile.variance if self.quantile else self.squared_error / freedom if freedom > 0 else math.nan
 
-    def number_ranges(self) -> Floats:
-        return self.arrays[-1]
-
-    def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
+    def score(self, encoded: Encoded, output: Output) -> int:
+        (batch, records, tallies), place = encoded, output.start
         return predict_rows(records, *self.arrays, output.scores[0, place : place + batch.rows], tallies)
 
     def deviations(self, batch: Batch) -> Floats:

@@ -16,19 +16,25 @@ from ..tables.states import States
 
 MOST_CATEGORIES = 1_000_000
 MOST_CELLS = 2**27  # categories times classes, for one column: 1 GiB
-_FEWEST_IDENTIFIERS = 20
-_IDENTIFIER_SHARE = 0.9
 
 
 class CategoryCounts:
-    """counts[i, c] is the weight of values[i] in class c. `rows` counts the cells that had a value.
+    """counts[i, c] is the weight of values[i] in class c, and occurrences[i] is the number of rows that have it.
 
-    An identifier may have lost its values, when it grew too large or was saved; it then stays one.
+    Very many values may come as an Arrow array, and stay one while they are added up.
     """
 
-    def __init__(self, values: list[Any] | pa.Array, dtype: pa.DataType, counts: Floats, rows: int) -> None:
-        """Very many values may come as Arrow, and stay so while they are added up."""
-        self._given, self.type, self.counts, self.rows = values, dtype, counts, rows
+    def __init__(self, values: list[Any] | pa.Array, dtype: pa.DataType, counts: Floats, occurrences: Integers) -> None:
+        self._given = values
+        self.type = dtype
+        self.counts = counts
+        self.occurrences = occurrences
+
+    def __len__(self) -> int:
+        return len(self.occurrences)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CategoryCounts, (self.values, self.type, self.counts, self.occurrences)
 
     @cached_property
     def values(self) -> list[Any]:
@@ -38,92 +44,123 @@ class CategoryCounts:
     def arrow(self) -> pa.Array:
         return self._given if isinstance(self._given, pa.Array) else pa.array(self._given, self.type)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return CategoryCounts, (self.values, self.type, self.counts, self.rows)
-
     @cached_property
     def places(self) -> dict[Any, int]:
-        return dict(zip(self.values, range(len(self.values))))
+        return dict(zip(self.values, range(len(self))))
 
     @property
-    def is_identifier(self) -> bool:
-        return not len(self.counts) or _identifies(self.type, len(self.counts), self.rows)
+    def rows(self) -> int:
+        """How many have a value."""
+        return int(self.occurrences.sum())
 
-    def without_identifiers(self) -> "CategoryCounts":
-        return CategoryCounts([], self.type, self.counts[:0].copy(), self.rows) if self.is_identifier else self
+    def with_counts(self, counts: Floats) -> "CategoryCounts":
+        return CategoryCounts(self._given, self.type, counts, self.occurrences)
 
     def widened(self, places: Integers, classes: int) -> "CategoryCounts":
         """The same counts among more classes, of which the present ones are at `places`."""
-        check_cells(len(self.counts), classes)
-        counts = np.zeros((len(self.counts), classes))
+        check_cells(len(self), classes)
+        counts = np.zeros((len(self), classes))
         counts[:, places] = self.counts
-        return CategoryCounts(self._given, self.type, counts, self.rows)
+        return self.with_counts(counts)
 
-    def sorted(self) -> tuple[States, Floats]:
-        if is_many(self.counts, self.type):
-            order = pc.sort_indices(self.arrow)
-            return States.from_arrow(self.arrow.take(order)), self.counts[order.to_numpy()]
-        values = sorted(self.values)
-        counts = self.counts if values == self.values else self.counts[[self.places[value] for value in values]]
-        return States(values, self.type), counts
+    def sorted(self) -> "CategoryCounts":
+        if is_many(self, self.type):
+            order = pc.sort_indices(self.arrow).to_numpy()
+            return CategoryCounts(self.arrow.take(order), self.type, self.counts[order], self.occurrences[order])
+        return self.in_order(sorted(self.values))
+
+    def in_order(self, values: list[Any]) -> "CategoryCounts":
+        if values == self.values:
+            return self
+        order = np.array([self.places[value] for value in values])
+        return CategoryCounts(values, self.type, self.counts[order], self.occurrences[order])
+
+    def states(self) -> States:
+        return States(self.values, self.type)
 
     def plus(self, other: "CategoryCounts", name: str) -> "CategoryCounts":
-        rows = self.rows + other.rows
-        if not len(self.counts) or not len(other.counts):
-            return CategoryCounts([], self.type, self.counts[:0].copy(), rows)
         if self.type != other.type:
-            # One file's "2, 3" is another's "2, 3, 5more".
-            types = self.type, other.type
-            whole_and_text = any(map(is_text, types)) and any(map(pa.types.is_integer, types))
-            dtype = pa.string() if whole_and_text else common_type(*types, f"Column {quote(name)}")
+            dtype = _type_for_both(self.type, other.type, name)
             return self._as(dtype).plus(other._as(dtype), name)
-        many = is_many(other.counts, self.type, len(self.counts))
+
+        many = is_many(other, self.type, len(self))
         if many:
             places = places_among(other.arrow, self.arrow)
         elif self.values == other.values:
-            return CategoryCounts(self.values, self.type, self.counts + other.counts, rows)
+            occurrences = self.occurrences + other.occurrences
+            return CategoryCounts(self.values, self.type, self.counts + other.counts, occurrences)
         else:
-            places = np.array([self.places.get(value, -1) for value in other.values])
+            places = np.array([self.places.get(value, -1) for value in other.values], np.int64)
+
         fresh = np.flatnonzero(places < 0)
-        size, classes = len(self.counts) + len(fresh), self.counts.shape[1]
-        if size > MOST_CATEGORIES or size * classes > MOST_CELLS:
-            return past_limit(name, self.type, size, classes, rows)
-        places[fresh] = np.arange(len(self.counts), size)
-        counts = np.concatenate([self.counts, np.zeros((len(fresh), classes))])
-        counts[places] += other.counts
+        size = len(self) + len(fresh)
+        places[fresh] = np.arange(len(self), size)
+        counts = _added_at(self.counts, size, places, other.counts)
+        occurrences = _added_at(self.occurrences, size, places, other.occurrences)
         if many:
-            return CategoryCounts(pa.concat_arrays([self.arrow, other.arrow.take(fresh)]), self.type, counts, rows)
+            values = pa.concat_arrays([self.arrow, other.arrow.take(fresh)])
+            return CategoryCounts(values, self.type, counts, occurrences)
+
         added = [other.values[place] for place in fresh.tolist()]
-        total = CategoryCounts(self.values + added, self.type, counts, rows)
-        total.places = self.places | dict(zip(added, range(len(self.values), size))) if added else self.places
+        total = CategoryCounts(self.values + added, self.type, counts, occurrences)
+        total.places = self.places | dict(zip(added, range(len(self), size))) if added else self.places
         return total
 
     def _as(self, dtype: pa.DataType) -> "CategoryCounts":
         values = self.arrow.cast(dtype, safe=False).to_pylist()
-        return CategoryCounts(*without_repeats(values, dtype, self.counts), self.rows)
+        return CategoryCounts(values, dtype, self.counts, self.occurrences).without_repeats()
+
+    def without_repeats(self) -> "CategoryCounts":
+        """With equal values made one."""
+        if len(self.places) == len(self):
+            return self
+        distinct = dict(zip(self.places, range(len(self.places))))
+        places = [distinct[value] for value in self.values]
+        counts = np.zeros((len(distinct), self.counts.shape[1]))
+        occurrences = np.zeros(len(distinct), np.int64)
+        np.add.at(counts, places, self.counts)
+        np.add.at(occurrences, places, self.occurrences)
+        return CategoryCounts(list(distinct), self.type, counts, occurrences)
+
+
+def _added_at(totals: np.ndarray, size: int, places: Integers, more: np.ndarray) -> np.ndarray:
+    longer = np.zeros((size, *totals.shape[1:]), totals.dtype)
+    longer[: len(totals)] = totals
+    longer[places] += more
+    return longer
+
+
+def _type_for_both(one: pa.DataType, other: pa.DataType, name: str) -> pa.DataType:
+    # One file's "2, 3" is another's "2, 3, 5more".
+    if (is_text(one) and pa.types.is_integer(other)) or (pa.types.is_integer(one) and is_text(other)):
+        return pa.string()
+    return common_type(one, other, f"Column {quote(name)}")
 
 
 def common_type(one: pa.DataType, other: pa.DataType, subject: str) -> pa.DataType:
     if is_text(one) and is_text(other):
         return pa.string()
+    schemas = [pa.schema([("", one)]), pa.schema([("", other)])]
     try:
-        schemas = [pa.schema([("", one)]), pa.schema([("", other)])]
         return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     except pa.ArrowException:
-        kinds = ["text" if is_text(t) else "numbers" if is_number(t) else f"{t} values" for t in (one, other)]
-        raise InputError(f"{subject} holds {kinds[0]} in some rows and {kinds[1]} in others.") from None
+        raise InputError(f"{subject} holds {_describe(one)} in some rows and {_describe(other)} in others.") from None
 
 
-def _identifies(dtype: pa.DataType, distinct: int, rows: int) -> bool:
-    return rows >= _FEWEST_IDENTIFIERS and distinct > _IDENTIFIER_SHARE * rows and is_text(dtype)
+def _describe(dtype: pa.DataType) -> str:
+    if is_text(dtype):
+        return "text"
+    return "numbers" if is_number(dtype) else f"{dtype} values"
 
 
-def past_limit(name: str, dtype: pa.DataType, size: int, classes: int, rows: int) -> CategoryCounts:
-    if _identifies(dtype, size, rows):
-        return CategoryCounts([], dtype, np.zeros((0, classes)), rows)
-    raise TooLargeError(
+def most_categories(classes: int) -> int:
+    return min(MOST_CATEGORIES, MOST_CELLS // max(1, classes))
+
+
+def refuse_categories(name: str, size: int, classes: int) -> TooLargeError:
+    return TooLargeError(
         f"Column {quote(name)} has at least {size:,} categories, past the limit of "
-        f"{min(MOST_CATEGORIES, MOST_CELLS // classes):,} for {classes:,} classes. Ignore it, or group its values."
+        f"{most_categories(classes):,} for {classes:,} classes. Ignore it, or group its values."
     )
 
 
@@ -133,13 +170,3 @@ def check_cells(values: int, classes: int) -> None:
             f"{values:,} categories or bins in {classes:,} classes need {values * classes:,} counts, past the limit "
             f"of {MOST_CELLS:,}. Use fewer columns or classes."
         )
-
-
-def without_repeats(values: list[Any], dtype: pa.DataType, counts: Floats) -> tuple[list[Any], pa.DataType, Floats]:
-    places = dict.fromkeys(values, 0)
-    if len(places) == len(values):
-        return values, dtype, counts
-    places = dict(zip(places, range(len(places))))
-    joined = np.zeros((len(places), counts.shape[1]))
-    np.add.at(joined, [places[value] for value in values], counts)
-    return list(places), dtype, joined

@@ -7,78 +7,101 @@ import numpy as np
 from fastbayes_kernels.arrays import Codes, Floats, Integers
 from fastbayes_kernels.columns.layout import Columns
 from fastbayes_kernels.columns.tiles import TILE
-from fastbayes_kernels.statistics.histograms import (
-    COUNTS,
-    HIGH,
-    LOW,
-    fill,
-    fill_bins,
-    hash_table,
-    join,
-    least_shift,
-    measure,
-)
+from fastbayes_kernels.statistics import histograms as kernel
+from fastbayes_kernels.statistics.histograms import COUNTS, HIGH, LOW
 
-from ..errors import InputError, quote
+from .categories import CategoryCounts
+from .labelling import Labelling
 
 CELLS = 1024
 
 
+class Extent(NamedTuple):
+    low: float
+    high: float
+    weight: float
+    heaviest_range: float  # the greatest weight of a cell that holds several values
+
+
 class Histogram(NamedTuple):
+    """No two cells overlap, and each lies within one key at `shift`."""
+
     cells: Floats  # rows of LOW, HIGH and each class's weight, in no order unless `cuts` fixes them
     shift: int = 0
-    cuts: Floats | None = None
-    limit: int = CELLS
+    cuts: Floats | None = None  # the user's, between which the counts are exact
+    has_detail: bool = False  # whether some cells are finer than `shift`; see `detail.py`
+    focus: Floats | None = None  # (ranges, 2): where it is kept in detail during a second pass
+
+    @classmethod
+    def of_values(cls, counted: CategoryCounts) -> "Histogram":
+        values = np.array(counted.values, float)
+        return cls(np.column_stack([values, values, counted.counts]))
+
+    @property
+    def counts(self) -> Floats:
+        return self.cells[:, COUNTS:]
+
+    def with_counts(self, counts: Floats) -> "Histogram":
+        return self._replace(cells=np.hstack([self.cells[:, :COUNTS], counts]))
 
     def widened(self, places: Integers, classes: int) -> "Histogram":
-        cells = np.zeros((len(self.cells), COUNTS + classes))
-        cells[:, :COUNTS], cells[:, COUNTS + places] = self.cells[:, :COUNTS], self.cells[:, COUNTS:]
-        return self._replace(cells=cells)
+        """The same counts among more classes, of which the present ones are at `places`."""
+        counts = np.zeros((len(self.cells), classes))
+        counts[:, places] = self.counts
+        return self.with_counts(counts)
 
-    def plus(self, other: "Histogram", name: str) -> "Histogram":
-        if self.cuts is None and other.cuts is None:
-            cells = np.concatenate([self.cells, other.cells])
-            used, shift = _coarsen(cells, len(cells), max(self.shift, other.shift), self.limit, hash_table(len(cells)))
-            return self._replace(cells=cells[:used].copy(), shift=shift)
-        if self.cuts is None or other.cuts is None or not np.array_equal(self.cuts, other.cuts):
-            raise InputError(f"Column {quote(name)} was counted between different cut points.")
-        both = np.stack([self.cells, other.cells])
-        cells = np.column_stack([both[..., LOW].min(0), both[..., HIGH].max(0), both[..., COUNTS:].sum(0)])
-        return self._replace(cells=cells)
-
-    def extent(self) -> tuple[float, float, float]:
-        """The least value, the greatest, and the weight of all."""
-        return measure(self.cells)
+    def extent(self) -> Extent:
+        return Extent(*kernel.measure(self.cells))
 
     def sorted_cells(self) -> Floats:
-        return self.cells if self.cuts is not None else self.cells.take(self.cells[:, LOW].argsort(), axis=0)
+        if self.cuts is not None:
+            return self.cells
+        return self.cells.take(self.cells[:, LOW].argsort(), axis=0)
 
 
-def _coarsen(cells: Floats, used: int, shift: int, limit: int, table: Codes) -> tuple[int, int]:
-    """Join cells[:used] at the least shift, from `shift` up, that leaves at most `limit`. Returns both new figures."""
+def coarsened(cells: Floats, shift: int, limit: int) -> Histogram:
+    """The cells, joined at the least shift from `shift` up that leaves at most `limit`. It overwrites them."""
+    used, shift = _join(cells, len(cells), shift, limit, kernel.hash_table(len(cells)))
+    return Histogram(cells[:used].copy(), shift)
+
+
+def _join(cells: Floats, used: int, shift: int, limit: int, table: Codes) -> tuple[int, int]:
+    """Join cells[:used] in place. Returns how many are left, and their shift."""
     if used > limit:
-        shift = max(shift, least_shift(np.sort(cells[:used, LOW]), limit))
-    return join(cells, used, shift, table), shift
+        shift = max(shift, kernel.least_shift(np.sort(cells[:used, LOW]), limit))
+    return kernel.join(cells, used, shift, table), shift
 
 
-def count_cells(
-    column: Columns, labels: Codes, classes: int, weights: Floats, shift: int = 0, limit: int = CELLS
-) -> Histogram:
-    """The histogram of one column. `shift` may be that of other rows, with which these will be merged."""
+def add_cells(one: Histogram, other: Histogram, limit: int) -> Histogram:
+    return coarsened(np.concatenate([one.cells, other.cells]), max(one.shift, other.shift), limit)
+
+
+def count_cells(column: Columns, labelling: Labelling, shift: int = 0, limit: int = CELLS) -> Histogram:
+    """The histogram of one column. `shift` may be that of other rows, to which these will be added."""
+    labels, classes, weights = labelling
     cells = np.empty((min(len(labels), 2 * limit + TILE), COUNTS + classes))
     cells[:1] = 0.0  # the kernel reads the first cell before any is in use
-    table, row, used = hash_table(len(cells)), 0, 0
-    while True:
-        if not row or row < len(labels) or used > limit:
-            used, shift = _coarsen(cells, used, shift, limit, table)
-        if row == len(labels):
-            return Histogram(cells[:used].copy(), shift, None, limit)
-        row, used = fill(column, labels, weights, row, cells, used, shift, table)
+    table = kernel.hash_table(len(cells))
+    used, shift = _join(cells, 0, shift, limit, table)
+    row = 0
+    while row < len(labels):
+        row, used = kernel.fill(column, labels, weights, row, cells, used, shift, table)
+        if row < len(labels) or used > limit:
+            used, shift = _join(cells, used, shift, limit, table)
+    return Histogram(cells[:used].copy(), shift)
 
 
-def count_bins(column: Columns, labels: Codes, classes: int, weights: Floats, cuts: Floats) -> Histogram:
+def count_bins(column: Columns, labelling: Labelling, cuts: Floats) -> Histogram:
     """Exact counts between the user's cut points."""
-    cells = np.zeros((len(cuts) + 1, COUNTS + classes))
-    cells[:, LOW], cells[:, HIGH] = np.inf, -np.inf
-    fill_bins(column, labels, weights, cuts, cells)
-    return Histogram(cells, 0, cuts)
+    cells = np.zeros((len(cuts) + 1, COUNTS + labelling.classes))
+    cells[:, LOW] = np.inf
+    cells[:, HIGH] = -np.inf
+    kernel.fill_bins(column, labelling.labels, labelling.weights, cuts, cells)
+    return Histogram(cells, cuts=cuts)
+
+
+def add_bins(one: Histogram, other: Histogram) -> Histogram:
+    """Both must have the same cut points."""
+    lows = np.minimum(one.cells[:, LOW], other.cells[:, LOW])
+    highs = np.maximum(one.cells[:, HIGH], other.cells[:, HIGH])
+    return Histogram(np.column_stack([lows, highs, one.counts + other.counts]), cuts=one.cuts)

@@ -5,69 +5,98 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Codes, Floats, Integers
+from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns.layout import Columns
 from fastbayes_kernels.simd.vectors import LANES
 from fastbayes_kernels.statistics import moments as kernel
 
-WEIGHT, MEAN, SQUARES, LOW, HIGH = range(5)  # SQUARES are of deviations from the mean
-_NOTHING = np.array([0.0, 0.0, 0.0, np.inf, -np.inf])[:, None, None]
+from .labelling import Labelling
+
+LARGEST_TO_SQUARE = 1e140  # sums of such squares stay finite
+_NO_ROWS = np.array([0.0, 0.0, 0.0, np.inf, -np.inf])[:, None, None]
+
+
+class Fields(NamedTuple):
+    """Arrays of one shape."""
+
+    weight: Floats
+    mean: Floats
+    squares: Floats  # of the deviations from the mean
+    low: Floats
+    high: Floats
 
 
 class Moments(NamedTuple):
+    """Many columns share one array, so that adding them costs no more Python than adding one."""
+
     names: Sequence[str]
-    fields: Floats  # (5, classes, columns)
+    array: Floats  # (Fields, classes, columns)
 
     @classmethod
     def empty(cls, names: Sequence[str], classes: int) -> "Moments":
-        return cls(names, _NOTHING + np.zeros((classes, len(names))))
+        return cls(names, _NO_ROWS + np.zeros((classes, len(names))))
+
+    @property
+    def by_class(self) -> Fields:
+        """As (classes, columns). They are views."""
+        return Fields(*self.array)
+
+    def overall(self) -> Fields:
+        """As (columns,)."""
+        return _pooled(self.by_class)
 
     def widened(self, places: Integers, classes: int) -> "Moments":
+        """The same among more classes, of which the present ones are at `places`."""
         wide = Moments.empty(self.names, classes)
-        wide.fields[:, places] = self.fields
+        wide.array[:, places] = self.array
         return wide
 
-    def select(self, kept: np.ndarray) -> "Moments":
-        return Moments([name for name, keep in zip(self.names, kept) if keep], self.fields[:, :, kept])
+    def reweighted(self, factor: float) -> "Moments":
+        factors = Fields(weight=factor, mean=1, squares=factor, low=1, high=1)  # type: ignore[arg-type]
+        return Moments(self.names, self.array * np.array(factors)[:, None, None])
 
-    def _among(self, names: Sequence[str]) -> Floats:
-        if names == self.names:
-            return self.fields
-        fields, places = (
-            Moments.empty(names, self.fields.shape[1]).fields,
-            dict(zip(names, range(len(names)))),
-        )
-        fields[:, :, [places[name] for name in self.names]] = self.fields
-        return fields
+    def of_columns(self, names: Sequence[str]) -> "Moments":
+        """A column that it lacks has no rows."""
+        if list(names) == list(self.names):
+            return self
+        places = dict(zip(self.names, range(len(self.names))))
+        known = [place for place, name in enumerate(names) if name in places]
+        chosen = Moments.empty(names, self.array.shape[1])
+        chosen.array[:, :, known] = self.array[:, :, [places[names[place]] for place in known]]
+        return chosen
 
     def plus(self, other: "Moments") -> "Moments":
         names = self.names if self.names == other.names else list(dict.fromkeys([*self.names, *other.names]))
-        return Moments(names, pool(np.stack([self._among(names), other._among(names)], axis=1)))
+        both = np.stack([self.of_columns(names).array, other.of_columns(names).array], axis=1)
+        return Moments(names, np.array(_pooled(Fields(*both))))
 
 
-def pool(parts: Floats) -> Floats:
-    """Combine fields along their second axis, by Chan's formula."""
-    pooled = np.empty(parts.shape[:1] + parts.shape[2:])
+def _pooled(parts: Fields) -> Fields:
+    """Combine fields along their first axis, by Chan's formula."""
+    weight = parts.weight.sum(axis=0)
+    low = parts.low.min(axis=0)
+    high = parts.high.max(axis=0)
     with np.errstate(all="ignore"):
-        weight = parts[WEIGHT].sum(axis=0, out=pooled[WEIGHT])
-        low, high = parts[LOW].min(axis=0, out=pooled[LOW]), parts[HIGH].max(axis=0, out=pooled[HIGH])
-        mean = (parts[WEIGHT] / weight * parts[MEAN]).sum(axis=0)
-        pooled[MEAN] = mean = np.where(low < high, mean, np.where(weight > 0, low, 0.0))
-        (parts[SQUARES] + parts[WEIGHT] * (parts[MEAN] - mean) * (parts[MEAN] - mean)).sum(axis=0, out=pooled[SQUARES])
-    return pooled
+        mean = (parts.weight / weight * parts.mean).sum(axis=0)
+        constant = np.where(weight > 0, low, 0.0)
+        mean = np.where(low < high, mean, constant)  # a constant's mean must not be rounded
+        offsets = parts.mean - mean
+        squares = (parts.squares + parts.weight * offsets * offsets).sum(axis=0)
+    return Fields(weight, mean, squares, low, high)
 
 
-def sum_moments(columns: Columns, names: Sequence[str], labels: Codes, classes: int, weights: Floats) -> Moments:
-    sums = np.empty((-(-len(columns) // LANES), classes, len(kernel.START), LANES))
+def sum_moments(columns: Columns, names: Sequence[str], labelling: Labelling) -> Moments:
+    labels, classes, weights = labelling
+    panels = -(-len(columns) // LANES)
+    sums = np.empty((panels, classes, len(kernel.START), LANES))
     sums[:] = kernel.START[:, None]
     kernel.sum_moments(columns, labels, weights, np.empty(classes, np.int64), sums)
-    sums = sums.transpose(2, 1, 0, 3).reshape(len(kernel.START), classes, -1)[:, :, : len(columns)]
-    fields, present = (
-        sums[kernel.WEIGHT :].copy(),
-        sums[kernel.WEIGHT] > 0,
-    )  # the kernel's last five, in our order
+
+    by_field = sums.transpose(2, 1, 0, 3).reshape(len(kernel.START), classes, -1)[:, :, : len(columns)]
+    shift, weight, shifted_sum, shifted_squares, low, high = by_field
+    present = weight > 0
     with np.errstate(all="ignore"):
-        offset = np.where(present, sums[kernel.SUM] / sums[kernel.WEIGHT], 0.0)
-        fields[MEAN] = np.where(present, sums[kernel.SHIFT] + offset, 0.0)
-        np.maximum(sums[kernel.SQUARES] - offset * sums[kernel.SUM], 0.0, out=fields[SQUARES])
-    return Moments(names, fields)
+        offset = np.where(present, shifted_sum / weight, 0.0)
+        mean = np.where(present, shift + offset, 0.0)
+        squares = np.maximum(shifted_squares - offset * shifted_sum, 0.0)
+    return Moments(names, np.array([weight, mean, squares, low, high]))

@@ -49,8 +49,11 @@ class ForcedKinds(View):
         self.roles = roles
         self.options = options
 
-    def column_holding(self, values: Any) -> str | None:
-        return self.table.column_holding(values)
+    def row(self, index: int) -> Sequence[object]:
+        return self.table.row(index)
+
+    def is_source_of(self, position: int, values: object) -> bool:
+        return self.table.is_source_of(position, values)
 
     def _forced(self, request: Request) -> tuple[Request, list[int]]:
         """The request with the forced roles, and their places in it."""

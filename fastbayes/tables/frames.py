@@ -1,6 +1,6 @@
 """pandas DataFrames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,9 @@ class FrameTable(SeparateColumns):
 
     def _column(self, position: int) -> Any:
         return self.frame.iloc[:, position]
+
+    def row(self, index: int) -> Sequence[object]:
+        return self.frame.iloc[index].tolist()
 
     def _block(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which of these columns have the middle one's type, and their matrix; none unless that saves time."""

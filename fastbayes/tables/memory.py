@@ -1,7 +1,7 @@
 """Tables in memory: 2-D arrays and dicts of columns."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,10 +55,15 @@ class SeparateColumns(Table):
     def _column(self, position: int) -> Any:
         raise NotImplementedError
 
-    def column_holding(self, values: Any) -> str | None:
-        name = getattr(values, "name", None)
-        taken = isinstance(name, str) and self.names.count(name) == 1 and hasattr(values, "iloc")
-        return name if taken and values.equals(self._column(self.names.index(name))) else None
+    def row(self, index: int) -> Sequence[object]:
+        return [cell_at(self._column(position), index) for position in range(len(self.names))]
+
+    def is_source_of(self, position: int, values: object) -> bool:
+        column = self._column(position)
+        if hasattr(type(column), "iloc"):
+            column = column.values
+        are_arrays = isinstance(column, np.ndarray) and isinstance(values, np.ndarray)
+        return column is values or (are_arrays and np.may_share_memory(column, np.asarray(values)))
 
     def _read(self, request: Request) -> Iterator[Batch]:
         return self._slices([self._column(at) for at in request.positions], request)
@@ -159,6 +164,15 @@ def _refuse_mixed(values: Any, name: str, error: Exception) -> InputError:
 
 def _is_number(cell: Any) -> bool:
     return isinstance(cell, int | float | np.number) and bool(cell == cell)
+
+
+def cell_at(column: Any, index: int) -> object:
+    """One value of a column in any container; None for one that Python cannot hold."""
+    cell = column.iloc[index] if hasattr(type(column), "iloc") else column[index]
+    try:
+        return cell.as_py() if isinstance(cell, pa.Scalar) else cell
+    except (pa.ArrowException, OverflowError, ValueError):
+        return None
 
 
 def slice_cells(column: Cells, start: int, end: int) -> Cells:

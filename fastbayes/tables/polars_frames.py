@@ -25,6 +25,9 @@ class PolarsTable(ArrowTable):
     def local_files(self) -> Sequence[str]:
         return files_named_in(self.frame.explain(optimized=False)) if self.is_lazy else ()
 
+    def row(self, index: int) -> Sequence[object]:
+        return () if self.is_lazy else self.frame.select(self.names).row(index)
+
     def rereadable(self) -> Table:
         """A query may give other rows, or another order, each time that it runs."""
         return PolarsTable(self.frame.collect()) if self.is_lazy else self

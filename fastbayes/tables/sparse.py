@@ -42,6 +42,14 @@ class SparseTable(Table):
         if len(starts) != self.rows + 1 or starts[0] < 0 or starts[-1] > entries or (starts[1:] < starts[:-1]).any():
             raise InputError("The sparse matrix is damaged: its row pointers are out of order or out of range.")
 
+    def without_duplicates(self) -> "SparseTable":
+        """With one entry for each cell. The user's matrix does not change."""
+        if self.matrix.has_canonical_format:
+            return self
+        matrix = self.matrix.copy()
+        matrix.sum_duplicates()
+        return SparseTable(matrix)
+
     def _read(self, request: Request) -> Iterator[Batch]:
         if len(request.names) != len(self.names):
             raise InputError("No column of a sparse matrix can be kept, or be the target.")

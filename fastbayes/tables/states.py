@@ -67,7 +67,7 @@ class States:
 
     @cached_property
     def window(self) -> Window | None:
-        if not self.values or not (pa.types.is_integer(self.type) or pa.types.is_floating(self.type)):
+        if not (pa.types.is_integer(self.type) or pa.types.is_floating(self.type)) or not self.values:
             return None
         low, high = min(self.values), max(self.values)
         widest = max(_WIDEST_WINDOW, 8 * len(self))
@@ -117,14 +117,34 @@ class States:
 class Bins(States):
     """States that are ranges of a number. A value equal to a cut falls in the lower bin; the end bins are open."""
 
+    type = pa.string()
+
     def __init__(self, cuts: Floats, dates: bool = False) -> None:
-        self.cuts, self.dates = np.array(cuts, float), dates
+        self.cuts = np.array(cuts, float)
+        self.dates = dates
         if self.cuts.ndim != 1 or not (np.isfinite(self.cuts).all() and (np.diff(self.cuts) > 0).all()):
             raise InputError(f"Cut points must be finite numbers in rising order, not {quote(cuts)}.")
-        edges = [write_number(cut, dates) for cut in self.cuts.tolist()]
-        edges = edges if len(set(edges)) == len(edges) else list(map(repr, self.cuts.tolist()))
+
+    @classmethod
+    def of_checked(cls, cuts: Floats, dates: bool) -> "Bins":
+        """For cuts that were chosen from data. Checking them would take a small fit a tenth longer."""
+        bins = object.__new__(cls)
+        bins.cuts = cuts
+        bins.dates = dates
+        return bins
+
+    def __len__(self) -> int:
+        return len(self.cuts) + 1
+
+    @cached_property
+    def values(self) -> Sequence[str]:  # type: ignore[override]
+        edges = [write_number(cut, self.dates) for cut in self.cuts.tolist()]
+        if not edges:
+            return ["any"]
+        if len(set(edges)) < len(edges):
+            edges = list(map(repr, self.cuts.tolist()))
         inner = [f"{low} to {high}" for low, high in pairwise(edges)]
-        super().__init__([f"up to {edges[0]}", *inner, f"over {edges[-1]}"] if edges else ["any"], pa.string())
+        return [f"up to {edges[0]}", *inner, f"over {edges[-1]}"]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Bins, (self.cuts, self.dates)

@@ -13,6 +13,7 @@ from ..errors import InputError
 from .arrow_types import as_declared, declared_type, for_role
 from .batch import IN_MEMORY, Batch, Place
 from .files import reading
+from .memory import cell_at
 from .regrouping import BATCH_CELLS, regroup
 from .table import Request, Table
 
@@ -60,6 +61,7 @@ class StreamTable(ArrowTable):
         self.data = data
         self.rows = data.num_rows if isinstance(data, pa.Table | pa.RecordBatch) else None
         self._is_query = type(data).__name__ == "DuckDBPyRelation"
+        self.is_rereadable = self.rows is not None or self._is_query
         self._has_given_rows = self.rows is None and id(data) in _READ_STREAMS
         self._reader: pa.RecordBatchReader | None = self._export()
         self.schema = self._reader.schema
@@ -83,12 +85,15 @@ class StreamTable(ArrowTable):
     def local_files(self) -> Sequence[str]:
         return files_named_in(self.data.sql_query()) if self._is_query else ()
 
+    def row(self, index: int) -> Sequence[object]:
+        return () if self.rows is None else [cell_at(column, index) for column in self.data.columns]
+
     def _open(self, positions: list[int]) -> tuple[Sequence[pa.Field], Iterable[pa.RecordBatch]]:
         fields = [self.schema.field(position) for position in positions]
         return fields, (batch.select(positions) for batch in self._all_batches())
 
     def _all_batches(self) -> Iterator[pa.RecordBatch]:
-        can_be_spent = self.rows is None and not self._is_query
+        can_be_spent = not self.is_rereadable
         self._has_given_rows |= can_be_spent and id(self.data) in _READ_STREAMS
         reader = self._export() if self._reader is None or self._has_given_rows else self._reader
         self._reader = None
@@ -108,7 +113,7 @@ class StreamTable(ArrowTable):
 
     def rereadable(self) -> Table:
         """A stream that may not start again is held in memory."""
-        if self.rows is not None or self._is_query:
+        if self.is_rereadable:
             return self
         return StreamTable(pa.Table.from_batches(self._all_batches(), self.schema))
 

@@ -80,6 +80,7 @@ class Table:
     named = True  # false for an array, whose columns are called x0, x1 and so on
     is_text = False  # whether its cells are all text, until they are read for a role
     rows: int | None = None  # if known without reading them
+    is_rereadable = True  # false for a stream that may not start again
     blank_rows = 0  # skipped by the last reading
     on_progress: Callable[[int], None] | None = None  # called with the rows read so far
 
@@ -93,9 +94,13 @@ class Table:
     def settle(self, request: Request) -> None:
         """Make sure that reading these columns will not raise ReadAgain."""
 
-    def column_holding(self, values: Any) -> str | None:
-        """The column that a Series was taken from. As a target, it must not also be learned from."""
-        return None
+    def row(self, index: int) -> Sequence[object]:
+        """The values of one row, if they can be had without reading the table; otherwise none."""
+        return ()
+
+    def is_source_of(self, position: int, values: object) -> bool:
+        """Whether an array is this very column, or a view of it."""
+        return False
 
     def rereadable(self) -> "Table":
         """This table, for a job that reads it more than once."""
@@ -175,6 +180,10 @@ class View(Table):
     @property
     def blank_rows(self) -> int:  # type: ignore[override]
         return self.table.blank_rows
+
+    @property
+    def is_rereadable(self) -> bool:  # type: ignore[override]
+        return self.table.is_rereadable
 
     def expect(self, names: Sequence[Any]) -> None:
         self.table.expect(names)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastbayes as fb
-from fastbayes import loading
+from fastbayes.base.registry import MODEL_HOMES
 from tests.base.kinds import SAVED, answers
 
 KNOWN = json.loads((SAVED / "answers.json").read_text())
@@ -18,4 +18,4 @@ def test_a_released_file_opens_with_the_answers_that_it_had(name, tmp_path):
 
 
 def test_every_kind_has_a_file():
-    assert {name.partition("-")[0] for name in KNOWN} == set(loading._KINDS)
+    assert {name.partition("-")[0] for name in KNOWN} == set(MODEL_HOMES)

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastbayes.statistics.cuts import choose_bins
-from fastbayes.statistics.histogram import CELLS, count_cells
+from fastbayes.statistics.histogram import CELLS, add_cells, count_cells
+from fastbayes.statistics.labelling import UNWEIGHTED, Labelling
 from fastbayes.tables.cells import record_of
 from fastbayes_kernels.columns.layout import COLUMN
 
@@ -20,7 +21,7 @@ LABELS = GENERATOR.integers(3, size=20_000).astype(np.uint32)
 
 
 def histogram(x, labels):
-    return count_cells(np.array([record_of(x)], COLUMN), labels, 3, np.empty(0))
+    return count_cells(np.array([record_of(x)], COLUMN), Labelling(labels, 3, UNWEIGHTED))
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -32,7 +33,7 @@ def test_cells_hold_exact_counts_however_the_rows_are_split(name):
         assert np.bincount(LABELS[(low <= x) & (x <= high)], minlength=3).tolist() == counts
     assert cells[:, 2:].sum() == (x == x).sum()
     parts = [histogram(x[rows], LABELS[rows]) for rows in np.split(x.argsort(), [5, 9000])]
-    assert_array_equal(parts[2].plus(parts[0], "").plus(parts[1], "").sorted_cells(), cells)
+    assert_array_equal(add_cells(add_cells(parts[2], parts[0], CELLS), parts[1], CELLS).sorted_cells(), cells)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -4,13 +4,17 @@ from typing import Any, Self
 
 from ...arguments import check_choice, check_count
 from ...base.classifier import Classifier
-from ...base.estimator import Training
+from ...base.contents import schema_content, schema_from
 from ...base.model_files import require
+from ...base.scikit_learn import accepts_x
 from ...base.scoring_pass import check_unseen_rule
 from ...errors import InputError, quote
+from ...features.discrete import CodedTable, class_variable, discrete_options, discretise
+from ...features.kinds import CATEGORICAL
+from ...features.schema import Feature, Schema, Training
+from ...features.targets import require_target
 from ...network.graph import DAG
 from ...network.learning.parameters import as_graph, fit_tables, read_settings
-from ...network.learning.source import Source
 from ...network.learning.structure.rules import make_rules
 from ...network.learning.structure.scores import SCORES
 from ...network.learning.structure.search import Searcher, check_width, in_standard_order
@@ -20,6 +24,8 @@ from ...network.model import Network
 from ...network.scorer import NetworkScorer
 from ...network.validation import MOST_PARENTS
 from ...randomness import generator_for
+from ...tables.matching import Matcher
+from ...tables.states import Bins
 
 STRUCTURES = ("tan", "learned")
 _EM_STEPS, _EM_TOLERANCE = 30, 1e-4
@@ -36,7 +42,7 @@ class NetworkClassifier(Classifier):
     """
 
     _network: Network | None = None
-    _made: NetworkScorer | None = None
+    _cached_scorer: NetworkScorer | None = None
 
     def __init__(
         self,
@@ -61,6 +67,7 @@ class NetworkClassifier(Classifier):
         self.seed = seed
         self.unseen = unseen
 
+    @accepts_x
     def fit(self, data: Any, y: Any, sample_weight: Any = None) -> Self:
         """`y` and `sample_weight` are names of columns, or arrays. Weights shape the tables, but not the graph."""
         check_unseen_rule(self.unseen)
@@ -70,26 +77,30 @@ class NetworkClassifier(Classifier):
             check_choice(self.structure, "The structure", STRUCTURES)
         elif (target := y if isinstance(y, str) else "y") not in given.parents:
             raise InputError(f"The structure has no variable {quote(target)} for the class.")
-        source = Source.for_classes(
-            data, None if given is None else [n for n in given.variables if n != target], y, sample_weight, self.ignore
-        )
+        require_target(y)
+        columns = None if given is None else [name for name in given.variables if name != target]
+        known = self.structure._solver.definition.states_by_name if isinstance(self.structure, Network) else {}
+        kinds = {name: CATEGORICAL for name, own in known.items() if not isinstance(own, Bins)} or self.kinds
+        schema, source = discretise(data, discrete_options(kinds, self.bins, self.ignore, columns), y, sample_weight)
         if given is not None:
-            source.target = target
-        if isinstance(self.structure, Network):
-            source.states = dict(self.structure._solver.definition.states_by_name)
-            source.states = {name: source.states[name] for name in (*source.positions, target)}
-        else:
-            source.survey(self.kinds, self.bins)
+            states = {
+                name: known.get(name, own) for name, own in zip([*schema.features, target], source.states.values())
+            }
+            source = CodedTable(source.targets, states, source.positions, source.weight_scale)
+        if known:
+            features = {
+                name: Feature.of_states(known[name])._replace(range=own.range) for name, own in schema.features.items()
+            }
+            schema = schema._replace(features=features, classes=known[target])
         start = (
             self.structure if isinstance(self.structure, Network) else given or self._find_graph(source, settings.seed)
         )
         network = fit_tables(start, source, settings)
-        self._network, self._made, self._inputs, self._class = network, None, source.inputs, source.target
-        self._named, self.left_out_, self.training_ = isinstance(y, str), source.left_out, source.training()
-        self._scorer()
+        self._network, self._cached_scorer, self._fitted_schema = network, None, schema
+        self._class = class_variable(schema) if given is None else target
         return self
 
-    def _find_graph(self, source: Source, seed: int) -> DAG:
+    def _find_graph(self, source: CodedTable, seed: int) -> DAG:
         names, most = list(source.states), check_count(self.max_parents, "max_parents", 2, MOST_PARENTS)
         check_width(len(names))
         edges = [(names[-1], name) for name in names[:-1]] if self.structure == "tan" else []
@@ -99,7 +110,7 @@ class NetworkClassifier(Classifier):
         )
         searcher, codes, last = (
             Searcher(source.states, rules, score=criterion, max_parents=most),
-            source.load(),
+            source.load().codes,
             len(names) - 1,
         )
         tree = searcher.tree(Tabulator(codes, list(map(len, source.states.values()))), last, [last])
@@ -116,34 +127,47 @@ class NetworkClassifier(Classifier):
             raise self._refuse_unfitted()
         return self._network
 
+    def _schema(self) -> Schema:
+        if self._network is None:
+            raise self._refuse_unfitted()
+        return self._fitted_schema
+
     def _scorer(self) -> NetworkScorer:
-        if self._made is None or self._made.limit != self.network_.memory_limit:
+        limit = self.network_.memory_limit
+        if self._cached_scorer is None or self._cached_scorer.limit != limit:
             solver = self.network_._solver
-            self._made = NetworkScorer(
-                solver, solver.definition.number(self._class), Method(), self.network_.memory_limit
-            )
-            self._made.require(self._inputs, self._named)
-        return self._made
+            target = solver.definition.number(self._class)
+            self._cached_scorer = NetworkScorer(solver, target, self._schema(), Method(), limit)
+        return self._cached_scorer
 
     def _content(self) -> dict[str, Any]:
         structure = self.structure if isinstance(self.structure, str) else as_graph(self.structure).parents
-        fitted = {
-            "network": self.network_._content(),
-            "inputs": self._inputs,
-            "class": self._class,
-            "named": self._named,
-        }
-        return fitted | {
+        return {
             "options": self.get_params() | {"structure": structure},
-            "left_out": self.left_out_,
-            "training": self.training_,
+            "network": self.network_._content(),
+            "class": self._class,
+            "schema": schema_content(self._schema()),
         }
+
+    @classmethod
+    def _upgraded(cls, content: dict[str, Any], version: int) -> dict[str, Any]:
+        states = dict(Network._from_content(content["network"])._solver.definition.states_by_name)
+        classes = states.pop(content["class"])
+        inputs, matcher = list(content["inputs"]), Matcher(content["inputs"])
+        for name in states:
+            inputs[matcher.find(name)] = name  # type: ignore[index]
+        features = {name: Feature.of_states(own) for name, own in states.items()}
+        target = content["class"] if content["named"] else None
+        schema = Schema(inputs, target, classes, features, content["left_out"], Training(*content["training"]))
+        return content | {"schema": schema_content(schema)}
 
     @classmethod
     def _from_content(cls, content: dict[str, Any]) -> Self:
         model = cls(**content["options"])
-        model._network, model._inputs = Network._from_content(content["network"]), list(map(str, content["inputs"]))
-        model._class, model._named = content["class"], bool(content["named"])
-        model.left_out_, model.training_ = dict(content["left_out"]), Training(*content["training"])
-        require(check_unseen_rule(model.unseen) and len(model._scorer().classes), "the target")
+        model._network, model._class = Network._from_content(content["network"]), content["class"]
+        schema, states = schema_from(content["schema"]), model._network._solver.definition.states_by_name
+        features = {name: own._replace(states=states[name]) for name, own in schema.features.items()}
+        model._fitted_schema = schema._replace(features=features, classes=states[model._class])
+        require(check_unseen_rule(model.unseen) and model._class not in features, "the target")
+        model._scorer()
         return model

@@ -1,54 +1,87 @@
 """Fit one temperature, by which the evidence is divided, to minimise the log loss on held-out rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from fastbayes_kernels.columns.layout import FIRST_CODE
-from fastbayes_kernels.scoring.normalising import JOINT
+from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.scoring.normalising import Form
 
+from ...base.classifier import Truth
 from ...base.scoring_pass import ScoringPass
 from ...errors import InputError
-from ...features.encoder import target_codes
 from ...features.targets import TargetAndWeights
 from ...randomness import generator_for
 
-LEAST, GREATEST = 0.05, 1e4
+LEAST_TEMPERATURE = 0.05
+GREATEST_TEMPERATURE = 1e4
 _FEWEST_ROWS = 20
 _MOST_NUMBERS = 2**22  # past this, rows are thinned at random
+_HALVINGS = 36
 
 
-def fit_temperature(run: ScoringPass, supervision: TargetAndWeights) -> float:
-    classes, possible, generator = run.scorer.classes, run.scorer.prior > 0, generator_for(0)
-    log_prior, held = np.log(run.scorer.prior[possible])[:, None], np.empty((possible.sum() + 2, 0))
-    for batch, answers, weights in supervision.read(run.request):
-        joint = run.note(run.score(batch, run.allocate(JOINT, batch.rows))).output.scores
-        codes = target_codes(answers, classes)
-        truth = (codes.astype(np.int64) - FIRST_CODE).clip(0)
-        kept = np.flatnonzero((codes >= FIRST_CODE) & (joint[truth, np.arange(batch.rows)] > -np.inf))
-        own = joint[truth[kept], kept] - np.log(run.scorer.prior[truth[kept]])
-        evidence = np.maximum(joint[possible][:, kept] - log_prior - own, -1e100)  # against the true class
-        held = np.hstack(
-            [
-                held,
-                np.vstack(
-                    [evidence, weights[kept] if len(weights) else np.ones(len(kept)), generator.random(len(kept))]
-                ),
-            ]
-        )
-        if held.size > _MOST_NUMBERS:
-            held = held[:, held[-1].argsort()[: _MOST_NUMBERS // len(held)]]
-    run.finish()
-    if held.shape[1] < _FEWEST_ROWS:
+class _HeldRows(NamedTuple):
+    evidence: Floats  # (possible classes, rows): the log-likelihood of each, less that of the true class
+    weights: Floats
+    draws: Floats  # a random number for each row; those with the least are kept
+
+    def plus(self, other: "_HeldRows") -> "_HeldRows":
+        both = _HeldRows(*map(np.hstack, zip(self, other)))
+        most = _MOST_NUMBERS // (len(both.evidence) + 2)
+        if len(both.draws) <= most:
+            return both
+        kept = both.draws.argsort()[:most]
+        return _HeldRows(both.evidence[:, kept], both.weights[kept], both.draws[kept])
+
+
+def fit_temperature(scoring: ScoringPass, targets: TargetAndWeights) -> float:
+    prior = scoring.scorer.prior
+    held = _hold_rows(scoring, targets)
+    if len(held.weights) < _FEWEST_ROWS:
         raise InputError(
             f"Calibration needs {_FEWEST_ROWS} rows with a class that the model could give them, and "
-            f"{run.table.origin} has {held.shape[1]}."
+            f"{scoring.table.origin} has {len(held.weights)}."
         )
-    evidence, weights, low, high = held[:-2], held[-2], LEAST, GREATEST
-    for _ in range(36):  # the loss is convex in 1 / temperature, so the sign of its slope says which way to go
+    if not held.evidence.any():
+        return 1.0
+
+    # The loss is convex in 1 / temperature, so the sign of its slope says which way to go.
+    log_prior = np.log(prior[prior > 0])[:, None]
+    low = LEAST_TEMPERATURE
+    high = GREATEST_TEMPERATURE
+    for _ in range(_HALVINGS):
         middle = (low * high) ** 0.5
-        odds = log_prior + evidence / middle
-        odds = np.exp(odds - odds.max(axis=0))
-        slope = weights @ ((odds * evidence).sum(axis=0) / odds.sum(axis=0))
-        if not slope:
-            return 1.0 if not evidence.any() else middle
-        low, high = (middle, high) if slope > 0 else (low, middle)
+        joint = log_prior + held.evidence / middle
+        odds = np.exp(joint - joint.max(axis=0))
+        slope = held.weights @ ((odds * held.evidence).sum(axis=0) / odds.sum(axis=0))
+        if slope == 0:
+            break
+        if slope > 0:
+            low = middle
+        else:
+            high = middle
     return middle
+
+
+def _hold_rows(scoring: ScoringPass, targets: TargetAndWeights) -> _HeldRows:
+    """The rows whose class the model could give them."""
+    classes = scoring.scorer.schema.classes
+    prior = scoring.scorer.prior
+    is_possible = prior > 0
+    generator = generator_for(0)
+    held = _HeldRows(np.empty((is_possible.sum(), 0)), np.empty(0), np.empty(0))
+    for examples in targets.read(scoring.request):
+        scored = scoring.score(examples.batch, Form.JOINT_LOGS)
+        scoring.note(scored)
+        joint = scored.output.scores
+        truth = Truth.of(examples, classes)
+        rows = np.flatnonzero(truth.labels < len(classes))
+        rows = rows[joint[truth.labels[rows], rows] > -np.inf]
+
+        labels = truth.labels[rows]
+        of_true_class = joint[labels, rows] - np.log(prior[labels])
+        likelihoods = joint[is_possible][:, rows] - np.log(prior[is_possible])[:, None]
+        evidence = np.maximum(likelihoods - of_true_class, -1e100)
+        held = held.plus(_HeldRows(evidence, truth.weights[rows], generator.random(len(rows))))
+    scoring.finish()
+    return held

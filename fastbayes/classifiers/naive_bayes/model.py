@@ -1,69 +1,108 @@
 """The naive Bayes classifier."""
 
-import copy
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
 
-import numpy as np
 import pyarrow as pa
 
-from ...arguments import check_count, check_share
+from ...arguments import as_list, check_choice, check_count
 from ...atomic_write import PathLike
-from ...base.classifier import Classifier
-from ...base.decisions import decision_rule
-from ...base.estimator import Training
-from ...base.model_files import require
-from ...base.predictor import Writer
-from ...base.scoring_pass import Scored, ScoringPass
-from ...errors import FastBayesWarning, InputError, quote
-from ...features.classes import declare, unite
+from ...base.decisions import ByLabel, decision_rule
+from ...base.mergeable import MergeableClassifier
+from ...base.model_files import Content
+from ...base.predictor import OutputOptions, Writer, on_labelled_rows
+from ...base.scikit_learn import accepts_x
+from ...base.scorer import Scored
+from ...base.scoring_pass import UnseenRule, check_unseen_rule
+from ...base.summary_contents import summary_from_format_1
+from ...errors import FastBayesWarning, quote
+from ...features.kinds import ColumnKeys, ColumnOptions, check_kinds
 from ...tables.matching import by_name
-from ...tables.opening import as_table
-from ...tables.table import Table
-from . import calibrating, explaining, saving
-from .estimates import Attribute, Estimates
-from .options import Options
-from .statistics import Statistics
-from .training import check_learned, gather
+from ...tables.types import ColumnLike, Label, TableLike
+from ..terms.explaining import Contributions, Explainer, explainer_for
+from ..terms.parameters import SumOfTerms
+from ..terms.scorer import TermScorer
+from .attributes import Attribute, describe_attributes
+from .calibrating import fit_temperature
+from .estimates import estimate
+from .options import (
+    COLUMN_KINDS,
+    CONTINUOUS_KINDS,
+    ColumnKinds,
+    ContinuousKind,
+    NaiveBayesOptions,
+    Priors,
+    check_bins,
+    check_ddof,
+    check_priors,
+    check_smoothing,
+)
+from .statistics import NaiveBayesStatistics
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_DEFAULT_REASONS = 3
 
 
-class NaiveBayes(Classifier):
-    """Naive Bayes on any mix of numbers, categories and gaps.
+class NaiveBayes(MergeableClassifier[NaiveBayesStatistics, SumOfTerms]):
+    """Naive Bayes on any mix of numbers, categories, free text and missing values.
 
-    continuous: how numeric columns are modelled: "bins" chosen by description length, "quantile" or
-        "uniform" bins, "gaussian", "kde" for kernel densities, or "categorical" for columns of codes.
-    alpha: the count added to every category and bin in every class.
-    priors: class probabilities, as a list in class order, a dict, or "uniform". By default, frequencies.
-    ignore: columns to leave out.
-    kinds: for single columns, one of the kinds above, "text" for word counts, or a list of cut points.
-    bins: how many quantile or uniform bins.
-    m: the weight of an m-estimate, which replaces `alpha`.
-    value_priors: the m-estimate's probabilities, as {column: {value: probability}}. By default, uniform.
-    ddof: 0 for a Gaussian's variance over n, or 1 for n - 1.
-    unseen: a value not met in training is treated as missing, with a warning ("warn") or without
-        ("ignore"); or it is refused ("error").
-    informative_gaps: the columns in which a gap is a value of its own, or True for all.
+    Parameters
+    ----------
+    continuous : {"bins", "quantile", "uniform", "gaussian", "kde", "categorical"}
+        How numeric columns are modelled: by bins that are chosen against the class, by bins of equal frequency or
+        width, by a normal density, by a kernel density, or value by value.
+    alpha : float
+        The count that is added to every category and bin in every class.
+    priors : list, dict or "uniform", optional
+        The probabilities of the classes, in their order or by name. By default they are the frequencies.
+    ignore : list of str or int, optional
+        Columns to leave out, by name or position.
+    kinds : dict, optional
+        For single columns: one of the kinds of `continuous`, "text" for word counts, "number" or "date" to read the
+        column as such, or a list of cut points.
+    bins : int
+        How many quantile or uniform bins a column gets.
+    m : float, optional
+        The weight of an m-estimate, which replaces `alpha`.
+    value_priors : dict, optional
+        The m-estimate's probabilities, as ``{column: {value: probability}}``. By default they are uniform.
+    ddof : {0, 1}
+        Whether a Gaussian's variance is taken over n or over n - 1.
+    unseen : {"warn", "ignore", "error"}
+        A value not met in training is treated as missing, with a warning or without; or it is refused.
+    informative_gaps : bool or list of str or int
+        The columns in which a missing value counts as a value of its own, or True for all.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> people = {"age": [17, 30, 52, 70], "plan": ["a", "a", "b", "b"], "buys": ["no", "no", "yes", "yes"]}
+    >>> model = fb.NaiveBayes(kinds={"age": [18, 40, 65]}).fit(people, "buys")
+    >>> model.predict({"age": 60, "plan": "b"}).tolist()
+    ['yes']
     """
 
-    _fitted: tuple[Statistics, Options] | None = None
-    _made: tuple[Estimates, Estimates] | None = None  # as estimated, and with the temperature
-    _temperature = 1.0
+    _statistics_class = NaiveBayesStatistics
+    _output_options = frozenset({"threshold", "costs", "explain"})
 
     def __init__(
         self,
-        continuous: str = "bins",
+        continuous: ContinuousKind = "bins",
         alpha: float = 1.0,
-        priors: Sequence[float] | Mapping[Any, float] | str | None = None,
-        ignore: Sequence[str | int] | None = None,
-        kinds: Mapping[Any, str | Sequence[float]] | None = None,
+        priors: Priors | None = None,
+        ignore: ColumnKeys | None = None,
+        kinds: ColumnKinds | None = None,
         *,
         bins: int = 10,
         m: float | None = None,
-        value_priors: Mapping[Any, Mapping[Any, float]] | None = None,
+        value_priors: Mapping[str, ByLabel] | None = None,
         ddof: int = 0,
-        unseen: str = "warn",
-        informative_gaps: bool | Sequence[str | int] = False,
+        unseen: UnseenRule = "warn",
+        informative_gaps: bool | ColumnKeys = False,
     ) -> None:
         self.continuous = continuous
         self.alpha = alpha
@@ -77,154 +116,162 @@ class NaiveBayes(Classifier):
         self.unseen = unseen
         self.informative_gaps = informative_gaps
 
-    def _options(self) -> Options:
-        return Options(*(getattr(self, name) for name in Options._fields)).checked()
-
-    def fit(self, data: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a table in one pass. `y` and `sample_weight` are names of its columns, or arrays."""
-        return self._adopt_all(self._gather(table := as_table(data), y, sample_weight, None), table, sample_weight)
-
-    def _gather(self, table: Table, y: Any, sample_weight: Any, known: Statistics | None) -> Statistics:
-        return gather(table, y, sample_weight, self._options(), known)
-
-    def _adopt_all(self, statistics: Statistics, table: Table, sample_weight: Any) -> Self:
-        statistics, options = check_learned(statistics, table, sample_weight), self._options()
-        self._made, self._fitted, self._temperature = (Estimates(statistics, options),) * 2, (statistics, options), 1.0
-        if not self._scorer().used and (texts := [name for name, why in self.left_out_.items() if why == "identifier"]):
-            message = f"No column is in use. If {quote(texts[0])} is free text, give it the kind 'text'."
-            warnings.warn(message, FastBayesWarning, stacklevel=3)
-        return self
-
-    def partial_fit(self, data: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from more rows. New classes and categories may come at any time; `classes` adds some early."""
-        options = self._options()
-        statistics = gather(as_table(data), y, sample_weight, options, self._fitted[0] if self._fitted else None)
-        if classes is not None:
-            united, places, _ = unite(statistics.classes, declare(classes, statistics.classes))
-            statistics = statistics.widened(united, places)
-        self._made, self._fitted = None, (statistics, options)
-        return self
-
-    def merge(self, other: "NaiveBayes") -> Self:
-        """A new model, as if fitted on the rows of both. It takes this one's arguments."""
-        if not isinstance(other, NaiveBayes):
-            raise InputError(f"A NaiveBayes merges with another, not with {quote(other)}.")
-        (mine, options), (theirs, _) = self._learned(), other._learned()
-        merged = type(self)(**self.get_params())
-        merged._fitted, merged._temperature = (mine.plus(theirs), options), self._temperature
-        return merged
-
-    def calibrate(self, data: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Fit `temperature_`, by which the evidence is divided, on rows that the model has not learned from."""
-        (plain := copy.copy(self))._made = (estimates := self._estimates()[0],) * 2
-        self._temperature = plain._on_labelled(data, y, sample_weight, None, calibrating.fit_temperature)
-        self._made = estimates, estimates.tempered(self._temperature)
-        return self
-
-    def explain(self, data: Any, label: Any = None, against: Any = None) -> explaining.Contributions:
-        """Each attribute's part in the log-odds of one class against another: by default, each row's two likeliest."""
-        (table := as_table(data)).expect(self._scorer().used)
-        run, found = table.attempt(
-            lambda: (
-                own := ScoringPass(self._scorer(), table, self.unseen),
-                explaining.explain_table(own, label, against),
-            )
+    def _options(self) -> NaiveBayesOptions:
+        check_unseen_rule(self.unseen)
+        columns = ColumnOptions(
+            numbers=check_choice(self.continuous, "continuous", CONTINUOUS_KINDS),
+            kinds=check_kinds(self.kinds, COLUMN_KINDS),
+            ignore=as_list(self.ignore),
+            bins=check_bins(self.bins),
         )
-        self._warn_of_unseen(run)
-        return found
+        gaps = self.informative_gaps
+        return NaiveBayesOptions(
+            columns,
+            check_smoothing(self.alpha, self.m, self.value_priors),
+            check_priors(self.priors),
+            check_ddof(self.ddof),
+            gaps if isinstance(gaps, bool) else as_list(gaps),
+        )
 
-    def plot(self, path: PathLike | None = None, columns: Sequence[str] = ()) -> Any:
-        """Draw the distribution of each attribute, or of these, in each class. Returns the matplotlib figure."""
+    def _column_options(self) -> ColumnOptions:
+        return self._options().columns
+
+    def finalise(self, statistics: NaiveBayesStatistics) -> SumOfTerms:
+        return estimate(statistics, self._options())
+
+    def _make_scorer(self) -> TermScorer:
+        return TermScorer(self._parameters())
+
+    @accepts_x
+    def fit(self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None) -> Self:
+        super().fit(data, y, sample_weight)
+        if not self._schema().features:
+            identifiers = [name for name, reason in self.left_out_.items() if reason == "identifier"]
+            if identifiers:
+                message = (
+                    f"No column is in use, and {quote(identifiers[0])} looks like an identifier. If it is free text, "
+                    "give it the kind 'text'; if it is an amount, the kind 'number'."
+                )
+                warnings.warn(message, FastBayesWarning, stacklevel=3)
+        return self
+
+    @accepts_x
+    def calibrate(self, data: TableLike, y: ColumnLike | None = None, sample_weight: ColumnLike | None = None) -> Self:
+        """Fit `temperature_`, by which the evidence is divided, to make the probabilities less extreme.
+
+        Parameters
+        ----------
+        data : table
+            At least 20 rows that the model has not learned from.
+        y : str or array, optional
+            Their classes, or the column that holds them. By default it is the model's own target.
+        sample_weight : str or array, optional
+            Their weights, or the column that holds them.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> sky = ["sun", "sun", "sun", "rain", "rain", "rain"] * 10
+        >>> days = {"sky": sky, "copy": sky, "play": ["yes", "yes", "no", "no", "no", "yes"] * 10}
+        >>> round(fb.NaiveBayes(alpha=0).fit(days, "play").calibrate(days).temperature_, 2)
+        2.0
+        """
+        plain = TermScorer(self._parameters()._replace(temperature=1.0))
+        temperature = on_labelled_rows(self, data, y, sample_weight, fit_temperature, scorer=plain)
+        return self._adopt(self._fitted_as, replace(self._learned(), temperature=temperature), finalise=True)
+
+    def explain(self, data: TableLike, label: Label | None = None, against: Label | None = None) -> Contributions:
+        """Each column's part in the log-odds of one class against another.
+
+        Parameters
+        ----------
+        data : table
+            The rows.
+        label, against : class, optional
+            The two classes. By default they are each row's two likeliest.
+
+        Returns
+        -------
+        Contributions
+            Its `values` and `prior` add up to the log-odds.
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> model = fb.NaiveBayes().fit({"sky": ["sun", "rain"], "play": ["yes", "no"]}, "play")
+        >>> found = model.explain({"sky": "sun"})
+        >>> found.label.tolist(), found.names, found.values.round(2).tolist()
+        (['yes'], ['sky'], [[0.69]])
+        """
+        explainer = self._explainer()
+        return self._in_one_pass(data, lambda scoring: explainer.explain(scoring, label, against))
+
+    def plot(self, path: PathLike | None = None, columns: Sequence[str] = ()) -> "Figure":
+        """Draw the distribution of each column in each class.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to save the picture, as .svg, .png or .pdf.
+        columns : list of str
+            The columns to draw. By default they are the first 24.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> figure = fb.NaiveBayes().fit({"sky": ["sun", "rain"], "play": ["yes", "no"]}, "play").plot("play.svg")
+        """
         from ...plots.attributes import draw_attributes
 
-        chosen = by_name(dict.fromkeys(columns), list(self.attributes_), "columns") or self.attributes_
-        return draw_attributes(
-            {name: self.attributes_[name] for name in chosen}, self.classes_.tolist(), self.class_prior_, path
-        )
+        attributes = self.attributes_
+        chosen = by_name(dict.fromkeys(columns), list(attributes), "columns") or attributes
+        drawn = {name: attributes[name] for name in chosen}
+        return draw_attributes(drawn, self.classes_.tolist(), self.class_prior_, path)
 
     @property
     def temperature_(self) -> float:
-        self._learned()
-        return self._temperature
+        """What the evidence is divided by. It is one until `calibrate` is called."""
+        return self._learned().temperature
 
     @property
     def attributes_(self) -> dict[str, Attribute]:
         """What was learned of each column in use."""
-        return self._estimates()[0].described
+        return describe_attributes(self._parameters())
 
-    @property
-    def left_out_(self) -> dict[str, str]:
-        """The other columns, each with its reason: "ignored", "identifier", "constant" or "empty"."""
-        estimates = self._scorer()
-        used = set(estimates.used)
-        return {name: estimates.left_out.get(name, "empty") for name in estimates.inputs if name not in used}
+    def _explainer(self) -> Explainer:
+        scorer = self._scorer()
+        assert isinstance(scorer, TermScorer)
+        return explainer_for(scorer)
 
-    @property
-    def class_count_(self) -> np.ndarray:
-        """The weight of each class's training rows."""
-        return self._learned()[0].class_weights.copy()
-
-    @property
-    def training_(self) -> Training:
-        return self._learned()[0].training()
-
-    def _learned(self) -> tuple[Statistics, Options]:
-        if self._fitted is None:
-            raise self._refuse_unfitted()
-        return self._fitted
-
-    def _estimates(self) -> tuple[Estimates, Estimates]:
-        if self._made is None:
-            if not self._learned()[0].rows:
-                raise self._refuse_unfitted()
-            self._made = (plain := Estimates(*self._learned())), plain.tempered(self._temperature)
-        return self._made
-
-    def _scorer(self) -> Estimates:
-        return self._estimates()[1]
-
-    def _writer(self, to_file: bool, threshold: Any = None, costs: Any = None, explain: int | None = None) -> Writer:
-        writer, scorer = super()._writer(to_file, threshold, costs), self._scorer()
-        if not explain:
+    def _writer(self, options: OutputOptions, to_file: bool) -> Writer:
+        writer = super()._writer(options, to_file)
+        if not options.explain:
             return writer
-        count = min(
-            3 if explain is True else check_count(explain, "explain", 1, 10**6), len(explaining.names_of(scorer))
-        )
-        rule = decision_rule(scorer.classes, threshold, costs)
+        explainer = self._explainer()
+        wanted = _DEFAULT_REASONS if options.explain is True else check_count(options.explain, "explain", 1, 10**6)
+        count = min(wanted, len(explainer.names))
+        rule = decision_rule(self._schema().classes, options.threshold, options.costs)
 
         def columns(scored: Scored) -> list[pa.Array]:
             chosen = scored.output.best if rule is None else rule(scored.output.scores)
-            return writer.columns(scored) + explaining.top_reasons(scorer, scored, chosen, count)
+            return writer.columns(scored) + explainer.top_reasons(scored, chosen, count)
 
         names = [f"{word}_{rank}" for rank in range(1, count + 1) for word in ("reason", "contribution")]
         return Writer(writer.names + names, columns, writer.never_null)
 
-    def _without_identifiers(self) -> tuple[Statistics, Options]:
-        statistics, options = self._learned()
-        return statistics.without_identifiers(options.kinds_by_name(statistics.inputs, statistics.target)), options
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return state | {"_fitted": self._without_identifiers()} if self._fitted else state
-
-    def _content(self) -> dict[str, Any]:
-        self._scorer()  # a file is written only for a model that can score
-        statistics, options = self._without_identifiers()
-        return {
-            "options": options._asdict(),
-            "statistics": saving.to_content(statistics),
-            "temperature": self._temperature,
-        }
-
     @classmethod
-    def _from_content(cls, content: dict[str, Any]) -> Self:
-        saved = content["options"]
-        saved["kinds"] = {
-            name: kind if isinstance(kind, str) else kind.tolist() for name, kind in saved["kinds"].items()
+    def _upgraded(cls, content: Content, version: int) -> Content:
+        options = content["options"]
+        options["kinds"] = {
+            name: kind if isinstance(kind, str) else kind.tolist() for name, kind in options["kinds"].items()
         }
-        model = cls(**saved | {name: saved[name] or None for name in ("ignore", "kinds", "value_priors")})
-        model._fitted = saving.from_content(content["statistics"]), model._options()
-        model._temperature = check_share(content["temperature"], "The temperature", 2 * calibrating.GREATEST)
-        require(model._temperature >= calibrating.LEAST, "the temperature")
-        model._scorer()
-        return model
+        options |= {name: options[name] or None for name in ("ignore", "kinds", "value_priors")}
+        return content | {"summary": summary_from_format_1(content["statistics"]), "is_format_1": True}

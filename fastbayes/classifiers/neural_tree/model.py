@@ -10,9 +10,12 @@ import pyarrow as pa
 from ...arguments import check_amount, check_choice, check_count, check_share, items_of, key_for
 from ...atomic_write import PathLike
 from ...base.classifier import Classifier
+from ...base.scikit_learn import accepts_x
 from ...base.scoring_pass import check_unseen_rule
 from ...errors import InputError, TooLargeError
-from ...network.learning.source import Source
+from ...features.discrete import discrete_options, discretise
+from ...features.schema import Schema
+from ...features.targets import require_target
 from ...randomness import generator_for
 from ...tables.matching import by_name
 from . import saving
@@ -43,7 +46,6 @@ class NeuralTreeClassifier(Classifier):
     """
 
     _fitted: saving.Fitted | None = None
-    _made: TreeScorer | None = None
 
     def __init__(
         self,
@@ -67,6 +69,7 @@ class NeuralTreeClassifier(Classifier):
     ) -> None:
         vars(self).update({name: value for name, value in locals().items() if name != "self"})
 
+    @accepts_x
     def fit(self, data: Any, y: Any, sample_weight: Any = None) -> Self:
         """`y` and `sample_weight` are names of columns, or arrays. The table is held in memory."""
         options = self.get_params()
@@ -82,15 +85,14 @@ class NeuralTreeClassifier(Classifier):
         check_unseen_rule(self.unseen)
         if options["codes"] and not original:
             raise InputError("codes belong to the method 'original'. The default needs no order of values.")
-        source, generator = (
-            Source.for_classes(data, None, y, sample_weight, options["ignore"]),
-            generator_for(key_for(options["seed"])),
-        )
-        source.survey(options["kinds"], _THRESHOLDS, "quantile")
-        (*names, _), states = source.states, list(source.states.values())
+        require_target(y)
+        generator = generator_for(key_for(options["seed"]))
+        columns = discrete_options(options["kinds"], _THRESHOLDS, options["ignore"])._replace(binning="quantile")
+        schema, source = discretise(data, columns, y, sample_weight)
+        states = list(source.states.values())
         if len(states[-1]) > MOST_CLASSES:
             raise TooLargeError(f"The target has {len(states[-1]):,} classes; a tree takes up to {MOST_CLASSES}.")
-        codes, weights = source.load_weighted()
+        codes, weights = source.load()
         given = by_name(dict(items_of(options["codes"], "codes")), list(source.states), "codes")
         coding = original_coding(source.states, codes, given) if original else default_coding(states, codes)
         order = generator.permutation(codes.shape[1])
@@ -102,21 +104,15 @@ class NeuralTreeClassifier(Classifier):
         free = train(
             coding, codes, weights, recipe._replace(on_weights=0.0, on_derivatives=0.0, max_steps=steps), 1, generator
         )[0]
-        self._made, self._fitted = (
+        self._cached_scorer, self._fitted = (
             None,
             saving.Fitted(
                 root,
-                {name: source.states[name] for name in names},
-                source.ranges,
-                states[-1],
-                source.inputs,
-                source.supervision.target,
+                schema,
                 attribute_strengths(networks, coding.inputs(codes[:, :_MEASURED_ROWS]), coding.starts),
                 summarise(coding, states[:-1], codes, [*free, networks[0]]),
                 networks,
                 steps,
-                source.training(),
-                source.left_out,
             ),
         )
         self._scorer()
@@ -127,10 +123,11 @@ class NeuralTreeClassifier(Classifier):
             raise self._refuse_unfitted()
         return self._fitted
 
-    def _scorer(self) -> TreeScorer:
-        if self._made is None:
-            self._made = TreeScorer(*self._learned()[:6])
-        return self._made
+    def _schema(self) -> Schema:
+        return self._learned().schema
+
+    def _make_scorer(self) -> TreeScorer:
+        return TreeScorer(self._learned().root, self._schema())
 
     strengths_ = property(
         lambda self: dict(
@@ -144,13 +141,11 @@ class NeuralTreeClassifier(Classifier):
     )
     networks_ = property(lambda self: self._learned().networks)
     steps_ = property(lambda self: self._learned().steps)
-    training_ = property(lambda self: self._learned().training)
-    left_out_ = property(lambda self: self._learned().left_out)
 
     def rules(self) -> list[Rule]:
         """One for each leaf. Each prints as a sentence."""
         fitted = self._learned()
-        return read_rules(fitted.root, fitted.attributes, fitted.classes)
+        return read_rules(fitted.root, fitted.attributes, fitted.schema.classes)
 
     def rules_table(self) -> pa.Table:
         rows = [rule._asdict() | {"conditions": " and ".join(rule.conditions)} for rule in self.rules()]
@@ -164,6 +159,10 @@ class NeuralTreeClassifier(Classifier):
 
     def _content(self) -> dict[str, Any]:
         return {"options": self.get_params()} | saving.to_content(self._learned())
+
+    @classmethod
+    def _upgraded(cls, content: dict[str, Any], version: int) -> dict[str, Any]:
+        return saving.from_format_1(content)
 
     @classmethod
     def _from_content(cls, content: dict[str, Any]) -> Self:

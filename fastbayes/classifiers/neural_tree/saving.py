@@ -1,6 +1,5 @@
 """A fitted tree, and how it goes into a model file and back."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +7,9 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.columns.layout import FIRST_CODE
 
-from ...base.estimator import Training
+from ...base.contents import schema_content, schema_from
 from ...base.model_files import require
-from ...network.saving import states_content, states_from
-from ...network.validation import check_states
+from ...features.schema import Schema
 from ...tables.states import Bins, States
 from .derivatives import Derivatives
 from .feed_forward import FeedForward
@@ -21,17 +19,15 @@ from .tree import Node
 
 class Fitted(NamedTuple):
     root: Node
-    attributes: dict[str, States]
-    ranges: dict[str, Floats]
-    classes: States
-    inputs: Sequence[str]
-    target: str | None
+    schema: Schema
     strengths: Floats
     derivatives: list[Derivatives]
     networks: list[FeedForward]
     steps: int
-    training: Training
-    left_out: dict[str, str]
+
+    @property
+    def attributes(self) -> dict[str, States]:
+        return {name: own.states for name, own in self.schema.features.items() if own.states is not None}
 
 
 def to_content(fitted: Fitted) -> dict[str, Any]:
@@ -42,40 +38,42 @@ def to_content(fitted: Fitted) -> dict[str, Any]:
             "splits": np.array([(node.attribute, len(node.children), node.had_gaps) for node in nodes]),
             "routes": np.concatenate([node.route[: None if node.children else 0] for node in nodes]),
         },
-        "attributes": {name: states_content(own) for name, own in fitted.attributes.items()},
-        "classes": fitted.classes.arrow,
+        "schema": schema_content(fitted.schema),
         "networks": [(network.weights, network.biases, network.theta) for network in fitted.networks],
     }
 
 
+def from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    features = {
+        name: {
+            "kind": "quantile" if "cuts" in own else "categorical",
+            "states": own,
+            "counts": None,
+            "range": content["ranges"].get(name),
+            "dates": own.get("dates", False),
+        }
+        for name, own in content["attributes"].items()
+    }
+    return content | {"schema": content | {"features": features}}
+
+
 def from_content(content: dict[str, Any]) -> Fitted:
-    attributes, classes = (
-        {name: states_from(name, own) for name, own in content["attributes"].items()},
-        check_states("class", content["classes"]),
-    )
-    inputs, strengths = list(map(str, content["inputs"])), content["strengths"].astype(float).reshape(len(attributes))
-    require(
-        attributes and attributes.keys() <= set(inputs) and isinstance(content["target"], str | None),
-        "the list of columns",
-    )
+    schema = schema_from(content["schema"])
+    attributes = {name: own.states for name, own in schema.features.items() if own.states is not None}
+    strengths = content["strengths"].astype(float).reshape(len(attributes))
+    require(0 < len(attributes) == len(schema.features), "the list of columns")
     derivatives = [
         Derivatives(list(map(str, names)), spread.reshape(2, 3, len(names)), own.reshape(2))
         for names, spread, own in content["derivatives"]
     ]
     require(len(derivatives) == len(attributes), "the list of derivatives")
     return Fitted(
-        _read_tree(content["root"], list(attributes.values()), len(classes)),
-        attributes,
-        {name: np.array(own, float).reshape(2) for name, own in content["ranges"].items()},
-        classes,
-        inputs,
-        content["target"],
+        _read_tree(content["root"], list(attributes.values()), len(schema.classes)),
+        schema,
         strengths,
         derivatives,
         [FeedForward(*own) for own in content["networks"]],
         int(content["steps"]),
-        Training(*content["training"]),
-        dict(content["left_out"]),
     )
 
 

@@ -1,45 +1,35 @@
 """A tree, packed for its kernel."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats, Integers, aligned_zeros
-from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, Columns
+from fastbayes_kernels.arrays import aligned_zeros
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 from fastbayes_kernels.columns.tiles import TILE
-from fastbayes_kernels.scoring.normalising import PROBABILITIES
+from fastbayes_kernels.scoring.normalising import Form, Output
 from fastbayes_kernels.scoring.trees import NODE, descend_tree
 
-from ...base.scorer import Output, Scorer
-from ...features.encoder import Encoder
-from ...tables.batch import Batch
-from ...tables.states import Bins, States
+from ...base.scorer import Scorer
+from ...features.encoder import Encoded, Encoder
+from ...features.schema import Schema
+from ...tables.states import Bins
 from .tree import Node, leaves
 
 
 class TreeScorer(Scorer):
     """It reads only the columns on which the tree splits."""
 
-    def __init__(
-        self,
-        root: Node,
-        attributes: Mapping[str, States],
-        ranges: Mapping[str, Floats],
-        classes: States,
-        inputs: Sequence[str],
-        target: str | None,
-    ) -> None:
-        self.classes, self.inputs, self.target, self.prior = classes, inputs, target, root.counts / root.counts.sum()
+    def __init__(self, root: Node, schema: Schema) -> None:
+        self.prior = root.counts / root.counts.sum()
+        attributes = {name: own.states for name, own in schema.features.items() if own.states is not None}
         names, states, inner = (
             list(attributes),
             list(attributes.values()),
             [node for node in root.walk() if node.children],
         )
         used = sorted({node.attribute for node in inner} or [0], key=lambda at: (isinstance(states[at], Bins), at))
-        discrete, found = [states[at] for at in used if not isinstance(states[at], Bins)], list(leaves(root))
-        dates = {place for place, at in enumerate(used) if getattr(states[at], "dates", False)}
-        self.used, self.encoder = [names[at] for at in used], Encoder(discrete, len(used) - len(discrete), dates)
-        self.ranges = np.array([ranges.get(name, (0.0, 0.0)) for name in self.used], float)
+        found, features = list(leaves(root)), {names[at]: schema.features[names[at]] for at in used}
+        numeric = {name: own for name, own in features.items() if isinstance(own.states, Bins)}
+        super().__init__(schema, Encoder({name: own for name, own in features.items() if name not in numeric}, numeric))
         numbers = {id(node): at for at, node in enumerate(inner)} | {
             id(leaf.node): ~at for at, leaf in enumerate(found)
         }
@@ -60,12 +50,10 @@ class TreeScorer(Scorer):
         with np.errstate(divide="ignore"):
             self.logs, self.labels = np.log(self.probabilities), self.probabilities.argmax(axis=1).astype(np.uint32)
 
-    def number_ranges(self) -> Floats:
-        return self.ranges[len(self.encoder.states) :]
-
-    def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
-        scores, width = self.probabilities if output.form == PROBABILITIES else self.logs, len(records) + 1
-        tree = len(self.encoder.states), self.ranges, self.nodes, self.branches, scores, self.labels
+    def score(self, encoded: Encoded, output: Output) -> int:
+        (batch, records, tallies), place = encoded, output.start
+        scores, width = self.probabilities if output.form == Form.PROBABILITIES else self.logs, len(records) + 1
+        tree = len(self.encoder.states), self.encoder.ranges, self.nodes, self.branches, scores, self.labels
         work = aligned_zeros(width, TILE), np.empty(width, np.int64)
         descend_tree(records, *tree, batch.rows, place, *work, output.scores, output.best, tallies)
         return 0

@@ -1,122 +1,68 @@
 """What the five classes share."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fastbayes_kernels.arrays import Floats
 
-from ...base.classifier import Classifier
-from ...base.estimator import Training
-from ...base.scorer import Scorer
+from ...base.mergeable import MergeableClassifier, ParametersT, StatisticsT
 from ...errors import FastBayesWarning, InputError, quote
-from ...features.classes import declare, unite
+from ...features.schema import Schema
 from ...tables.opening import as_table
 from ...tables.table import Table
-from ..naive_bayes import saving
-from ..naive_bayes.options import Options
-from ..naive_bayes.statistics import Statistics
-from ..naive_bayes.training import check_learned, gather
+from ...tables.types import TableLike
+from ..terms.parameters import SumOfTerms
 
 _LEAST_ALPHA = 1e-10
 
 
-def as_numbers(given: Any, name: str) -> Floats:
-    try:
-        numbers = np.array(given, float)
-    except (TypeError, ValueError):
-        numbers = np.array(np.nan)
-    if not np.isfinite(numbers).all():
-        raise InputError(f"{name} must hold finite numbers, not {quote(given)}.")
-    return numbers
-
-
-def check_priors(given: Any, classes: int) -> Floats:
-    if (priors := as_numbers(given, "The priors")).shape != (classes,):
-        raise InputError(f"Number of priors must match number of classes: there are {priors.size} for {classes}.")
-    if (priors < 0).any():
-        raise InputError(f"Priors must be non-negative, not {quote(given)}.")
-    if not np.isclose(priors.sum(), 1):
-        raise InputError(f"The sum of the priors should be 1, not {priors.sum():.9g}.")
-    return priors
-
-
-class Face(Classifier):
-    """A subclass says which statistics it keeps, and turns them into a scorer and fitted attributes."""
-
-    _kind: str
-    _statistics: Any = None
-    _made: Scorer | None = None
-
-    def _table(self, data: Any) -> Table:
-        return as_table(np.asarray(data) if _is_rectangle(data) else data)
-
-    def _gather(self, table: Table, y: Any, sample_weight: Any, known: Any) -> Any:
-        return gather(table, y, sample_weight, Options(self._kind), known)
-
-    def _estimate(self, statistics: Any) -> tuple[Scorer, dict[str, Any]]:
-        raise NotImplementedError
-
-    def _adopt(self, statistics: Any) -> Self:
-        scorer, attributes = self._estimate(statistics)
-        vars(self).update(
-            attributes, class_count_=statistics.class_weights.copy(), _statistics=statistics, _made=scorer
-        )
-        return self
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """`X` is an array or any other table. `y` and `sample_weight` are arrays, or names of its columns."""
-        table = self._table(X)
-        return self._adopt_all(self._gather(table, y, sample_weight, None), table, sample_weight)
-
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from more rows. `classes` is optional: new ones may come at any time."""
-        statistics = self._gather(table := self._table(X), y, sample_weight, self._statistics)
-        if classes is not None:
-            statistics = statistics.widened(*unite(statistics.classes, declare(classes, statistics.classes))[:2])
-        return self._adopt_all(statistics, table, sample_weight)
-
-    def _adopt_all(self, statistics: Any, table: Table, sample_weight: Any) -> Self:
-        return self._adopt(check_learned(statistics, table, sample_weight))
-
-    def merge(self, other: Self) -> Self:
-        """A new model, as if fitted on the rows of both. It takes this one's arguments."""
-        if type(other) is not type(self):
-            raise InputError(f"A {type(self).__name__} merges with another, not with {quote(other)}.")
-        return type(self)(**self.get_params())._adopt(self._learned().plus(other._learned()))
-
-    def _learned(self) -> Any:
-        if self._statistics is None:
-            raise self._refuse_unfitted()
-        return self._statistics
-
-    def _scorer(self) -> Scorer:
-        if self._made is None:
-            self._made = self._estimate(self._learned())[0]
-        return self._made
+class TermsAndAttributes(NamedTuple):
+    terms: SumOfTerms
+    attributes: Mapping[str, object]  # the fitted ones, by scikit-learn's names
 
     @property
-    def training_(self) -> Training:
-        return self._learned().training()
-
-    def _content(self) -> dict[str, Any]:
-        return {"options": self.get_params(), "statistics": saving.to_content(self._learned())}
-
-    @classmethod
-    def _from_content(cls, content: dict[str, Any]) -> Self:
-        return cls(**content["options"])._adopt(saving.from_content(content["statistics"]))
+    def schema(self) -> Schema:
+        return self.terms.schema
 
 
-class DiscreteFace(Face):
-    alpha: Any
+class ScikitLearnNB(MergeableClassifier[StatisticsT, ParametersT]):
+    """As in scikit-learn, every call that learns sets the fitted attributes. Its parameters carry them."""
+
+    _finalises_at_once = True
+
+    def _table(self, data: TableLike) -> Table:
+        return as_table(np.asarray(data) if _is_rectangle(data) else data)
+
+    def _adopt(self, twin: Self, statistics: StatisticsT, finalise: bool) -> Self:
+        super()._adopt(twin, statistics, finalise)
+        parameters: Any = self._parameters()
+        vars(self).update(parameters.attributes)
+        return self
+
+    def _check_numeric(self, schema: Schema, numeric: Collection[str]) -> None:
+        """Every column must be among the numeric ones, unless it is an identifier."""
+        if len(numeric) == len(schema.inputs):
+            return
+        for name in schema.inputs:
+            if name not in numeric and schema.left_out.get(name) != "identifier":
+                raise InputError(
+                    f"{type(self).__name__} needs numbers in column {quote(name)}. NaiveBayes takes any column."
+                )
+        check_has_features(schema)
+
+
+class DiscreteNB(ScikitLearnNB[StatisticsT, ParametersT]):
+    alpha: float | ArrayLike
     force_alpha: bool
     fit_prior: bool
-    class_prior: Any
+    class_prior: ArrayLike | None
 
-    def _check_alpha(self, features: int | None = None) -> Any:
-        """It may be an array only if `features` is given."""
+    def _checked_alpha(self, features: int | None = None) -> Floats:
+        """It may be an array only if `features` is given. The messages are those that scikit-learn's users know."""
         alpha = as_numbers(self.alpha, "alpha")
         if alpha.ndim and alpha.shape != (features,):
             raise InputError(
@@ -126,7 +72,7 @@ class DiscreteFace(Face):
             raise InputError(f"All values in alpha must be greater than 0. It is {quote(self.alpha)}.")
         if alpha.min() < _LEAST_ALPHA and not self.force_alpha:
             message = f"alpha too small will result in numeric errors, setting alpha = {_LEAST_ALPHA:.1e}."
-            warnings.warn(message, FastBayesWarning, stacklevel=5)
+            warnings.warn(message, FastBayesWarning, stacklevel=7)
             return np.maximum(alpha, _LEAST_ALPHA)
         return alpha
 
@@ -136,13 +82,43 @@ class DiscreteFace(Face):
         return weights / weights.sum() if self.fit_prior else np.full(len(weights), 1 / len(weights))
 
 
-def numeric_columns(statistics: Statistics, model: Face, stored: Sequence[str]) -> None:
-    if len(stored) < len(statistics.inputs):
-        name = next(name for name in statistics.inputs if name not in stored)
-        raise InputError(f"{type(model).__name__} needs numbers in column {quote(name)}. NaiveBayes takes any column.")
+def as_numbers(given: object, name: str) -> Floats:
+    try:
+        numbers = np.array(given, float)
+    except (TypeError, ValueError):
+        numbers = np.array(np.nan)
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{name} must hold finite numbers, not {quote(given)}.")
+    return numbers
+
+
+def check_priors(given: object, classes: int) -> Floats:
+    priors = as_numbers(given, "The priors")
+    if priors.shape != (classes,):
+        raise InputError(f"Number of priors must match number of classes: there are {priors.size} for {classes}.")
+    if (priors < 0).any():
+        raise InputError(f"Priors must be non-negative, not {quote(given)}.")
+    if not np.isclose(priors.sum(), 1):
+        raise InputError(f"The sum of the priors should be 1, not {priors.sum():.9g}.")
+    return priors
+
+
+def check_has_features(schema: Schema) -> None:
+    if not schema.features:
+        raise InputError(f"There is no column to learn from: {quote(schema.inputs[0])} is an identifier.")
+
+
+def for_all_inputs(values: Floats, schema: Schema) -> Floats:
+    """From a last axis of the features to one of all inputs, with NaN for those left out."""
+    if not schema.left_out:
+        return values
+    widened = np.full((*values.shape[:-1], len(schema.inputs)), np.nan)
+    widened[..., [name in schema.features for name in schema.inputs]] = values
+    return widened
 
 
 def _is_rectangle(data: Any) -> bool:
-    """A list of rows of numbers."""
-    rows = isinstance(data, list | tuple) and data and all(isinstance(row, list | tuple | np.ndarray) for row in data)
-    return bool(rows) and len(set(map(len, data))) == 1 and np.asarray(data).dtype.kind in "biuf"
+    """Whether it is a list of rows of numbers."""
+    if not isinstance(data, list | tuple) or not all(isinstance(row, list | tuple | np.ndarray) for row in data):
+        return False
+    return len(set(map(len, data))) == 1 and np.asarray(data).dtype.kind in "biuf"

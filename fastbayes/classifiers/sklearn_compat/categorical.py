@@ -1,37 +1,74 @@
 """CategoricalNB."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.columns.tallies import Tally
+from fastbayes_kernels.scoring.normalising import Output
 
-from ...base.scorer import Scorer
-from ...base.scoring_pass import ScoringPass
+from ...base.mergeable import Statistics
+from ...base.model_files import Content
+from ...base.scorer import Scored
+from ...base.summary_contents import summary_from_format_1
 from ...errors import InputError, TooLargeError, quote
-from ...statistics.categories import MOST_CATEGORIES, check_cells
-from ...tables.cells import is_text
-from ...tables.memory import MatrixTable
+from ...features.choosing import choose_schema
+from ...features.kinds import CATEGORICAL, ColumnOptions
+from ...features.schema import Feature, Schema
+from ...statistics.categories import MOST_CATEGORIES, CategoryCounts, check_cells
+from ...tables.batch import Batch
+from ...tables.cells import is_text, to_floats
 from ...tables.states import States
-from ...tables.table import Table
-from ..naive_bayes.likelihoods import Likelihoods
-from ..naive_bayes.statistics import Statistics
-from .base import DiscreteFace, as_numbers, numeric_columns
+from ..naive_bayes.smoothing import log_shares
+from ..terms.parameters import Gaussians, Lookup, SumOfTerms
+from ..terms.scorer import TermScorer, padded_width
+from .base import DiscreteNB, TermsAndAttributes, as_numbers
 
+_COLUMNS = ColumnOptions(CATEGORICAL)
 _NEGATIVE = "Negative values in data passed to CategoricalNB (input X)"
 
 
-class CategoricalNB(DiscreteFace):
-    """Each column holds codes 0, 1, 2 and so on. NaN, and with a warning a code past the known ones, is missing.
+class CategoricalNB(DiscreteNB[Statistics, TermsAndAttributes]):
+    """scikit-learn's class, for columns of the codes 0, 1, 2 and so on.
 
-    alpha, force_alpha: the count added to each category; unless forced, it is at least 1e-10.
-    fit_prior, class_prior: whether to learn the classes' probabilities, or what they are.
-    min_categories: how many categories each column has at least.
+    A fraction is cut off. NaN is a missing value, and so, with a warning, is a code past the known ones.
+
+    Parameters
+    ----------
+    alpha : float
+        The count that is added to each category.
+    force_alpha : bool
+        Unless it is set, `alpha` is at least 1e-10.
+    fit_prior : bool
+        Whether the probabilities of the classes are their frequencies, or uniform.
+    class_prior : array of shape (classes,), optional
+        The probabilities of the classes, in place of those.
+    min_categories : int or array of shape (columns,), optional
+        How many categories each column has at least.
+
+    Attributes
+    ----------
+    category_count_, feature_log_prob_ : list of arrays of shape (classes, categories)
+        For each column, the counts and the logarithms of the probabilities.
+    class_log_prior_ : array of shape (classes,)
+        The logarithms of the probabilities of the classes.
+    n_categories_ : array of shape (columns,)
+        How many categories each column has.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> fb.CategoricalNB().fit([[0], [0], [1], [2]], ["a", "a", "b", "b"]).predict([[2]]).tolist()
+    ['b']
     """
 
-    _kind, _input_tags = "categorical", MappingProxyType({"categorical": True, "positive_only": True})
+    _statistics_class = Statistics
+    _input_tags = MappingProxyType({"allow_nan": True, "categorical": True, "positive_only": True})
     category_count_: list[Floats]
     feature_log_prob_: list[Floats]
     class_log_prior_: Floats
@@ -43,8 +80,8 @@ class CategoricalNB(DiscreteFace):
         alpha: float = 1.0,
         force_alpha: bool = True,
         fit_prior: bool = True,
-        class_prior: Any = None,
-        min_categories: Any = None,
+        class_prior: ArrayLike | None = None,
+        min_categories: ArrayLike | None = None,
     ) -> None:
         self.alpha = alpha
         self.force_alpha = force_alpha
@@ -52,58 +89,86 @@ class CategoricalNB(DiscreteFace):
         self.class_prior = class_prior
         self.min_categories = min_categories
 
-    def _table(self, data: Any) -> Table:
-        table = super()._table(data)
-        if (
-            isinstance(table, MatrixTable)
-            and table.matrix.dtype.kind == "f"
-            and (np.modf(table.matrix[:64])[0] > 0).any()
-        ):
-            return MatrixTable(np.trunc(table.matrix))  # as scikit-learn does
-        return table
+    def _column_options(self) -> ColumnOptions:
+        return _COLUMNS
 
-    def _warn_of_unseen(self, run: ScoringPass) -> None:
-        for position, value in run.examples.items():
-            if isinstance(value, int | float) and value < 0:
-                raise InputError(f"{_NEGATIVE}: {value} in column {quote(run.request.names[position])}.")
-        super()._warn_of_unseen(run)
+    def finalise(self, statistics: Statistics) -> TermsAndAttributes:
+        summary = statistics.summary
+        classes = len(summary.classes)
+        schema = choose_schema(summary, _COLUMNS)
+        counted = {name: summary.categories[name] for name in schema.features}
+        self._check_numeric(schema, {name for name, counts in counted.items() if not is_text(counts.type)})
+        codes = [_codes_of(name, counts) for name, counts in counted.items()]
+        sizes = self._sizes(schema, codes)
+        check_cells(int(sizes.sum()), padded_width(classes))
 
-    def _estimate(self, statistics: Statistics) -> tuple[Scorer, dict[str, Any]]:
-        found, classes = statistics.categories, len(statistics.classes)
-        numeric_columns(statistics, self, [name for name, own in found.items() if not is_text(own.type)])
-        codes = [as_numbers(found[name].values, f"Column {quote(name)}") for name in statistics.inputs]
-        for name, own in zip(statistics.inputs, codes):
-            if own.min() < 0:
-                raise InputError(f"{_NEGATIVE}: {own.min():g} in column {quote(name)}.")
-        sizes = np.maximum([own.max() // 1 + 1 for own in codes], self._least(len(codes)))
-        if sizes.max() > MOST_CATEGORIES:
-            raise TooLargeError(
-                f"Column {quote(statistics.inputs[sizes.argmax()])} has codes past the limit of {MOST_CATEGORIES:,}."
-            )
-        sizes, alpha, prior = sizes.astype(np.int64), self._check_alpha(), self._prior(statistics.class_weights)
-        check_cells(int(sizes.sum()), classes)
-        counts, firsts = np.zeros((sizes.sum(), classes)), sizes.cumsum() - sizes
-        places = np.concatenate([first + own.astype(np.int64) for first, own in zip(firsts, codes)])
-        np.add.at(counts, places, np.concatenate([found[name].counts for name in statistics.inputs]))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            totals = np.add.reduceat(counts + alpha, firsts).repeat(sizes, axis=0)
-            logs, log_prior = (
-                np.log(np.where(totals > 0, (counts + alpha) / totals, 1 / sizes.repeat(sizes)[:, None])),
-                np.log(prior),
-            )
-        shared = {size: States(range(size), pa.int64()) for size in set(sizes.tolist())}
-        states = {name: shared[size] for name, size in zip(statistics.inputs, sizes.tolist())}
-        scorer = Likelihoods(statistics.classes, prior, statistics.inputs, statistics.target).pack(states, logs=logs)
-        by_column = {
-            name: np.split(own.T, firsts[1:], axis=1)
-            for name, own in {"category_count_": counts, "feature_log_prob_": logs}.items()
-        }
-        return scorer, by_column | {"n_categories_": sizes, "class_log_prior_": log_prior}
+        starts = np.append(0, sizes.cumsum())
+        places = np.concatenate([start + column.astype(np.int64) for start, column in zip(starts, codes)])
+        counts = np.zeros((starts[-1], classes))
+        np.add.at(counts, places, np.concatenate([column.counts for column in counted.values()]))
+        tables = dict(zip(counted, (counts[start:end] for start, end in pairwise(starts.tolist()))))
+        logs = dict(zip(counted, log_shares(counts + self._checked_alpha(), sizes.tolist())))
+        prior = self._prior(summary.class_weights)
 
-    def _least(self, columns: int) -> Any:
+        states = {size: States(range(size), pa.int64()) for size in set(sizes.tolist())}
+        features = {name: Feature(CATEGORICAL, states[len(table)], table) for name, table in tables.items()}
+        lookups = {name: Lookup(values.copy()) for name, values in logs.items()}
+        terms = SumOfTerms(schema._replace(features=features), prior, lookups, Gaussians.none(classes))
+
+        left_out = np.empty((0, classes))
+        with np.errstate(divide="ignore"):
+            attributes = {
+                "category_count_": [tables.get(name, left_out).T for name in schema.inputs],
+                "feature_log_prob_": [logs.get(name, left_out).T for name in schema.inputs],
+                "n_categories_": np.array([len(tables.get(name, left_out)) for name in schema.inputs]),
+                "class_log_prior_": np.log(prior),
+            }
+        return TermsAndAttributes(terms, attributes)
+
+    def _sizes(self, schema: Schema, codes: Sequence[Floats]) -> Integers:
+        """How many categories each feature has."""
         least = np.asarray(0 if self.min_categories is None else self.min_categories)
         if least.dtype.kind not in "iu":
             raise InputError(f"'min_categories' should have integral type, not {least.dtype}.")
-        if least.ndim and least.shape != (columns,):
-            raise InputError(f"'min_categories' should have shape ({columns},), not {least.shape}.")
-        return least
+        if least.ndim:
+            if least.shape != (len(schema.inputs),):
+                raise InputError(f"'min_categories' should have shape ({len(schema.inputs)},), not {least.shape}.")
+            least = least[[name in schema.features for name in schema.inputs]]
+
+        sizes = np.maximum([column.max() + 1 for column in codes], least)
+        if sizes.max() > MOST_CATEGORIES:
+            name = list(schema.features)[sizes.argmax()]
+            raise TooLargeError(f"Column {quote(name)} has codes past the limit of {MOST_CATEGORIES:,}.")
+        return sizes.astype(np.int64)
+
+    def _make_scorer(self) -> TermScorer:
+        return _TruncatingScorer(self._parameters().terms)
+
+    @classmethod
+    def _upgraded(cls, content: Content, version: int) -> Content:
+        return content | {"summary": summary_from_format_1(content["statistics"])}
+
+
+def _codes_of(name: str, counts: CategoryCounts) -> Floats:
+    codes = np.trunc(as_numbers(counts.values, f"Column {quote(name)}"))
+    if codes.min() < 0:
+        raise InputError(f"{_NEGATIVE}: {codes.min():g} in column {quote(name)}.")
+    return codes
+
+
+class _TruncatingScorer(TermScorer):
+    def score_batch(self, batch: Batch, output: Output) -> Scored:
+        """Fractions are rare, so a column is looked at only once the kernel has failed to match it."""
+        scored = super().score_batch(batch, output)
+        unseen = scored.tallies[:, Tally.UNSEEN]
+        if not unseen.any():
+            return scored
+
+        columns = list(batch.columns)
+        for position in np.flatnonzero(unseen).tolist():
+            codes = np.trunc(to_floats(batch.numbers(position))) + 0.0
+            for row in np.flatnonzero(codes < 0).tolist():
+                raise InputError(f"{_NEGATIVE}: {batch.name_cell(position, row).removesuffix(',')}.")
+            if not np.array_equal(codes, to_floats(batch.numbers(position)), equal_nan=True):
+                columns[position] = codes
+        return super().score_batch(Batch(columns, batch.names, batch.start, batch.place), output)

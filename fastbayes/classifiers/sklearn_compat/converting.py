@@ -1,50 +1,85 @@
 """Turn a fitted scikit-learn model into ours."""
 
 import inspect
-from typing import Any
+from dataclasses import replace
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
+from ...base.mergeable import Provenance, Statistics, fit_by
 from ...errors import InputError
+from ...features.summary import TableSummary
 from ...statistics.categories import CategoryCounts
-from ...statistics.moments import Moments
+from ...statistics.moments import LARGEST_TO_SQUARE, Fields, Moments
 from ...tables.memory import positional_names
 from ...tables.states import States
-from ..naive_bayes.statistics import Statistics
-from .base import Face
 from .categorical import CategoricalNB
 from .counts import BernoulliNB, ComplementNB, MultinomialNB
 from .feature_counts import FeatureCounts
-from .gaussian import GaussianNB
+from .gaussian import GaussianNB, GaussianStatistics
 
-_FACES = {face.__name__: face for face in (GaussianNB, CategoricalNB, MultinomialNB, BernoulliNB, ComplementNB)}
+_CLASSES = {ours.__name__: ours for ours in (GaussianNB, CategoricalNB, MultinomialNB, BernoulliNB, ComplementNB)}
 
 
-def from_sklearn(fitted: Any) -> Face:
-    """The same model, with the same parameters and counts. It can score files, be saved, and go on learning."""
-    face: Any = _FACES.get(type(fitted).__name__)
-    if face is None or not hasattr(fitted, "class_count_"):
-        raise InputError(f"Expected a fitted one of scikit-learn's {', '.join(_FACES)}, not {fitted!r:.80}.")
-    model = face(**{name: getattr(fitted, name) for name in inspect.signature(face).parameters})
+class FittedNB(Protocol):
+    """One of scikit-learn's naive Bayes models, after its fit."""
+
+    classes_: np.ndarray
+    class_count_: np.ndarray
+
+
+def from_sklearn(fitted: FittedNB) -> GaussianNB | CategoricalNB | MultinomialNB | BernoulliNB | ComplementNB:
+    """The same model as one of scikit-learn's. It can score files, be saved, and go on learning.
+
+    Parameters
+    ----------
+    fitted : model of sklearn.naive_bayes
+        A fitted `GaussianNB`, `CategoricalNB`, `MultinomialNB`, `BernoulliNB` or `ComplementNB`.
+
+    Returns
+    -------
+    model
+        Of our class of that name, with the same parameters and counts.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> from sklearn.naive_bayes import MultinomialNB
+    >>> fb.from_sklearn(MultinomialNB().fit([[3, 0], [0, 2]], [0, 1])).predict([[0, 5]]).tolist()
+    [1]
+    """
+    ours: Any = _CLASSES.get(type(fitted).__name__)
+    if ours is None or not hasattr(fitted, "class_count_"):
+        raise InputError(f"Expected a fitted one of scikit-learn's {', '.join(_CLASSES)}, not {fitted!r:.80}.")
+    model = ours(**{name: getattr(fitted, name) for name in inspect.signature(ours).parameters})
+    statistics = _statistics_of(fitted, ours)
+    return fit_by(model, lambda *_: statistics, Provenance("the model", is_weighted=False, is_rereadable=False))
+
+
+def _statistics_of(fitted: Any, ours: type) -> Statistics:
     inputs = tuple(map(str, getattr(fitted, "feature_names_in_", positional_names(fitted.n_features_in_))))
-    classes, weights = States.from_arrow(pa.array(fitted.classes_)), np.array(fitted.class_count_, float)
-    rows = int(np.ceil(weights.sum()))
-    if face not in (GaussianNB, CategoricalNB):
-        return model._adopt(
-            FeatureCounts(inputs, None, classes, weights, np.array(fitted.feature_count_, float, order="C"), rows)
-        )
-    statistics = Statistics(inputs, frozenset(), None, classes, weights, Moments.empty([], len(classes)), rows=rows)
-    if face is CategoricalNB:
-        for name, counts in zip(inputs, fitted.category_count_):
-            statistics.categories[name] = CategoryCounts(
-                list(range(counts.shape[1])), pa.int64(), np.array(counts.T, float), rows
-            )
-    else:  # it kept no range of values
-        weight, statistics.epsilon = np.broadcast_to(weights[:, None], fitted.theta_.shape), float(fitted.epsilon_)
-        squares, limit = (
-            np.maximum(np.asarray(fitted.var_, float) - statistics.epsilon, 0) * weight,
-            np.full(weight.shape, 1e140),
-        )
-        statistics.moments = Moments(list(inputs), np.array([weight, fitted.theta_, squares, -limit, limit], float))
-    return model._adopt(statistics)
+    classes = States.from_arrow(pa.array(fitted.classes_))
+    weights = np.array(fitted.class_count_, float)
+    summary = TableSummary(inputs, inputs, frozenset(), None, classes, weights, Moments.empty([], len(classes)))
+    summary.rows = int(np.ceil(weights.sum()))
+    if hasattr(fitted, "feature_names_in_"):
+        summary.declared = frozenset(inputs)  # it uses them all, whatever their names
+
+    if ours is GaussianNB:
+        return GaussianStatistics(replace(summary, moments=_moments_of(fitted, inputs)), float(fitted.epsilon_))
+    if ours is CategoricalNB:
+        return Statistics(replace(summary, categories=dict(zip(inputs, map(_counts_of, fitted.category_count_)))))
+    return FeatureCounts(summary, np.array(fitted.feature_count_, float, order="C"))
+
+
+def _moments_of(fitted: Any, names: tuple[str, ...]) -> Moments:
+    weight = np.broadcast_to(np.array(fitted.class_count_, float)[:, None], fitted.theta_.shape)
+    squares = np.maximum(np.asarray(fitted.var_, float) - float(fitted.epsilon_), 0) * weight
+    limit = np.full(weight.shape, LARGEST_TO_SQUARE)  # it kept no range of values
+    return Moments(names, np.array(Fields(weight, fitted.theta_, squares, -limit, limit), float))
+
+
+def _counts_of(by_class: np.ndarray) -> CategoryCounts:
+    counts = np.array(by_class.T, float)
+    return CategoryCounts(list(range(len(counts))), pa.int64(), counts, np.ceil(counts.sum(axis=1)).astype(np.int64))

@@ -1,72 +1,141 @@
-"""The statistics and the scorer of the count models."""
+"""The statistics of the count models: the sum of each column in each class."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns.encoding import copy_numbers
-from fastbayes_kernels.columns.layout import Columns
-from fastbayes_kernels.columns.tiles import TILE
-from fastbayes_kernels.scoring import feature_counts as kernel
+from fastbayes_kernels.scoring.feature_counts import DENSE_ROWS, NO_FLAW, Reading, SparseRows, add_dense, add_sparse
 
-from ...base.estimator import Training
-from ...base.scorer import Output, Scorer, locate_inputs
+from ...base.contents import checked_weights
+from ...base.mergeable import Statistics
+from ...base.model_files import Content
+from ...base.summary_contents import summary_from
 from ...errors import InputError, quote
-from ...features.classes import NO_CLASSES, Labelled, label, unite
-from ...features.encoder import Encoder
-from ...features.targets import TargetAndWeights, require_target
+from ...features.classes import unite
+from ...features.kinds import ColumnOptions
+from ...features.summary import TableSummary
+from ...features.training_table import TrainingTable
 from ...statistics.categories import check_cells
+from ...statistics.labelling import Labelling
 from ...tables.batch import Batch, MatrixBatch
 from ...tables.sparse import SparseBatch
 from ...tables.states import States
-from ...tables.table import Role, Table
 from ...threads import ordered_map
-from ..naive_bayes.likelihoods import padded_table
 
-_BLOCK_CELLS, _CLASS_GROUPS = 2**17, 8
-
-
-class FeatureCounts(NamedTuple):
-    inputs: Sequence[str]
-    target: str | None
-    classes: States
-    class_weights: Floats
-    counts: Floats  # (classes, features)
-    rows: int = 0
-    unlabelled: int = 0
-
-    def widened(self, classes: States, places: Integers) -> "FeatureCounts":
-        """Always a copy."""
-        check_cells(len(self.inputs), len(classes))
-        weights, counts = np.zeros(len(classes)), np.zeros((len(classes), len(self.inputs)))
-        weights[places], counts[places] = self.class_weights, self.counts
-        return self._replace(classes=classes, class_weights=weights, counts=counts)
-
-    def plus(self, other: "FeatureCounts") -> "FeatureCounts":
-        if tuple(self.inputs) != tuple(other.inputs):
-            raise InputError("The models were fitted on different columns.")
-        classes, mine, theirs = unite(self.classes, other.classes)
-        total = self.widened(classes, mine)
-        total.class_weights[theirs] += other.class_weights
-        total.counts[theirs] += other.counts
-        return total._replace(rows=self.rows + other.rows, unlabelled=self.unlabelled + other.unlabelled)
-
-    def training(self) -> Training:
-        return Training(self.rows, self.unlabelled, {})
+ANY_FINITE = -float(np.finfo(float).max)
+_BLOCK_CELLS = 2**17
+_CLASS_GROUPS = 8
 
 
-def _blocks(batch: Batch, features: int) -> Iterator[tuple[slice, Floats]]:
-    """Dense rows as float64, a cache's worth at a time."""
-    step = max(16, _BLOCK_CELLS // features & -16)
+@dataclass(frozen=True)
+class FeatureCounts(Statistics):
+    counts: Floats  # (classes, the summary's names)
+
+    def plus(self, other: Self) -> Self:
+        summary = self.summary.plus(other.summary)
+        if self.summary.names != other.summary.names:
+            raise InputError("The models were fitted on columns in different orders.")
+        united = unite(self.summary.classes, other.summary.classes)
+        counts = _among_classes(self.counts, united.first, len(united.states))
+        counts[united.second] += other.counts
+        return type(self)(summary, counts)
+
+    def widened(self, classes: States, places: Integers) -> Self:
+        return type(self)(self.summary.widened(classes, places), _among_classes(self.counts, places, len(classes)))
+
+    def without_identifiers(self, options: ColumnOptions) -> Self:
+        private = super().without_identifiers(options)
+        if not private.summary.withheld:
+            return private
+        is_withheld = [name in private.summary.withheld for name in private.summary.names]
+        return replace(private, counts=np.where(is_withheld, 0.0, self.counts))
+
+    def to_content(self) -> Content:
+        return super().to_content() | {"counts": self.counts}
+
+    @classmethod
+    def from_content(cls, content: Content) -> Self:
+        summary = summary_from(content["summary"])
+        return cls(summary, checked_weights(content["counts"], (len(summary.classes), len(summary.names))))
+
+
+def _among_classes(counts: Floats, places: Integers, classes: int) -> Floats:
+    """A copy, in which the present classes are at `places`."""
+    check_cells(counts.shape[1], classes)
+    widened = np.zeros((classes, counts.shape[1]))
+    widened[places] = counts
+    return widened
+
+
+def count_features(rows: TrainingTable, threshold: float, model: str) -> FeatureCounts:
+    """The counts may take many megabytes, so every batch is added to the same array."""
+    reading = Reading(threshold, 0.0 if np.isnan(threshold) else ANY_FINITE)
+
+    def read() -> FeatureCounts:
+        total: TableSummary | None = None
+        counts = np.zeros((0, len(rows.names)))
+        for examples in rows.examples():
+            summary, labelled = rows.summarise_batch(examples, None)
+            earlier = States([], summary.classes.type) if total is None else total.classes
+            total = summary if total is None else total.plus(summary)
+            if labelled is None:
+                continue
+            united = unite(earlier, labelled.classes)
+            if len(united.states) > len(counts):
+                counts = _among_classes(counts, united.first, len(united.states))
+            labels = united.second.astype(np.uint32)[labelled.labelling.labels]
+            labelling = Labelling(labels, len(counts), labelled.labelling.weights)
+            _add_batch(labelled.examples.batch, labelling, reading, counts, model)
+        assert total is not None
+        return FeatureCounts(total, counts)
+
+    return rows.table.attempt(read)
+
+
+def _add_batch(batch: Batch, labelling: Labelling, reading: Reading, counts: Floats, model: str) -> None:
+    labels, classes, weights = labelling
+    if not isinstance(batch, SparseBatch):
+        for rows, block in dense_blocks(batch, counts.shape[1]):
+            check_dense(batch, rows, block, add_dense(block, labels[rows], weights[rows], reading, counts), model)
+        return
+
+    # Each thread takes some classes, so no two write to one place.
+    order = labels.astype(np.uint16).argsort(kind="stable")
+    first_classes = np.arange(1, _CLASS_GROUPS) * classes // _CLASS_GROUPS
+    groups = np.split(order, labels[order].searchsorted(first_classes))
+    matrix = SparseRows(batch.starts, batch.indices, batch.values)
+    for flaw in ordered_map(lambda rows: add_sparse(matrix, rows, labels, weights, reading, counts), groups):
+        check_sparse(batch, flaw, model)
+
+
+def dense_blocks(batch: Batch, features: int) -> Iterator[tuple[slice, Floats]]:
+    """The batch's first columns as rows of float64, a cache's worth at a time."""
     if isinstance(batch, MatrixBatch) and np.array_equal(batch.chosen[:features], np.arange(batch.matrix.shape[1])):
         matrix = batch.matrix
     else:
-        copy_numbers(batch.records(np.arange(features)), columns := np.empty((features, batch.rows)))
+        columns = np.empty((features, batch.rows))
+        copy_numbers(batch.records(np.arange(features)), columns)
         matrix = columns.T
+    step = max(1, _BLOCK_CELLS // features // DENSE_ROWS) * DENSE_ROWS
     for start in range(0, batch.rows, step):
-        yield slice(start, start + step), np.require(matrix[start : start + step], float, ["C", "A", "W"])
+        rows = slice(start, start + step)
+        yield rows, np.require(matrix[rows], float, ["C", "A", "W"])
+
+
+def check_sparse(batch: SparseBatch, flaw: int, model: str) -> None:
+    if flaw != NO_FLAW:
+        row = int(batch.starts.searchsorted(flaw, "right")) - 1
+        raise _refuse(batch, row, batch.indices[flaw], batch.values[flaw], model)
+
+
+def check_dense(batch: Batch, rows: slice, block: Floats, flaw: int, model: str) -> None:
+    if flaw != NO_FLAW:
+        row, feature = divmod(flaw, block.shape[1])
+        raise _refuse(batch, rows.start + row, feature, block.flat[flaw], model)
 
 
 def _refuse(batch: Batch, row: int, feature: int, value: float, model: str) -> InputError:
@@ -76,107 +145,3 @@ def _refuse(batch: Batch, row: int, feature: int, value: float, model: str) -> I
     if np.isfinite(value):
         return InputError(f"Negative values in data passed to {model} (input X): {cell}.")
     return InputError(f"{model} takes no NaN or infinity, but there is {cell}. A count that is absent should be zero.")
-
-
-def _check_sparse(batch: SparseBatch, flaw: int, model: str) -> None:
-    if flaw >= 0:
-        raise _refuse(
-            batch, int(batch.starts.searchsorted(flaw, "right")) - 1, batch.indices[flaw], batch.values[flaw], model
-        )
-
-
-def _check_dense(batch: Batch, rows: slice, block: Floats, flaw: int, model: str) -> None:
-    if flaw >= 0:
-        raise _refuse(batch, rows.start + flaw // block.shape[1], flaw % block.shape[1], block.flat[flaw], model)
-
-
-def gather(
-    table: Table, y: Any, sample_weight: Any, known: FeatureCounts | None, threshold: float, model: str
-) -> FeatureCounts:
-    require_target(y)
-    table.expect([name for name in (y, sample_weight) if isinstance(name, str)])
-    supervision = TargetAndWeights(table, y, sample_weight, Role.CATEGORY)
-    inputs = supervision.inputs if table.named else table.names
-    start = known or FeatureCounts(inputs, supervision.target, NO_CLASSES, np.zeros(0), np.zeros((0, len(inputs))))
-    if not start.inputs:
-        raise InputError(f"There is no column in {table.origin} to learn from, besides the target.")
-    request = table.request(locate_inputs(table, start.inputs, start.inputs), Role.NUMBER)
-
-    def run() -> FeatureCounts:
-        total = start
-        for examples in supervision.read(request):
-            labelled = label(examples)
-            rows = len(labelled.labels) if labelled else 0
-            if labelled:
-                classes, old, places = unite(total.classes, labelled.classes)
-                total = (
-                    total.widened(classes, old) if total.counts is start.counts or len(classes) > len(old) else total
-                )
-                total.class_weights[places] += labelled.class_weights
-                _add(
-                    labelled._replace(labels=places.astype(np.uint32)[labelled.labels]), total.counts, threshold, model
-                )
-            total = total._replace(rows=total.rows + rows, unlabelled=total.unlabelled + examples.batch.rows - rows)
-        return total
-
-    return table.attempt(run)
-
-
-def _add(labelled: Labelled, counts: Floats, threshold: float, model: str) -> None:
-    (batch, _, weights), labels = labelled.examples, labelled.labels
-    limits = threshold, 0.0 if threshold != threshold else kernel.LOWEST
-    if not isinstance(batch, SparseBatch):
-        for rows, block in _blocks(batch, counts.shape[1]):
-            _check_dense(
-                batch, rows, block, kernel.add_dense(block, labels[rows], weights[rows], *limits, counts), model
-            )
-        return
-    order = labels.astype(np.uint16).argsort(kind="stable")
-    groups = np.split(order, labels[order].searchsorted(np.arange(1, _CLASS_GROUPS) * len(counts) // _CLASS_GROUPS))
-    matrix = batch.starts, batch.indices, batch.values
-    for flaw in ordered_map(lambda rows: kernel.add_sparse(*matrix, rows, labels, weights, *limits, counts), groups):
-        _check_sparse(batch, flaw, model)
-
-
-class CountScorer(Scorer):
-    """A row's joint log-likelihood is `offsets` plus its counts times `weights` (classes, features)."""
-
-    has_zeros = False  # whether some weights may be minus infinity
-
-    def __init__(
-        self, statistics: FeatureCounts, prior: Floats, weights: Floats, offsets: Floats, threshold: float, model: str
-    ) -> None:
-        self.classes, self.inputs, self.target, self.prior = (
-            statistics.classes,
-            statistics.inputs,
-            statistics.target,
-            prior,
-        )
-        self.weights, self.offsets, self.threshold, self.model = weights, padded_table(offsets[None]), threshold, model
-        self.used, self.encoder = self.inputs, Encoder([])
-        self.encoder.roles = [Role.NUMBER] * len(self.inputs)
-        self.table: Floats | None = None
-
-    def score(self, batch: Batch, records: Columns, output: Output, place: int, tallies: Integers) -> int:
-        if self.table is None:  # a finite floor, so that a count of zero times it is zero
-            self.table = padded_table(np.maximum(self.weights, -1e200).T)
-        sums = self.offsets.repeat(batch.rows, axis=0)
-        if isinstance(batch, SparseBatch):
-            _check_sparse(
-                batch,
-                kernel.weigh_sparse(batch.starts, batch.indices, batch.values, self.threshold, self.table, sums),
-                self.model,
-            )
-        else:
-            work = np.empty(16 * len(self.inputs))
-            for rows, block in _blocks(batch, len(self.inputs)):
-                _check_dense(
-                    batch,
-                    rows,
-                    block,
-                    kernel.weigh_dense(block, self.threshold, self.table, work, sums[rows]),
-                    self.model,
-                )
-        if self.has_zeros:
-            sums[sums < -1e150] = -np.inf
-        return kernel.conclude(sums, output.form, place, np.zeros(sums.shape[1] * TILE), output.scores, output.best)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...classifiers.naive_bayes.estimates import Attribute
+from ...classifiers.naive_bayes.attributes import Attribute
 from ...classifiers.naive_bayes.model import NaiveBayes
 from ...tables.matching import by_name
 from ...tables.states import write_number

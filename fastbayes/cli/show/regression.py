@@ -6,7 +6,7 @@ from ..output import print_json, print_table, say
 
 
 def describe(model: LinearRegression, columns: tuple[str, ...], as_json: bool) -> None:
-    summary, chosen = model.summary(), by_name(dict.fromkeys(columns), model._scorer().inputs, "--column")
+    summary, chosen = model.summary(), by_name(dict.fromkeys(columns), model._schema().inputs, "--column")
     if as_json:
         print_json(
             {"model": "regression", "target": model.target_, "loss": model.loss, "quantile": model.quantile}

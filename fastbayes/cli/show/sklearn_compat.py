@@ -8,6 +8,7 @@ from ..output import counted, print_json, print_table, say
 def describe(model: Any, columns: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         fitted = {name.rstrip("_"): value for name, value in vars(model).items() if name.endswith("_")}
+        fitted["class_count"] = model.class_count_
         print_json(
             {"model": type(model).__name__, "parameters": model.get_params(), "classes": model.classes_} | fitted
         )

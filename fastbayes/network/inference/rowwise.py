@@ -8,7 +8,7 @@ from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns.layout import MISSING
 from fastbayes_kernels.columns.tiles import TILE
 from fastbayes_kernels.inference.complete_rows import look_up_rows
-from fastbayes_kernels.scoring.normalising import JOINT, PROBABILITIES
+from fastbayes_kernels.scoring.normalising import Form, Output
 
 from .engine import Engine, Question
 
@@ -36,8 +36,12 @@ def answer_rowwise(
         return infer(codes, name_row)
     rows_of, states = np.full(len(definition.names), -1), definition.sizes[targets[0]] if targets else 1
     rows_of[columns] = np.arange(len(columns))
-    values, best, form = np.empty((states, rows)), np.empty(rows, np.uint32), PROBABILITIES if targets else JOINT
-    look_up_rows(definition.in_logs, rows_of, codes, form, np.empty(states * TILE), values, best)
+    values, best, form = (
+        np.empty((states, rows)),
+        np.empty(rows, np.uint32),
+        Form.PROBABILITIES if targets else Form.JOINT_LOGS,
+    )
+    look_up_rows(definition.in_logs, rows_of, codes, np.empty(states * TILE), Output(int(form), values, best, 0))
     if len(gaps):
         values[:, gaps], best[gaps] = infer(codes.take(gaps, axis=1), lambda row: name_row(gaps[row]))
     return values, best

@@ -15,11 +15,11 @@ from fastbayes_kernels.structure.dependence import P_VALUE, ROWS, STATISTIC, chi
 
 from ...arguments import as_list, check_share
 from ...errors import InputError, list_some, quote
+from ...features.discrete import discrete_options, discretise
 from ...tables.opening import as_table
 from ...tables.states import Bins
 from ...threads import ordered_map
 from ..graph import Names
-from .source import Source
 from .tabulating import Tabulator
 
 
@@ -61,9 +61,9 @@ class _Measures:
         listed = [[f"x{name}" if isinstance(name, int) else name for name in as_list(own)] for own in sets]
         if not all(listed[:-1]):
             raise InputError("Name at least one column to measure.")
-        source = Source(data, list(dict.fromkeys(name for own in listed for name in own)))
-        source.survey(kinds, bins)
-        codes, names = source.load(), list(source.states)
+        columns = list(dict.fromkeys(name for own in listed for name in own))
+        source = discretise(data, discrete_options(kinds, bins, None, columns)).rows
+        codes, names = source.load().codes, list(source.states)
         self.sets = [[names.index(name) for name in own] for own in listed]
         self.table = Tabulator(
             codes if codes.all() else codes.compress(codes.all(axis=0), axis=1), list(map(len, source.states.values()))
@@ -160,22 +160,16 @@ def information_matrix(
 ) -> InformationMatrix:
     """The mutual information of all pairs of columns, in bits. Identifiers and empty columns are left out."""
     conditions = as_list(given)
-    source = Source(
-        data, None if columns is None else list(dict.fromkeys([*as_list(columns), *conditions])), ignore=ignore
-    )
-    source.survey(kinds, bins)
+    chosen = None if columns is None else list(dict.fromkeys([*as_list(columns), *conditions]))
+    source = discretise(data, discrete_options(kinds, bins, ignore, chosen)).rows
     listed = list(source.states)
-    strata = [
-        list(source.positions.values()).index(at)
-        for at in source.table.locate(conditions)
-        if at in source.positions.values()
-    ]
+    strata = [source.positions.index(at) for at in source.table.locate(conditions) if at in source.positions]
     if len(strata) < len(conditions):
         raise InputError(
             f"The given columns {list_some(conditions)} must have values, and be neither ignored nor identifiers."
         )
     order = [at for at in range(len(listed)) if at not in strata]
-    codes, sizes = source.load(), [len(source.states[listed[at]]) for at in order + strata]
+    codes, sizes = source.load().codes, [len(source.states[listed[at]]) for at in order + strata]
     table = Tabulator(codes[order + strata] if strata else codes, sizes)
     values = pairwise_information(table, len(order), range(len(order), len(listed))) / _unit(base)
     return InformationMatrix([listed[at] for at in order], values)
@@ -187,15 +181,14 @@ class Profile:
     def __init__(self, data: Any, target: str | None, ignore: Any, kinds: Any, bins: int) -> None:
         table, is_class = as_table(data).rereadable(), False
         if target is not None:
-            (alone := Source(table, [target])).survey(kinds, bins)
+            alone = discretise(table, discrete_options(kinds, bins, None, [target])).rows
             is_class = not isinstance(alone.states[target], Bins)
-        source = Source(table, None, target if is_class else None, ignore=ignore)
-        source.survey(kinds, bins)
-        self.names, self.left_out = list(source.states), source.left_out
+        schema, source = discretise(table, discrete_options(kinds, bins, ignore), target if is_class else None)
+        self.names, self.left_out = list(source.states), dict(schema.left_out)
         self.target = None if target is None else table.names[table.locate([target])[0]]
         if self.target is not None and self.target not in self.names:
             raise InputError(f"The target {quote(target)} cannot be ignored.")
-        self.table = Tabulator(source.load(), list(map(len, source.states.values())))
+        self.table = Tabulator(source.load().codes, list(map(len, source.states.values())))
 
     def matrix(self) -> InformationMatrix:
         return InformationMatrix(self.names, pairwise_information(self.table, len(self.names)) / math.log(2))

@@ -10,10 +10,14 @@ from fastbayes_kernels.arrays import Floats
 
 from ...arguments import check_amount, check_count, key_for
 from ...errors import InputError, quote
-from ...features.kinds import CATEGORICAL
+from ...features.choosing import MOST_WHOLE_STATES
+from ...features.discrete import CodedTable, discrete_options, discretise, in_known_states
+from ...features.kinds import CATEGORICAL, ColumnOptions
+from ...features.targets import TargetAndWeights
 from ...randomness import generator_for
 from ...tables.opening import as_table
 from ...tables.states import Bins, States
+from ...tables.table import Role
 from ..definition import Definition
 from ..graph import DAG
 from ..model import Network
@@ -21,8 +25,6 @@ from ..rows import find_columns
 from ..training import Prior, Training
 from ..validation import check_states, check_total, table_shape
 from .expectation import EMResult, Learner, Stopping, Tally, log_likelihood, run_em, tally
-from .findings import MOST_WHOLE_STATES
-from .source import Source
 
 _RESTARTS = 5  # where there are hidden variables
 
@@ -101,10 +103,12 @@ def learn_parameters(
 
 def survey_for(
     graph: DAG, data: Any, sample_weight: Any, hidden: Any, kinds: Any, bins: int
-) -> tuple[Source, dict[str, States]]:
-    source, unseen, kinds = prepare_source(graph, data, sample_weight, hidden, kinds)
-    source.survey(kinds, bins)
-    return source, unseen
+) -> tuple[CodedTable, dict[str, States]]:
+    options, binned, unseen = plan_columns(graph, hidden, kinds, bins)
+    table = as_table(data).rereadable()
+    table.expect(graph.variables)
+    rows = discretise(table, options, None, sample_weight).rows
+    return in_known_states(rows.targets, binned, rows), unseen
 
 
 def check_own_states(hidden: Any, kinds: Any) -> None:
@@ -112,10 +116,10 @@ def check_own_states(hidden: Any, kinds: Any) -> None:
         raise InputError("A network keeps its own states, and its variables without a column are hidden already.")
 
 
-def prepare_source(
-    graph: DAG, data: Any, sample_weight: Any, hidden: Any, kinds: Any
-) -> tuple[Source, dict[str, States], Any]:
-    """The source of a graph's observed variables, the states of its hidden ones, and the kinds for the survey."""
+def plan_columns(
+    graph: DAG, hidden: Any, kinds: Any, bins: int
+) -> tuple[ColumnOptions, dict[str, States], dict[str, States]]:
+    """How to find the states of a graph's observed variables, the bins that it has already, and its hidden states."""
     unseen = {
         name: check_states(
             name, range(check_count(own, f"The states of {quote(name)}", 1, 10_000)) if np.isscalar(own) else own
@@ -123,25 +127,25 @@ def prepare_source(
         for name, own in (hidden or {}).items()
     }
     graph._known(list(unseen))
-    source = Source(data, [name for name in graph.variables if name not in unseen], None, sample_weight)
+    observed = [name for name in graph.variables if name not in unseen]
     learned = {
         name: own
         for name, own in getattr(graph, "states", {}).items()
-        if name in source.positions and name not in (kinds or {})
+        if name in observed and name not in (kinds or {})
     }
-    source.states = {name: own for name, own in learned.items() if isinstance(own, Bins)}
+    binned: dict[str, States] = {name: own for name, own in learned.items() if isinstance(own, Bins)}
     whole = {name for name, own in learned.items() if own.type == pa.int64() and len(own) <= MOST_WHOLE_STATES}
-    categorical = {name: CATEGORICAL for name in learned if name not in source.states and name not in whole}
-    return source, unseen, categorical | dict(kinds or {})
+    categorical = {name: CATEGORICAL for name in learned if name not in binned and name not in whole}
+    options = discrete_options(categorical | dict(kinds or {}), bins, None, [n for n in observed if n not in binned])
+    return options._replace(values_only=True), binned, unseen
 
 
-def source_for(network: Network, data: Any, sample_weight: Any) -> Source:
-    definition, table = network._solver.definition, as_table(data)
+def source_for(network: Network, data: Any, sample_weight: Any) -> CodedTable:
+    definition, table = network._solver.definition, as_table(data).rereadable()
     table.expect(network.variables)
-    found = {definition.names[variable]: at for variable, at in find_columns(definition, table).items()}
-    source = Source(table, [table.names[at] for at in found.values()], None, sample_weight)
-    source.positions, source.states = found, {name: definition.states_by_name[name] for name in found}
-    return source
+    found = find_columns(definition, table)
+    states = {definition.names[variable]: definition.states[variable] for variable in found}
+    return CodedTable(TargetAndWeights(table, None, sample_weight, Role.CATEGORY), states, list(found.values()))
 
 
 def make_learner(structure: Network | DAG, states: Mapping[str, States], observed: list[str]) -> Learner:
@@ -152,7 +156,11 @@ def make_learner(structure: Network | DAG, states: Mapping[str, States], observe
 
 
 def fit_tables(
-    structure: Network | DAG, source: Source, settings: Settings, unseen: Any = None, earlier: Training | None = None
+    structure: Network | DAG,
+    source: CodedTable,
+    settings: Settings,
+    unseen: Any = None,
+    earlier: Training | None = None,
 ) -> Network:
     learner = make_learner(structure, source.states | (unseen or {}), list(source.states))
     found, with_gaps = source.table.attempt(lambda: tally(learner, source.read))

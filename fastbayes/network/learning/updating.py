@@ -4,18 +4,23 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from fastbayes_kernels.arrays import Floats
 
 from ...arguments import check_amount
 from ...errors import InputError, list_some, quote
+from ...features.discrete import CodedTable, discrete_options
+from ...features.kinds import CATEGORICAL
+from ...features.schema import in_natural_order, plain_states
+from ...features.training_table import TrainingTable
 from ...statistics.categories import common_type
+from ...tables.cells import is_text
 from ...tables.states import Bins, States
 from ..graph import DAG
 from ..model import Network
 from ..training import Prior, Training
 from ..validation import table_shape
-from .findings import in_natural_order
 from .parameters import fit_tables, from_training, make_learner, read_settings, source_for
 
 
@@ -66,6 +71,27 @@ def merge_networks(one: Network, other: Network) -> Network:
     )
 
 
+def _values_beyond(rows: CodedTable, sample_weight: Any) -> dict[str, States]:
+    """The values in each column that match none of its known states."""
+    variables = {
+        rows.table.names[position]: name
+        for (name, states), position in zip(rows.states.items(), rows.positions)
+        if not isinstance(states, Bins)
+    }
+    options = discrete_options(dict.fromkeys(variables, CATEGORICAL), 2, None, list(variables))
+    summary = TrainingTable(rows.table, None, sample_weight, options._replace(values_only=True)).summarise()
+    beyond = {}
+    for column, counts in summary.categories.items():
+        known = rows.states[variables[column]]
+        fresh = [value for value in counts.values if known.matcher.find(value) is None]
+        if fresh:
+            states = plain_states(in_natural_order(fresh), counts.type)
+            beyond[variables[column]] = (
+                States(list(map(str, states.values)), pa.string()) if is_text(known.type) else states
+            )
+    return beyond
+
+
 def update_network(
     network: Network, data: Any, sample_weight: Any, worth: float | None, max_iter: int, tol: float
 ) -> Network:
@@ -81,9 +107,10 @@ def update_network(
         raise InputError("This network has no counts to add to. Say how many rows its tables are worth, with worth.")
     elif earlier.open_states:
         states, known = dict(network._solver.definition.states_by_name), source.states
-        for name, values in source.values_beyond(known).items():
+        for name, values in _values_beyond(source, sample_weight).items():
             states[name] = _united(name, known[name], values)
         earlier = earlier._replace(counts=_widened(network, states, network.graph))
         limit, network = network.memory_limit, from_training(states, network.graph, earlier)
-        source.states, network.memory_limit = {name: states[name] for name in known}, limit
+        network.memory_limit = limit
+        source = CodedTable(source.targets, {name: states[name] for name in known}, source.positions)
     return fit_tables(network, source, read_settings(*earlier.prior, max_iter, tol), None, earlier)

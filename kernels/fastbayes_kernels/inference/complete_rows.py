@@ -6,7 +6,7 @@ from ..arrays import Codes, Floats, Integers
 from ..columns.layout import FIRST_CODE
 from ..columns.tiles import TILE
 from ..compiling import kernel, subroutine
-from ..scoring.normalising import JOINT, normalise
+from ..scoring.normalising import Form, Output, normalise
 from ..simd.memory import scratch, window
 from ..simd.vectors import LANES, load, splat, store, where
 from .packed import Packed
@@ -26,9 +26,7 @@ def _restore_ties(sums: Floats) -> None:
 
 
 @kernel
-def look_up_rows(
-    network: Packed, rows_of: Integers, codes: Codes, output: int, sums: Floats, out: Floats, best: Codes
-) -> None:
+def look_up_rows(network: Packed, rows_of: Integers, codes: Codes, sums: Floats, output: Output) -> None:
     """Sum the logarithms in the tables for each state of the unobserved variable; see `normalise`.
 
     rows_of: each variable's row of codes, or -1. A row with a gap gets a meaningless answer.
@@ -51,17 +49,17 @@ def look_up_rows(
                 own, stride = window(codes, rows_of[member.variable] * length + start, rows), np.uint32(member.stride)
                 for row in range(rows):
                     places[row] += np.uint32(max(own[row], np.uint32(FIRST_CODE)) - FIRST_CODE) * stride
-            for state in range(len(out)):
+            for state in range(len(output.scores)):
                 first = node.table + state * max(step, 0)
                 table, line = (
                     window(network.tables, first, len(network.tables) - first),
                     window(sums, state * TILE, TILE),
                 )
-                if step >= 0 or output == JOINT:
+                if step >= 0 or output.form == Form.JOINT_LOGS:
                     for row in range(rows):
                         line[row] += table[places[row]]
                 else:  # it cancels, unless it is zero. Adding it would part equal posteriors by rounding
                     for row in range(rows):
                         line[row] += -np.inf if table[places[row]] == -np.inf else 0.0
         _restore_ties(sums)
-        normalise(sums, TILE, output, start, rows, out, best)
+        normalise(sums, TILE, start, rows, output)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..columns.layout import FIRST_CODE, MISSING, UNKNOWN, Columns
-from ..columns.tallies import GAPS, TALLIES, UNSEEN, tally_numbers
+from ..columns.tallies import TALLIES, Tally, tally_numbers
 from ..columns.tiles import PANEL, TILE, codes_of, numbers_of, plan_prefetch, stage_panel, width_of
 from ..compiling import kernel, subroutine
 from ..simd.memory import address_of, array_at, prefetch, scratch, window
@@ -222,8 +222,8 @@ def predict_rows(
                     for row in range(rows):
                         sums[row] += effects[np.uint64(starts[index] + codes[row])]
                         if codes[row] < FIRST_CODE:
-                            tally[GAPS] += codes[row] == MISSING
-                            tally[UNSEEN] += codes[row] == UNKNOWN
+                            tally[Tally.MISSING] += codes[row] == MISSING
+                            tally[Tally.UNSEEN] += codes[row] == UNKNOWN
                     continue
                 numbers, own = (
                     array_at(numbers_of(columns[index], tiles[lane], start, rows, spare), width, np.float64),

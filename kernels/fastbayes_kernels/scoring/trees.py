@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Codes, Floats, Integers, Records, records
 from ..columns.layout import MISSING, UNKNOWN, Columns
-from ..columns.tallies import GAPS, TALLIES, UNSEEN, tally_numbers
+from ..columns.tallies import TALLIES, Tally, tally_numbers
 from ..columns.tiles import PANEL, TILE, codes_of, numbers_of, plan_prefetch, stage_panel, width_of
 from ..compiling import kernel
 from ..simd.memory import address_of, array_at, prefetch, read, scratch, window
@@ -71,8 +71,8 @@ def descend_tree(
                     for row in range(0, width, LANES):
                         gaps += load(codes, row) == MISSING
                         unseen += load(codes, row) == UNKNOWN
-                    tally[GAPS] += total(gaps) - (width - rows)
-                    tally[UNSEEN] += total(unseen)
+                    tally[Tally.MISSING] += total(gaps) - (width - rows)
+                    tally[Tally.UNSEEN] += total(unseen)
                     continue
                 addresses[index] = numbers_of(columns[index], tile, start, rows, own)
                 numbers = array_at(addresses[index], width, np.float64)

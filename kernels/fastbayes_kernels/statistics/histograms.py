@@ -172,14 +172,19 @@ def fill_bins(columns: Columns, labels: Codes, weights: Floats, cuts: Floats, ce
 
 
 @kernel
-def measure(cells: Floats) -> tuple[float, float, float]:
-    """The least value, the greatest, and the weight of all."""
-    low, high, weight = np.inf, -np.inf, 0.0
+def measure(cells: Floats) -> tuple[float, float, float, float]:
+    """The least value, the greatest, the weight of all, and that of the heaviest cell that holds several values."""
+    low = np.inf
+    high = -np.inf
+    total = 0.0
+    heaviest = 0.0
     for cell in range(len(cells)):
+        weight = 0.0
+        for field in range(COUNTS, cells.shape[1]):
+            weight += cells[cell, field]
+        total += weight
         low = cells[cell, LOW] if cells[cell, LOW] < low else low
         high = cells[cell, HIGH] if cells[cell, HIGH] > high else high
-        own = 0.0
-        for field in range(COUNTS, cells.shape[1]):
-            own += cells[cell, field]
-        weight += own
-    return low, high, weight
+        if weight > heaviest and cells[cell, LOW] < cells[cell, HIGH]:
+            heaviest = weight
+    return low, high, total, heaviest

@@ -117,7 +117,7 @@ def test_the_limit_on_categories(monkeypatch):
 
 def test_too_many_classes():
     with pytest.raises(fb.TooLargeError, match="10,001 different values"):
-        fb.NaiveBayes().fit(np.zeros((10_001, 1)), np.arange(10_001) / 2)
+        fb.NaiveBayes().fit(np.zeros((10_001, 1)), np.arange(10_001))
 
 
 @pytest.mark.parametrize("options", OPTIONS)

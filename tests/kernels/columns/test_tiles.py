@@ -2,9 +2,16 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from fastbayes.features.encoder import codes_of
 from fastbayes.tables.cells import record_of
+from fastbayes_kernels.columns.encoding import encode
 from fastbayes_kernels.columns.layout import COLUMN, FIRST_CODE, MISSING, TYPES, UNKNOWN
+from fastbayes_kernels.columns.tallies import TALLIES
+
+
+def codes_of(records, rows):
+    codes = np.empty((len(records), rows), np.uint32)
+    encode(records, codes, np.zeros((len(records), TALLIES), np.int64))
+    return codes
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -12,6 +12,7 @@ from fastbayes_kernels.structure.moves import FORBIDDEN, REQUIRED
 
 from ....arguments import as_list, check_choice, check_count, check_share, key_for
 from ....errors import InputError, TooLargeError, list_some, quote
+from ....features.discrete import discrete_options, discretise
 from ....randomness import generator_for
 from ....tables.states import States
 from ....threads import ordered_map
@@ -19,7 +20,6 @@ from ...graph import DAG, Edge
 from ...validation import MOST_PARENTS
 from ..information import pairwise_information
 from ..parameters import as_graph, survey_for
-from ..source import Source
 from ..tabulating import Tabulator
 from . import exact
 from .climbing import Search
@@ -156,12 +156,12 @@ def learn_structure(
         raise InputError("The method 'ordering' needs an order.")
     if order is not None and tiers is not None:
         raise InputError("Give an order or tiers, not both.")
-    source, key = Source(data, None if order is None else as_list(order), ignore=ignore), key_for(seed)
+    key = key_for(seed)
+    schema, source = discretise(data, discrete_options(kinds, bins, ignore, None if order is None else as_list(order)))
     check_width(len(source.positions))
-    source.survey(kinds, bins)
     for name in (name for group in (*(required or ()), *(forbidden or ()), *(tiers or ())) for name in as_list(group)):
-        if name in source.left_out:
-            raise InputError(f"Column {quote(name)} is in a rule, but it is left out ({source.left_out[name]}).")
+        if name in schema.left_out:
+            raise InputError(f"Column {quote(name)} is in a rule, but it is left out ({schema.left_out[name]}).")
     if method == "exact":
         exact.check_size(len(source.states))
     most = MOST_PARENTS if max_parents is None else min(MOST_PARENTS, check_count(max_parents, "max_parents", 0, 10**6))
@@ -178,10 +178,10 @@ def learn_structure(
         check_share(significance, "significance"),
         on_step,
     )
-    replicates, codes = check_count(bootstrap, "bootstrap", 0, 10**6), source.load()
+    replicates, codes = check_count(bootstrap, "bootstrap", 0, 10**6), source.load().codes
     codes = in_standard_order(codes) if replicates or not codes.all() else codes
     graph = searcher.describe(*searcher.run(codes, generator_for(key)))
-    graph.left_out = source.left_out
+    graph.left_out = dict(schema.left_out)
     if replicates:
         graph.confidence = _bootstrap(searcher, codes, replicates, key)
     return graph
@@ -206,7 +206,7 @@ def structure_score(
 ) -> float:
     """A graph's score on rows without gaps, in nats. Higher is better."""
     source = survey_for(graph := as_graph(structure), data, None, None, kinds, bins)[0]
-    names, codes = list(source.states), source.load()
+    names, codes = list(source.states), source.load().codes
     if gaps := [name for name, own in zip(names, codes) if not own.all()]:
         raise InputError(
             f"A score needs rows without gaps, but there are some in {list_some(gaps)} of {quote(source.table.origin)}."

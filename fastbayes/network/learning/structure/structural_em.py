@@ -11,7 +11,7 @@ import numpy as np
 from fastbayes_kernels.columns.layout import FIRST_CODE
 from fastbayes_kernels.structure.filling import redraw_gaps
 
-from ....features.targets import UNWEIGHTED
+from ....statistics.labelling import UNWEIGHTED
 from ....tables.states import States
 from ...training import Prior
 from ..parameters import make_learner

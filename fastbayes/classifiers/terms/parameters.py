@@ -1,0 +1,57 @@
+"""The parameters of a sum of terms, as plain data."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats
+
+from ...features.schema import Schema
+from .grid import Grid
+
+
+class Lookup(NamedTuple):
+    """A term that is looked up: by the category, bin or word of its column's feature, or else by a grid."""
+
+    values: Floats  # (states or cells, classes)
+    if_missing: Floats | None = None  # (classes,); by default zero, which is also what an unseen value adds
+    grid: Grid | None = None
+
+
+class Gaussians(NamedTuple):
+    """Terms that are the logarithms of normal densities. Arrays are (classes, columns)."""
+
+    names: Sequence[str]
+    mean: Floats
+    variance: Floats
+    if_present: Floats | None = None  # added to the density's logarithm
+    if_missing: Floats | None = None
+
+    @classmethod
+    def none(cls, classes: int) -> "Gaussians":
+        return cls([], np.empty((classes, 0)), np.empty((classes, 0)))
+
+    def only(self, name: str) -> "Gaussians":
+        kept = [place for place, other in enumerate(self.names) if other == name]
+        if_present = None if self.if_present is None else self.if_present[:, kept]
+        if_missing = None if self.if_missing is None else self.if_missing[:, kept]
+        return Gaussians([name] if kept else [], self.mean[:, kept], self.variance[:, kept], if_present, if_missing)
+
+
+class SumOfTerms(NamedTuple):
+    """Up to a constant, log P(class | row) is log `prior` plus the sum of the terms over the `temperature`.
+
+    Each of the schema's features has one term. That of free text is the sum of its words' values.
+    """
+
+    schema: Schema
+    prior: Floats
+    lookups: Mapping[str, Lookup]
+    gaussians: Gaussians
+    temperature: float = 1.0
+
+    def only(self, name: str) -> "SumOfTerms":
+        """One term alone, without the prior."""
+        lookups = {name: self.lookups[name]} if name in self.lookups else {}
+        return self._replace(prior=np.ones(len(self.prior)), lookups=lookups, gaussians=self.gaussians.only(name))

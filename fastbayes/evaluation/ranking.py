@@ -1,0 +1,70 @@
+"""How well probabilities put a class's rows before the others, in bounded memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.columns.layout import COLUMN
+from fastbayes_kernels.statistics.histograms import COUNTS
+
+from ..base.classifier import Truth
+from ..statistics.histogram import CELLS, Histogram, add_cells, count_cells
+from ..statistics.labelling import Labelling
+from ..tables.cells import record_of
+
+_CELLS_OF_ALL = 2**17  # shared among the classes, while each gets at least CELLS
+_MOST_CELLS_OF_ALL = 2**20
+_DOMINANT = np.log(0.6)
+
+
+def _cells_for(classes: int) -> int:
+    return min(max(CELLS, _CELLS_OF_ALL // classes), _MOST_CELLS_OF_ALL // classes)
+
+
+class Rankings:
+    """For each class, a histogram of its log-odds in its own rows and in the rest. Two classes need only one."""
+
+    def __init__(self, histograms: list[Histogram], classes: int) -> None:
+        self.histograms = histograms
+        self.classes = classes
+
+    @classmethod
+    def of(cls, logs: Floats, truth: Truth) -> "Rankings":
+        """logs: the log-probabilities, as (classes, rows)."""
+        histograms = []
+        for label, odds in _log_odds(logs):
+            labelling = Labelling((truth.labels == label).astype(np.uint32), 2, truth.weights)
+            histograms.append(count_cells(np.array([record_of(odds)], COLUMN), labelling, limit=_cells_for(len(logs))))
+        return cls(histograms, len(logs))
+
+    def add(self, other: "Rankings") -> None:
+        """In place, so that there is never a third set of histograms."""
+        for index, histogram in enumerate(other.histograms):
+            self.histograms[index] = add_cells(self.histograms[index], histogram, _cells_for(self.classes))
+
+    def mean_auc(self) -> float:
+        """Over the classes that some rows have and some lack."""
+        areas = []
+        for histogram in self.histograms:
+            others, members = histogram.sorted_cells()[:, COUNTS:].T
+            pairs = members.sum() * others.sum()
+            if pairs:
+                outranked = others.cumsum() - others / 2  # rows in one cell count as tied
+                areas.append((members * outranked).sum() / pairs)
+        return float(np.mean(areas)) if areas else float("nan")
+
+
+def _log_odds(logs: Floats) -> Iterator[tuple[int, Floats]]:
+    """Of each class against the rest. They keep the order of probabilities that round to one."""
+    if len(logs) == 2:
+        yield 1, logs[1] - logs[0]
+        return
+    lesser = np.zeros(logs.shape[1])
+    for of_class in logs:
+        lesser += np.where(of_class > _DOMINANT, 0.0, np.exp(of_class))
+    for label, of_class in enumerate(logs):
+        rest = np.where(of_class > _DOMINANT, lesser, 1 - np.exp(of_class))
+        with np.errstate(divide="ignore"):
+            odds = of_class - np.log(rest)
+        yield label, odds
