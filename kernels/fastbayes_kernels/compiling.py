@@ -47,3 +47,11 @@ def subroutine(function: Function) -> Function:
     if INTERPRETED:
         return cast(Function, interpreted(function))
     return cast(Function, numba.extending.register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A subroutine that is always merged into its caller. It costs no call, but its code is optimised twice."""
+    if INTERPRETED:
+        return cast(Function, interpreted(function))
+    register = numba.extending.register_jitable(no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
+    return cast(Function, register(function))
