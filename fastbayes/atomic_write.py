@@ -16,6 +16,7 @@ from .errors import InputError
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 _MOST_LINKS = 40
+_LONGEST_STEM = 64  # leaves a temporary name within what file systems allow
 
 
 @contextmanager
@@ -28,24 +29,31 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
             with tempfile.TemporaryDirectory() as folder:  # a pipe or a device cannot be renamed over
                 spool = Path(folder, "output")
                 yield spool
-                _pour(spool, path)
-            return
-        check_writable(path)
-        target = target.resolve()
-        temporary = target.with_name(f".{target.name[:64]}.{secrets.token_hex(8)}.tmp")
-        try:
-            temporary.touch(exist_ok=False)
-            if target.exists():
-                shutil.copymode(target, temporary)
-            yield temporary
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+                _copy_to_stream(spool, path)
+        else:
+            check_writable(path)
+            with _replacing(target.resolve()) as temporary:
+                yield temporary
     except BrokenPipeError:
         raise
     except OSError as error:
         name = "standard output" if path == STANDARD_STREAM else path
-        raise InputError(f"Cannot write {name}: {os.strerror(error.errno) if error.errno else error}.") from error
+        reason = os.strerror(error.errno) if error.errno else error
+        raise InputError(f"Cannot write {name}: {reason}.") from error
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[Path]:
+    """A new file beside the target, with its permissions, which takes its place if the block succeeds."""
+    temporary = target.with_name(f".{target.name[:_LONGEST_STEM]}.{secrets.token_hex(8)}.tmp")
+    try:
+        temporary.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
 
 
 def _descriptor(path: Path) -> int | None:
@@ -89,7 +97,7 @@ def _status(path: PathLike, standard: TextIO) -> os.stat_result | None:
         return None
 
 
-def _pour(spool: Path, path: PathLike) -> None:
+def _copy_to_stream(spool: Path, path: PathLike) -> None:
     sys.stdout.flush()
     with spool.open("rb") as source:
         if path == STANDARD_STREAM:

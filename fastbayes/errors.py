@@ -4,13 +4,32 @@ import difflib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+_LONGEST_QUOTE = 80
+
 
 class FastBayesError(Exception):
-    """The base of every error that fastbayes raises on purpose."""
+    """The base of every error that fastbayes raises on purpose.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> issubclass(fb.InputError, fb.FastBayesError)
+    True
+    """
 
 
 class InputError(FastBayesError, ValueError):
-    """Data, a file or an option is wrong. The message names it."""
+    """Data, a file or an option is wrong. The message names it.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> try:
+    ...     fb.open_table("absent.csv")
+    ... except fb.InputError as error:
+    ...     print(error)
+    There is no file absent.csv.
+    """
 
 
 class ImpossibleEvidenceError(FastBayesError):
@@ -26,16 +45,28 @@ class SamplingError(FastBayesError):
 
 
 class FastBayesWarning(UserWarning):
-    """A result is valid, but the data held something that its owner should know of."""
+    """A result is valid, but the data held something that its owner should know of.
+
+    Examples
+    --------
+    To stop at any of them:
+
+    >>> import fastbayes as fb
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", fb.FastBayesWarning)
+    ...     model = fb.NaiveBayes().fit({"sky": ["clear", "grey"] * 4}, ["dry", "wet"] * 4)
+    """
 
 
 def quote(value: Any) -> str:
     """A user's value, short enough for a message."""
     text = repr(value)
-    return text if len(text) <= 80 else text[:77] + "..."
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
 
 def list_some(values: Sequence[Any], most: int = 8) -> str:
+    """The first few of a user's values, and how many more there are."""
     listed = ", ".join(map(quote, values[:most]))
     return listed if len(values) <= most else f"{listed} and {len(values) - most:,} more"
 
@@ -43,6 +74,7 @@ def list_some(values: Sequence[Any], most: int = 8) -> str:
 def suggest(value: Any, choices: Iterable[Any]) -> str:
     """A sentence that names the nearest choice or, if none is near, lists them."""
     by_text = {str(choice).casefold(): choice for choice in choices}
-    if nearest := difflib.get_close_matches(str(value).casefold(), by_text, n=1):
+    nearest = difflib.get_close_matches(str(value).casefold(), by_text, n=1)
+    if nearest:
         return f"The nearest is {quote(by_text[nearest[0]])}."
     return f"The choices are {list_some(list(by_text.values()))}." if by_text else ""

@@ -17,14 +17,16 @@ from .errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_own = threading.local()
+_this_thread = threading.local()  # its `limit`, if it has one, overrides the number of threads
 
 
 def thread_count() -> int:
     """FASTBAYES_THREADS, or else the number of cores that this process may use."""
-    if limit := getattr(_own, "limit", None):
+    limit = getattr(_this_thread, "limit", None)
+    if limit:
         return limit
-    if not (setting := os.environ.get("FASTBAYES_THREADS", "").strip()):
+    setting = os.environ.get("FASTBAYES_THREADS", "").strip()
+    if not setting:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if not setting.isdecimal() or int(setting) < 1:
         raise InputError(f"FASTBAYES_THREADS must be a whole number from 1 up, not {setting!r}.")
@@ -34,15 +36,16 @@ def thread_count() -> int:
 @contextmanager
 def limited_threads(count: int) -> Iterator[None]:
     """Within the block, this thread's jobs use this many."""
-    before, _own.limit = getattr(_own, "limit", None), count
+    before = getattr(_this_thread, "limit", None)
+    _this_thread.limit = count
     try:
         yield
     finally:
-        _own.limit = before
+        _this_thread.limit = before
 
 
 def _work_alone() -> None:
-    _own.limit = 1
+    _this_thread.limit = 1
 
 
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -51,13 +54,14 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> It
     first = deque(islice(items, 2))
     if len(first) < 2:
         return map(function, first)
+    # Taking them out of the deque lets each be freed as soon as it is done with.
     items = chain((first.popleft() for _ in range(2)), items)
     threads = thread_count()
     return map(function, items) if threads == 1 else _map_on_pool(function, items, threads)
 
 
 def _map_on_pool(function: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
-    pool = ThreadPoolExecutor(threads, "fastbayes", _work_alone)
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="fastbayes", initializer=_work_alone)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -75,8 +79,11 @@ def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
     if thread_count() == 1:
         yield from items
         return
-    with ThreadPoolExecutor(1, "fastbayes-reader") as pool:
+    with ThreadPoolExecutor(1, thread_name_prefix="fastbayes-reader") as pool:
         coming = pool.submit(list, islice(items, 1))
-        while ready := coming.result():
+        while True:
+            ready = coming.result()  # a list of one item, or of none at the end
+            if not ready:
+                return
             coming = pool.submit(list, islice(items, 1))
             yield ready.pop()

@@ -20,7 +20,8 @@ _METADATA_KEY = b"ARROW:extension:metadata"
 _DAY = 86_400 * 10**6  # microseconds
 _DAYS_IN_MONTH = 30  # as in SQL
 _INTERVAL = np.dtype([("months", "<i4"), ("days", "<i4"), ("nanoseconds", "<i8")])
-_HEX_PLACES = [place for place in range(36) if place not in (8, 13, 18, 23)]
+_UUID_LENGTH = 36  # characters: 32 digits and four hyphens
+_HEX_PLACES = [place for place in range(_UUID_LENGTH) if place not in (8, 13, 18, 23)]
 
 
 class _PandasType(pa.ExtensionType):
@@ -51,7 +52,9 @@ class _Interval(_PandasType):
 def declared_type(field: pa.Field) -> pa.DataType:
     """Arrow gives an extension type that it does not know as its storage, and leaves the rest in the field."""
     metadata = field.metadata
-    for stand_in in (_Period, _Interval) if metadata else ():
+    if not metadata:
+        return field.type
+    for stand_in in (_Period, _Interval):
         if metadata.get(_NAME_KEY) == stand_in.NAME.encode():
             return stand_in(field.type, metadata.get(_METADATA_KEY, b""))
     return field.type
@@ -65,6 +68,7 @@ def as_declared(cells: pa.Array, dtype: pa.DataType) -> pa.Array:
 
 
 def for_role(cells: pa.Array, role: Role, name: str) -> pa.Array:
+    """The cells as they are if they are only passed on, and otherwise in a type for models."""
     return cells if role in PASSED_ON else for_models(cells, name)
 
 
@@ -137,9 +141,9 @@ def durations(cells: pa.Array, months: np.ndarray, days: np.ndarray, microsecond
 
 def _uuids_as_text(cells: pa.Array) -> pa.Array:
     digits = fixed_width_values(cells, np.dtype("V16")).tobytes().hex().encode()
-    characters = np.full((len(cells), 36), ord("-"), np.uint8)
+    characters = np.full((len(cells), _UUID_LENGTH), ord("-"), np.uint8)
     characters[:, _HEX_PLACES] = np.frombuffer(digits, np.uint8).reshape(-1, 32)
-    text = pa.Array.from_buffers(pa.binary(36), len(cells), [None, pa.py_buffer(characters)])
+    text = pa.Array.from_buffers(pa.binary(_UUID_LENGTH), len(cells), [None, pa.py_buffer(characters)])
     return pc.if_else(cells.is_valid(), text.cast(pa.binary()).cast(pa.string()), pa.nulls(len(cells), pa.string()))
 
 

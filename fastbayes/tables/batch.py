@@ -37,7 +37,8 @@ from .spellings.dates import COMPACT, DOTTED_MONTH, UNAMBIGUOUS_DATES
 from .spellings.spelling import Spelling, read_each_cell
 
 IN_MEMORY = "the data"
-_CACHED_BYTES = 2**24
+_CACHED_BYTES = 2**24  # a smaller matrix is taken to stay in cache
+_FEWEST_TO_COPY = 3  # columns, for which a column-major copy pays
 _NO_WINDOWS = np.empty((0, 3), np.int64)
 
 
@@ -53,7 +54,10 @@ class Batch:
     """Columns in the order of the request that read them. `start` counts the table's earlier rows."""
 
     def __init__(self, columns: Sequence[Cells], names: Sequence[str], start: int, place: Place) -> None:
-        self.columns, self.names, self.start, self.place = columns, names, start, place
+        self.columns = columns
+        self.names = names
+        self.start = start
+        self.place = place
         self.rows = len(place.numbers)
         self.held: list[Any] = []  # arrays to which this batch's records point
         self._dictionaries: dict[int, tuple[pa.Array, pa.Array]] = {}
@@ -66,12 +70,13 @@ class Batch:
         """A column in a type that kernels read."""
         cells = self.columns[position]
         try:
-            self.held.append(numbers := to_numbers(cells))
+            numbers = to_numbers(cells)
         except pa.ArrowInvalid:
             row = bisect.bisect(range(self.rows), False, key=lambda row: not _parses(cells[: row + 1]))
             raise self.refuse(position, row, "is not a number") from None
         except pa.ArrowException:
             raise self.refuse_type(position) from None
+        self.held.append(numbers)
         return numbers
 
     def check_all_dates(self, positions: range, dates: Container[int]) -> None:
@@ -84,11 +89,19 @@ class Batch:
         dtype = type_of(self.columns[position])
         if dates and is_text(dtype.value_type if pa.types.is_dictionary(dtype) else dtype):
             text = pc.utf8_trim_whitespace(decoded(self.columns[position]).cast(pa.string()))
-            self.columns = [*self.columns[:position], self.read_dates(position, text), *self.columns[position + 1 :]]
-        elif is_number(dtype) if dates else is_date(dtype):
-            for row in np.flatnonzero(~np.isnan(to_floats(self.columns[position])))[:1].tolist():
-                found, wanted = ("number", "dates") if dates else ("date", "numbers")
-                raise self.refuse(position, row, f"is a {found}, but the model learned this column from {wanted}")
+            columns = list(self.columns)
+            columns[position] = self.read_dates(position, text)
+            self.columns = columns
+        elif dates and is_number(dtype):
+            self._refuse_any_value(position, "is a number, but the model learned this column from dates")
+        elif not dates and is_date(dtype):
+            self._refuse_any_value(position, "is a date, but the model learned this column from numbers")
+
+    def _refuse_any_value(self, position: int, reason: str) -> None:
+        """A column in which every cell is missing passes, whatever its type."""
+        present = np.flatnonzero(~np.isnan(to_floats(self.columns[position])))
+        if len(present):
+            raise self.refuse(position, int(present[0]), reason)
 
     def read_dates(self, position: int, text: pa.Array, given: Sequence[Spelling] = ()) -> pa.Array:
         """A column's trimmed text as dates, by the given spellings or one that leaves no doubt."""
@@ -99,7 +112,8 @@ class Batch:
     def checked(self, position: int, text: pa.Array, values: pa.Array, fault: str) -> pa.Array:
         """The values that were read from a column's text, unless some cell has none."""
         if values.null_count > text.null_count:
-            raise self.refuse(position, pc.index(pc.and_(values.is_null(), text.is_valid()), True).as_py(), fault)
+            unread = pc.and_(values.is_null(), text.is_valid())
+            raise self.refuse(position, pc.index(unread, True).as_py(), fault)
         return values
 
     def records(self, positions: Integers) -> Columns:
@@ -113,7 +127,8 @@ class Batch:
     def head(self, positions: Integers, rows: int) -> np.ndarray:
         """The first rows of these columns as (rows, columns), with NaN for those that a kernel cannot read."""
         columns = [self.columns[position][:rows] for position in positions.tolist()]
-        return np.array([to_floats(c) if is_readable(c) else np.full(len(c), np.nan) for c in columns]).T
+        numbers = [to_floats(cells) if is_readable(cells) else np.full(len(cells), np.nan) for cells in columns]
+        return np.array(numbers).T
 
     def dictionary(self, position: int) -> tuple[pa.Array, pa.Array]:
         """A column's values, as `split_dictionary` gives them, and readable indices into them."""
@@ -124,28 +139,33 @@ class Batch:
                 raise self.refuse_type(position) from None
             if pa.types.is_nested(getattr(values.type, "storage_type", values.type)):
                 raise self.refuse_type(position)
-            self._dictionaries[position] = (
-                decoded(values),
-                indices if is_readable(indices) else indices.cast(pa.int32()),
-            )
+            if not is_readable(indices):
+                indices = indices.cast(pa.int32())
+            self._dictionaries[position] = decoded(values), indices
         return self._dictionaries[position]
 
     def filter(self, kept: np.ndarray) -> "Batch":
         """The rows for which `kept` is true."""
-        return Batch([filter_cells(cells, kept) for cells in self.columns], self.names, self.start, self._at(kept))
+        columns = [filter_cells(cells, kept) for cells in self.columns]
+        return Batch(columns, self.names, self.start, self._place_of(kept))
 
     def select(self, positions: Sequence[int]) -> "Batch":
-        columns, names = [self.columns[at] for at in positions], [self.names[at] for at in positions]
-        chosen, known = Batch(columns, names, self.start, self.place), self._dictionaries
-        chosen._dictionaries = {new: known[at] for new, at in enumerate(positions) if at in known}
+        """These columns, with the dictionaries that have been found for them."""
+        columns = [self.columns[position] for position in positions]
+        names = [self.names[position] for position in positions]
+        chosen = Batch(columns, names, self.start, self.place)
+        known = self._dictionaries
+        chosen._dictionaries = {new: known[old] for new, old in enumerate(positions) if old in known}
         return chosen
 
-    def _at(self, kept: np.ndarray) -> Place:
+    def _place_of(self, kept: np.ndarray) -> Place:
+        """Where the rows for which `kept` is true came from."""
         numbers = self.place.numbers
         numbers = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else np.asarray(numbers)
         return self.place._replace(numbers=numbers[kept])
 
     def value(self, position: int, row: int) -> Any:
+        """One cell, as a value of Python's."""
         return to_arrow(self.columns[position][row : row + 1])[0].as_py()
 
     def name_row(self, row: int) -> str:
@@ -177,7 +197,9 @@ class MatrixBatch(Batch):
         self, matrix: np.ndarray, chosen: Integers, names: Sequence[str], start: int, place: Place, typed: bool
     ) -> None:
         """`typed` says that its source could have held dates as such, which a plain array cannot."""
-        self.matrix, self.chosen, self.typed = matrix, chosen, typed
+        self.matrix = matrix
+        self.chosen = chosen
+        self.typed = typed
         super().__init__(_MatrixColumns(matrix, chosen), names, start, place)
 
     def continuous(self, positions: Integers) -> np.ndarray:
@@ -185,9 +207,11 @@ class MatrixBatch(Batch):
 
     def records(self, positions: Integers, windows: Integers = _NO_WINDOWS) -> Columns:
         """`windows` holds the base, span and lookup of the first columns."""
-        if (matrix := self._readable) is None:
+        matrix = self._readable
+        if matrix is None:
             matrix = self._readable = to_numbers(self.matrix)
-        records, (stride, spacing) = np.empty(len(positions), COLUMN), matrix.strides
+        stride, spacing = matrix.strides
+        records = np.empty(len(positions), COLUMN)
         describe_matrix(
             matrix.ctypes.data, stride, spacing, NUMPY_TYPES[matrix.dtype], self.chosen, positions, windows, records
         )
@@ -202,35 +226,35 @@ class MatrixBatch(Batch):
             super().check_dates(position, dates)
 
     def each_record(self, positions: Integers) -> Iterator[Columns]:
-        """A column of a row-major array would touch a cache line for each cell, so eight are first set upright."""
-        if self.matrix.strides[0] < CACHE_LINE or self.matrix.nbytes < _CACHED_BYTES or len(positions) < 3:
+        """A column of a row-major array would touch a cache line for each cell, so eight at a time are copied."""
+        is_scattered = self.matrix.strides[0] >= CACHE_LINE and self.matrix.nbytes >= _CACHED_BYTES
+        if not is_scattered or len(positions) < _FEWEST_TO_COPY:
             yield from super().each_record(positions)
             return
-        upright = np.empty((LANES, self.rows))
+        copies = np.empty((LANES, self.rows))
         for first in range(0, len(positions), LANES):
-            copy_numbers(panel := self.records(positions[first : first + LANES]), upright)
-            yield from (np.array([record_of(own)], COLUMN) for own in upright[: len(panel)])
+            panel = self.records(positions[first : first + LANES])
+            copy_numbers(panel, copies)
+            for copy in copies[: len(panel)]:
+                yield np.array([record_of(copy)], COLUMN)
 
     def head(self, positions: Integers, rows: int) -> np.ndarray:
         return self.matrix[:rows].take(self.chosen[positions], axis=1)
 
     def select(self, positions: Sequence[int]) -> Batch:
-        return MatrixBatch(
-            self.matrix,
-            self.chosen[list(positions)],
-            [self.names[at] for at in positions],
-            self.start,
-            self.place,
-            self.typed,
-        )
+        names = [self.names[position] for position in positions]
+        return MatrixBatch(self.matrix, self.chosen[list(positions)], names, self.start, self.place, self.typed)
 
     def filter(self, kept: np.ndarray) -> Batch:
-        return MatrixBatch(self.matrix[kept], self.chosen, self.names, self.start, self._at(kept), self.typed)
+        return MatrixBatch(self.matrix[kept], self.chosen, self.names, self.start, self._place_of(kept), self.typed)
 
 
 class _MatrixColumns(Sequence[Cells]):
+    """The chosen columns of a matrix, each sliced only when it is asked for."""
+
     def __init__(self, matrix: np.ndarray, chosen: Integers) -> None:
-        self.matrix, self.chosen = matrix, chosen
+        self.matrix = matrix
+        self.chosen = chosen
 
     def __len__(self) -> int:
         return len(self.chosen)
@@ -242,7 +266,9 @@ class _MatrixColumns(Sequence[Cells]):
 def filter_cells(cells: Cells, kept: np.ndarray) -> Cells:
     if isinstance(cells, np.ndarray):
         return cells[kept]
-    return (cells if pa.types.is_dictionary(cells.type) else decoded(cells)).filter(to_arrow(kept))
+    if not pa.types.is_dictionary(cells.type):
+        cells = decoded(cells)
+    return cells.filter(to_arrow(kept))
 
 
 def _parses(cells: pa.Array) -> bool:

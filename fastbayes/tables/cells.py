@@ -18,6 +18,7 @@ Record = tuple[int, ...]  # the fields of a kernel's COLUMN
 
 NUMPY_TYPES = {dtype: position for position, dtype in enumerate(TYPES)}
 _ARROW_TYPES = {pa.from_numpy_dtype(dtype).id: position for position, dtype in enumerate(TYPES)}  # a type hashes slowly
+_BINARY_IDS = frozenset(dtype.id for dtype in (pa.binary(), pa.large_binary(), pa.binary_view(), pa.binary(1)))
 _arrow_type = functools.cache(pa.from_numpy_dtype)
 _PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
@@ -27,8 +28,7 @@ def is_text(dtype: pa.DataType) -> bool:
 
 
 def is_binary(dtype: pa.DataType) -> bool:
-    tests = pa.types.is_binary, pa.types.is_large_binary, pa.types.is_binary_view, pa.types.is_fixed_size_binary
-    return any(test(dtype) for test in tests)
+    return dtype.id in _BINARY_IDS
 
 
 def is_number(dtype: pa.DataType) -> bool:
@@ -45,10 +45,12 @@ def is_plain(dtype: Any) -> bool:
 
 
 def type_of(cells: Cells) -> pa.DataType:
+    """Arrow's type for the cells, even if they are NumPy's."""
     return _arrow_type(cells.dtype) if isinstance(cells, np.ndarray) else cells.type
 
 
 def is_continuous(cells: Cells) -> bool:
+    """Whether they are numbers, dates or lengths of time."""
     return isinstance(cells, np.ndarray) or is_number(cells.type) or pa.types.is_temporal(cells.type)
 
 
@@ -91,13 +93,16 @@ def decoded(cells: pa.Array) -> pa.Array:
 def to_numbers(cells: Cells) -> Cells:
     """The cells in a type that kernels read. Dates become seconds; text is parsed, as numbers or dates."""
     if isinstance(cells, np.ndarray):
-        return cells if is_readable(cells) else cells.astype("i4" if np.can_cast(cells.dtype, "i4") else "f8")
-    if is_readable(cells) or is_readable(cells := decoded(cells)):
+        if is_readable(cells):
+            return cells
+        return cells.astype(np.int32 if np.can_cast(cells.dtype, np.int32) else np.float64)
+    if is_readable(cells):
+        return cells
+    cells = decoded(cells)
+    if is_readable(cells):
         return cells
     if pa.types.is_temporal(cells.type):
-        cells = cells.cast(pa.timestamp("ms")) if pa.types.is_date(cells.type) else cells
-        ticks = cells.view(pa.int32() if cells.type.bit_width == 32 else pa.int64())
-        return pc.divide(ticks.cast(pa.float64(), safe=False), _PER_SECOND[cells.type.unit])
+        return _to_seconds(cells)
     if pa.types.is_decimal(cells.type):  # through text, the result is the nearest float
         cells = cells.cast(pa.string())
     if is_text(cells.type):
@@ -106,6 +111,13 @@ def to_numbers(cells: Cells) -> Cells:
         if dates is not None:
             return to_numbers(dates)
     return cells.cast(pa.float64(), safe=False)
+
+
+def _to_seconds(cells: pa.Array) -> pa.Array:
+    if pa.types.is_date(cells.type):
+        cells = cells.cast(pa.timestamp("ms"))
+    ticks = cells.view(pa.int32() if cells.type.bit_width == 32 else pa.int64())
+    return pc.divide(ticks.cast(pa.float64(), safe=False), _PER_SECOND[cells.type.unit])
 
 
 def written_dates(text: pa.Array) -> pa.Array | None:
@@ -134,6 +146,10 @@ def record_of(cells: Cells, base: int = 0, span: int = 0, lookup: int = 0) -> Re
     """Where readable cells lie. It holds addresses, so the cells must outlive its use."""
     if isinstance(cells, np.ndarray):
         return cells.ctypes.data, cells.strides[0], NUMPY_TYPES[cells.dtype], 0, 0, base, span, lookup
-    (validity, data), dtype, offset = cells.buffers(), _ARROW_TYPES[cells.type.id], cells.offset
-    address, bitmap = data.address if data is not None else 0, validity.address if cells.null_count else 0
-    return address + offset * TYPES[dtype].itemsize, TYPES[dtype].itemsize, dtype, bitmap, offset, base, span, lookup
+    validity, data = cells.buffers()
+    dtype = _ARROW_TYPES[cells.type.id]
+    stride = TYPES[dtype].itemsize
+    offset = cells.offset
+    address = data.address if data is not None else 0
+    bitmap = validity.address if cells.null_count else 0
+    return address + offset * stride, stride, dtype, bitmap, offset, base, span, lookup

@@ -9,7 +9,7 @@ from ..threads import read_ahead
 from .arrow_types import as_declared, for_models, for_role
 from .batch import Batch, Place
 from .cells import decoded, is_text
-from .files import PARQUET, File, refuse_absent_column
+from .files import PARQUET, File, local_paths, refuse_absent_column
 from .ipc import IpcFile
 from .parquet import ParquetFile
 from .partitions import Partitions
@@ -19,6 +19,8 @@ from .table import PASSED_ON, Request, Table
 
 
 class ColumnarTable(Table):
+    """Files of one format, whose columns are matched by name. The keys of their folders follow those columns."""
+
     def __init__(self, files: list[File], kind: str, origin: str) -> None:
         self.kind = kind
         self.origin = origin
@@ -32,23 +34,23 @@ class ColumnarTable(Table):
         self.names = (*stored, *self._keys)
 
     def local_files(self) -> Sequence[str]:
-        return [path for part in self.parts if (path := part.file.local_path)]
+        return local_paths(part.file for part in self.parts)
 
     def _type_of(self, name: str) -> pa.DataType:
         """The type that holds a stored column's values in every file."""
-        files = {}
+        part_by_type = {}
         for part in self.parts:
             if name not in part.types:
                 raise refuse_absent_column(name, part.file.name)
-            files[str(part.types[name])] = part
-        types = [part.types[name] for part in files.values()]
+            part_by_type[str(part.types[name])] = part
+        types = [part.types[name] for part in part_by_type.values()]
         if len(types) == 1:
             return types[0]
         try:
             plain = [pa.schema([(name, decoded(for_models(pa.nulls(0, dtype), name)).type)]) for dtype in types]
             return pa.unify_schemas(plain, promote_options="permissive").field(0).type
         except pa.ArrowException:
-            listed = " and ".join(f"{dtype} in {part.file.name}" for dtype, part in files.items())
+            listed = " and ".join(f"{dtype} in {part.file.name}" for dtype, part in part_by_type.items())
             raise InputError(f"Column {quote(name)} has types that do not agree: {listed}.") from None
 
     def _read(self, request: Request) -> Iterator[Batch]:
@@ -65,10 +67,12 @@ class ColumnarTable(Table):
             done = 0
             with part.file.reading(self.kind):
                 for batch in regroup(part.batches(list(types), coded, rows), rows):
-                    stored = {name: as_declared(batch.column(name), part.types[name]) for name in types}
-                    for name, cells in stored.items():
-                        if name not in coded and part.types[name] != types[name]:
-                            stored[name] = decoded(for_models(cells, name)).cast(types[name])
+                    stored = {}
+                    for name, dtype in types.items():
+                        cells = as_declared(batch.column(name), part.types[name])
+                        if name not in coded and part.types[name] != dtype:
+                            cells = decoded(for_models(cells, name)).cast(dtype)
+                        stored[name] = cells
                     columns = [
                         for_role(stored[name], role, name)
                         if name in stored

@@ -6,24 +6,31 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastbayes_kernels.columns.texts import ENTRY, MOST_DISTINCT, VIEW, number_texts
+from fastbayes_kernels.columns.texts import ENTRY, MOST_DISTINCT, NO_ROOM, VIEW, number_texts
 
 from .cells import is_text, to_arrow
 
+# The bytes of the offset or view with which each type of text finds a cell.
 _PLACE_SIZES = {pa.string().id: 4, pa.large_string().id: 8, pa.string_view().id: VIEW}
-_OWN_PLACES = [to_arrow(np.arange(rows, dtype=np.int32)) for rows in range(8)]  # so few rows are their own dictionary
+# So few rows serve as their own dictionary, with the indices 0, 1, 2 and so on.
+_FEW_ROWS = 8
+_COUNTING = [to_arrow(np.arange(rows, dtype=np.int32)) for rows in range(_FEW_ROWS)]
 _MANY = 2048
-_MOST_TEXT, _LONG_TEXT = 2**18, 64  # bytes, of all values and on average
+_MOST_TEXT = 2**18  # bytes, of all distinct values
+_LONG_TEXT = 64  # bytes, on average over the rows
 
 
 def split_dictionary(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     """The values, and indices into them. As in any Arrow dictionary, a value may be unused, repeated or null."""
-    if size := _PLACE_SIZES.get(cells.type.id):
-        if len(cells) < len(_OWN_PLACES):
-            return cells, _OWN_PLACES[len(cells)]
-        if found := _split_text(cells, size):
+    place_size = _PLACE_SIZES.get(cells.type.id)
+    if place_size:
+        if len(cells) < _FEW_ROWS:
+            return cells, _COUNTING[len(cells)]
+        found = _split_text(cells, place_size)
+        if found:
             return found
-    cells = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
+    if not pa.types.is_dictionary(cells.type):
+        cells = cells.dictionary_encode()
     return cells.dictionary, cells.indices
 
 
@@ -40,16 +47,30 @@ def places_among(values: pa.Array, known: pa.Array) -> np.ndarray:
     return pc.index_in(values, known).fill_null(-1).to_numpy().astype(np.int64)
 
 
-def _split_text(cells: pa.Array, size: int) -> tuple[pa.Array, pa.Array] | None:
+def _split_text(cells: pa.Array, place_size: int) -> tuple[pa.Array, pa.Array] | None:
     """None if it has too many values for the kernel."""
-    (validity, places, *data), rows, lead = cells.buffers(), len(cells), cells.offset % 8
-    validity = validity[cells.offset // 8 :] if cells.null_count else None
-    buffers = [(own.address, own.address + own.size) if own else (0, 0) for own in data or [None]]
-    room, text = min(rows, MOST_DISTINCT), np.empty(min(_MOST_TEXT, rows * _LONG_TEXT), np.uint8)
-    offsets, codes = np.empty(room + 1, np.int32), np.empty(lead + rows, np.int32)
-    source = places.address + cells.offset * size, size, np.array(buffers), validity.address if validity else 0, lead
-    if (count := number_texts(*source, np.empty(room, ENTRY), text, offsets, codes[lead:])) < 0:
+    rows = len(cells)
+    validity, places, *data = cells.buffers()
+    first_place = places.address + cells.offset * place_size
+    extents = [(buffer.address, buffer.address + buffer.size) if buffer else (0, 0) for buffer in data or [None]]
+    # The indices share the cells' null bitmap, so they start as far into its first byte as the cells do.
+    first_byte, first_bit = divmod(cells.offset, 8)
+    validity = validity[first_byte:] if cells.null_count else None
+    bitmap = validity.address if validity else 0
+
+    room = min(rows, MOST_DISTINCT)
+    entries = np.empty(room, ENTRY)
+    text = np.empty(min(_MOST_TEXT, rows * _LONG_TEXT), np.uint8)
+    offsets = np.empty(room + 1, np.int32)
+    codes = np.empty(first_bit + rows, np.int32)
+    count = number_texts(
+        first_place, place_size, np.array(extents), bitmap, first_bit, entries, text, offsets, codes[first_bit:]
+    )
+    if count == NO_ROOM:
         return None
-    values = [None, pa.py_buffer(offsets[: count + 1].tobytes()), pa.py_buffer(text[: offsets[count]].tobytes())]
-    indices = pa.Array.from_buffers(pa.int32(), rows, [validity, pa.py_buffer(codes)], cells.null_count, lead)
-    return pa.Array.from_buffers(pa.string(), count, values, 0), indices
+
+    used_offsets = pa.py_buffer(offsets[: count + 1].tobytes())
+    used_text = pa.py_buffer(text[: offsets[count]].tobytes())
+    values = pa.Array.from_buffers(pa.string(), count, [None, used_offsets, used_text], 0)
+    indices = pa.Array.from_buffers(pa.int32(), rows, [validity, pa.py_buffer(codes)], cells.null_count, first_bit)
+    return values, indices

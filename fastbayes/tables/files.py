@@ -1,7 +1,7 @@
 """A file on any file system, and its format."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +10,10 @@ import pyarrow as pa
 
 from ..errors import FastBayesError, InputError, quote
 
-PARQUET, ARROW, TEXT = "Parquet", "Arrow IPC", "text"
+# The formats, as messages name them.
+PARQUET = "Parquet"
+ARROW = "Arrow IPC"
+TEXT = "text"
 FORMATS = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], PARQUET),
     **dict.fromkeys([".arrow", ".arrows", ".feather", ".ipc"], ARROW),
@@ -36,10 +39,14 @@ def split_suffix(path: str | os.PathLike[str]) -> tuple[str, str | None]:
     """A file's extension in lower case, and its compression."""
     name = Path(os.fspath(path).lower())
     codec = _CODECS.get(name.suffix)
-    return (name.with_suffix("") if codec else name).suffix, codec
+    if codec:
+        name = name.with_suffix("")
+    return name.suffix, codec
 
 
 class File(NamedTuple):
+    """One file of a table, on one of pyarrow's file systems."""
+
     filesystem: Any
     path: str
     name: str  # for messages
@@ -101,6 +108,11 @@ def reading(name: str, kind: str) -> Iterator[None]:
         if isinstance(error, pa.ArrowNotImplementedError) or "not yet implemented" in detail.lower():
             raise InputError(f"{name} holds something that pyarrow {pa.__version__} cannot read: {detail}") from error
         raise InputError(f"Cannot read {name} as {kind}; it may be cut off or damaged: {detail}") from error
+
+
+def local_paths(files: Iterable[File]) -> list[str]:
+    """Of those that are on this machine."""
+    return [file.local_path for file in files if file.local_path]
 
 
 def refuse_absent_column(column: str, file: str) -> InputError:

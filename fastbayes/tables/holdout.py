@@ -17,8 +17,11 @@ class Share(View):
         self.held_out = held_out
 
     def _read(self, request: Request) -> Iterator[Batch]:
-        generator, start = generator_for(self.seed), 0
+        generator = generator_for(self.seed)
+        start = 0
         for batch in self.table.batches(request):
-            batch = batch.filter((generator.random(batch.rows) < self.fraction) == self.held_out)
-            batch.start, start = start, start + batch.rows
+            is_held_out = generator.random(batch.rows) < self.fraction
+            batch = batch.filter(is_held_out == self.held_out)
+            batch.start = start
+            start += batch.rows
             yield batch

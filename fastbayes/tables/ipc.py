@@ -9,8 +9,12 @@ from ..threads import thread_count
 from .arrow_types import declared_type
 from .files import ARROW, File
 
+_FILE_SIGNATURE = b"ARROW1"  # a stream has none
+
 
 class IpcFile:
+    """Its columns' names and types, and its batches on request."""
+
     rows = None  # counting them would take reading the file
 
     def __init__(self, file: File) -> None:
@@ -26,13 +30,14 @@ class IpcFile:
         options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=thread_count() > 1)
         with self.file.open() as source:
             reader = _open(source, options)
-            is_file = isinstance(reader, pa.ipc.RecordBatchFileReader)
-            for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
+            if isinstance(reader, pa.ipc.RecordBatchFileReader):
+                reader = map(reader.get_batch, range(reader.num_record_batches))
+            for batch in reader:
                 batch.validate(full=True)  # Arrow trusts the sizes in a file, and kernels trust Arrow's
                 yield batch
 
 
 def _open(source: pa.NativeFile, options: pa.ipc.IpcReadOptions | None = None) -> Any:
-    opener = pa.ipc.open_file if source.read(6) == b"ARROW1" else pa.ipc.open_stream
+    opener = pa.ipc.open_file if source.read(len(_FILE_SIGNATURE)) == _FILE_SIGNATURE else pa.ipc.open_stream
     source.seek(0)
     return opener(source, options=options)

@@ -50,10 +50,11 @@ def list_files(name: str, filesystem: Any = None) -> list[File]:
             files = _tables_among(_walk(filesystem, path, name), _NOTE_SUFFIXES + _FURTHER_NOTE_SUFFIXES)
         elif kind != pa.fs.FileType.NotFound:
             return [File(filesystem, path, name, {})]
-        elif is_local and (matches := _expand(name, filesystem)) is not None:
-            files = _tables_among(matches, _NOTE_SUFFIXES, asked_for=True)
         else:
-            raise InputError(f"There is no file {name}.")
+            matches = _expand(name, filesystem) if is_local else None
+            if matches is None:
+                raise InputError(f"There is no file {name}.")
+            files = _tables_among(matches, _NOTE_SUFFIXES, asked_for=True)
         files = without_stale_files(files)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {name}: {error}") from error
@@ -77,11 +78,11 @@ def _walk(filesystem: Any, path: str, name: str, above: str = "") -> list[File]:
 def _expand(pattern: str, filesystem: Any) -> list[File] | None:
     """What a glob matches, with the files of the folders that it matches. None if it matches nothing."""
     pattern = os.path.expanduser(pattern)  # noqa: PTH111
-    fixed = len(list(takewhile(lambda step: not _WILDCARD.search(step), split_path(pattern))))
+    fixed_steps = len(list(takewhile(lambda step: not _WILDCARD.search(step), split_path(pattern))))
     matches = glob.glob(pattern, recursive=True)  # noqa: PTH207
     files: dict[str, File] = {}
     for match in sorted(matches):
-        below = "/".join(split_path(match)[fixed:])
+        below = "/".join(split_path(match)[fixed_steps:])
         path = Path(match).absolute().as_posix()
         if Path(match).is_dir():
             files = {file.path: file for file in _walk(filesystem, path, match, below)} | files

@@ -7,6 +7,8 @@ from .spellings.numbers import PLAIN
 
 
 class Markers:
+    """Finds the markers, given in lower case, among cells of text."""
+
     def __init__(self, lowered: frozenset[str]) -> None:
         self.lowered = lowered
         self.has_numbers = any(PLAIN.matches_cell(marker) for marker in lowered - {"nan"})

@@ -58,16 +58,18 @@ def _as_number_unless_code(value: Any) -> Hashable:
 def warn_of_lookalikes(columns: Iterable[tuple[str, Sequence[Any]]]) -> None:
     """Training keeps "yes" and "Yes" apart, since they may differ on purpose. Often they do not."""
     for name, values in columns:
-        if values and isinstance(values[0], str) and len(values) <= _MOST_COMPARED:
-            first: dict[str, str] = {}
-            for value in values:
-                if (other := first.setdefault(fold(value), value)) != value:
-                    message = (
-                        f"Column {quote(name)} has both {quote(other)} and {quote(value)}, which differ only in "
-                        "letter case, spaces or Unicode form. They are kept apart; make them equal if they are one."
-                    )
-                    warnings.warn(message, FastBayesWarning, stacklevel=4)
-                    break
+        if not values or not isinstance(values[0], str) or len(values) > _MOST_COMPARED:
+            continue
+        first_by_fold: dict[str, str] = {}
+        for value in values:
+            first = first_by_fold.setdefault(fold(value), value)
+            if first != value:
+                message = (
+                    f"Column {quote(name)} has both {quote(first)} and {quote(value)}, which differ only in "
+                    "letter case, spaces or Unicode form. They are kept apart; make them equal if they are one."
+                )
+                warnings.warn(message, FastBayesWarning, stacklevel=4)
+                break
 
 
 class Matcher:
@@ -83,10 +85,13 @@ class Matcher:
 
     @cached_property
     def exact(self) -> dict[Any, int]:
+        """The place of each known value."""
         return dict(zip(self.known, range(len(self.known))))
 
     def find(self, value: Any) -> int | None:
-        if (place := self.exact.get(value)) is not None or not self.known:
+        """The value's place among the known ones, or None if it matches none or several."""
+        place = self.exact.get(value)
+        if place is not None or not self.known:
             return place
         sides = value, self.known[0]
         both_text = all(isinstance(side, str) for side in sides)
@@ -97,11 +102,13 @@ class Matcher:
             keys.append(_as_moment)
         for key in keys:
             index = self._index(key)
-            if (wanted := key(value)) in index:
+            wanted = key(value)
+            if wanted in index:
                 return index[wanted]
         return None
 
     def _index(self, key: Callable[[Any], Hashable]) -> dict[Hashable, int | None]:
+        """The place of each known value by its key; None for a key that several share."""
         if key not in self._by_key:
             index: dict[Hashable, int | None] = {}
             for place, known in enumerate(map(key, self.known)):
@@ -112,7 +119,8 @@ class Matcher:
 
 def by_name(options: Mapping[str | int, Any], names: Sequence[str], option: str) -> dict[str, Any]:
     """Options keyed by a column's name or position, keyed by its name as the model spells it."""
-    matcher, found = Matcher(names), {}
+    matcher = Matcher(names)
+    found = {}
     for key, value in options.items():
         place = matcher.find(str(key))
         if place is None and isinstance(key, Integral) and -len(names) <= key < len(names):

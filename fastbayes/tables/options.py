@@ -99,6 +99,7 @@ def check_date_format(date_format: str | None) -> Spelling | None:
 
 
 def find_markers(missing: Iterable[object], not_missing: Iterable[object]) -> frozenset[str]:
+    """The usual markers of a missing value, with the user's additions and exceptions, in lower case."""
     given = {spelled for marker in _lowered(missing) for spelled in _with_decimals(marker)}
     return (_lowered(MARKERS) | given) - _lowered(not_missing)
 
@@ -119,4 +120,14 @@ def _lowered(markers: Iterable[object]) -> frozenset[str]:
     return frozenset(str(marker).strip().lower() for marker in listed)
 
 
-DEFAULT_OPTIONS = TextOptions("utf-8", None, None, None, None, _lowered(MARKERS), None, None, None)
+DEFAULT_OPTIONS = TextOptions(
+    encoding="utf-8",
+    separator=None,
+    quote=None,
+    header=None,
+    blank_rows=None,
+    markers=_lowered(MARKERS),
+    decimal=None,
+    date_order=None,
+    date_format=None,
+)

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +15,6 @@ from .arrow_types import declared_type, durations, fixed_width_values
 from .files import PARQUET, File
 from .regrouping import BATCH_BYTES, FEW_ROWS
 
-Plan = tuple[list[str], int, list[int] | None]
-
 _READ_BUFFER = 2**18  # for each column, so that memory does not grow with the row group
 _MEASURED_ROWS = 128
 _MOST_CODED_BYTES = 4  # stored for each row. Text that takes more is not mostly indices into a dictionary
@@ -23,12 +22,22 @@ _INTERVAL = np.dtype([("months", "<u4"), ("days", "<u4"), ("milliseconds", "<u4"
 _FOOTER_END = 8  # bytes: the footer's length, and the signature
 
 
+class _ReadPlan(NamedTuple):
+    """How to read a run of row groups."""
+
+    dictionaries: list[str]  # the columns to read as such
+    batch_rows: int
+    groups: list[int] | None  # None for all
+
+
 class ParquetFile:
+    """Its columns' names and types, and its batches on request."""
+
     def __init__(self, file: File) -> None:
         self.file = file
         self._version = file.version()
         with file.reading(PARQUET), file.open() as source:
-            self.metadata, self._unreadable = _read_metadata(source)
+            self.metadata, self._has_unknown_type = _read_metadata(source)
             schema = self._open(source).schema_arrow
         self.rows = self.metadata.num_rows
         self.names = schema.names
@@ -72,26 +81,24 @@ class ParquetFile:
         if self.file.version() != self._version:
             raise InputError(f"{self.file.name} changed after it was opened. Open it again.")
         for name in names:
-            if self._unreadable and self.types[name] == pa.binary(16):
+            if self._has_unknown_type and self.types[name] == pa.binary(16):
                 raise InputError(f"Column {quote(name)} of {self.file.name} has 128-bit integers. Ignore or cast it.")
         with self.file.open() as source:
-            if self.rows <= FEW_ROWS:
-                plans: list[Plan] = [([], rows, None)]
-            else:
-                plans = self._plan(source, names, coded, rows)
-            for dictionaries, size, groups in plans:
-                reader = self._open(source, dictionaries)
-                for batch in reader.iter_batches(size, groups, names, use_threads=thread_count() > 1):
+            is_short = self.rows <= FEW_ROWS
+            plans = [_ReadPlan([], rows, None)] if is_short else self._plan(source, names, coded, rows)
+            for plan in plans:
+                reader = self._open(source, plan.dictionaries)
+                for batch in reader.iter_batches(plan.batch_rows, plan.groups, names, use_threads=thread_count() > 1):
                     yield self._with_durations(batch)
 
-    def _plan(self, source: pa.NativeFile, names: list[str], coded: Container[str], rows: int) -> list[Plan]:
-        """For runs of row groups: the columns to read as dictionaries, and the rows of a batch."""
+    def _plan(self, source: pa.NativeFile, names: list[str], coded: Container[str], rows: int) -> list[_ReadPlan]:
+        """A plan for each run of row groups whose rows are about equally long."""
         varying = [name for name in names if not pa.types.is_primitive(self.types[name])]
         groups = [self.metadata.row_group(group) for group in range(self.metadata.num_row_groups)]
         dictionaries = [name for name in varying if name in coded and self._is_coded(name, groups)]
         plain = [name for name in varying if name not in dictionaries]
         if not plain:
-            return [(dictionaries, rows, None)]
+            return [_ReadPlan(dictionaries, rows, None)]
         # Repeated text takes little room in the file, so the first rows are measured as well.
         first = next(self._open(source).iter_batches(_MEASURED_ROWS, columns=plain, use_threads=False))
         leaves = [leaf for name in plain for leaf in self._leaves.get(name, ())]
@@ -100,9 +107,10 @@ class ParquetFile:
             stored = sum(groups[group].column(leaf).total_uncompressed_size for leaf in leaves)
             row_bytes = max(stored / max(1, groups[group].num_rows), first.nbytes / len(first), 1)
             fitting = max(1, int(BATCH_BYTES / row_bytes))
-            return min(rows, 1 << fitting.bit_length() - 1)
+            power_of_two = 1 << (fitting.bit_length() - 1)
+            return min(rows, power_of_two)
 
-        return [(dictionaries, size, list(run)) for size, run in groupby(range(len(groups)), batch_rows)]
+        return [_ReadPlan(dictionaries, size, list(run)) for size, run in groupby(range(len(groups)), batch_rows)]
 
     def _is_coded(self, name: str, groups: list[pq.RowGroupMetaData]) -> bool:
         """Whether a column is mostly stored as indices. Arrow makes no dictionary of the delta encodings."""
@@ -112,7 +120,9 @@ class ParquetFile:
         return sum(chunk.total_uncompressed_size for chunk in chunks) <= _MOST_CODED_BYTES * self.rows
 
     def _with_durations(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        for name in self._intervals.intersection(batch.schema.names if self._intervals else ()):
+        if not self._intervals:
+            return batch
+        for name in self._intervals.intersection(batch.schema.names):
             parts = fixed_width_values(batch[name], _INTERVAL)
             lengths = durations(batch[name], parts["months"], parts["days"], 1000 * parts["milliseconds"].astype(int))
             batch = batch.set_column(batch.schema.get_field_index(name), name, lengths)

@@ -30,6 +30,8 @@ def partition_of(relative: str) -> dict[str, str | None]:
 
 
 class Partitions:
+    """The columns that a table's folders stand for."""
+
     def __init__(self, files: Sequence[File]) -> None:
         self.keys = list(dict.fromkeys(key for file in files for key in file.partition))
         self._text = {key: pa.array([file.partition.get(key) for file in files], pa.string()) for key in self.keys}
@@ -46,6 +48,7 @@ class Partitions:
         return typed
 
     def repeated(self, key: str, role: Role, file: int, rows: int) -> pa.Array:
+        """One file's value, for each of its rows."""
         return pa.repeat(self.values(key, role)[file], rows)
 
 
@@ -57,5 +60,6 @@ def _typed(text: pa.Array) -> pa.Array:
         typed = text.cast(pa.float64())
     if typed is None and YEAR_FIRST.matches(present).all():
         typed = YEAR_FIRST.parse(text)
-        typed = typed.cast(pa.date32()) if _DAY.matches(present).all() else typed
+        if _DAY.matches(present).all():
+            typed = typed.cast(pa.date32())
     return typed if typed is not None and pc.count_distinct(typed) == pc.count_distinct(text) else text

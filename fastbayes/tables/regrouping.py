@@ -58,10 +58,10 @@ def spans(varying: list[pa.Array], total: int, rows: int) -> Iterator[tuple[int,
 
 
 def _bytes(columns: list[pa.Array], start: int, end: int) -> int:
-    return sum(_size(cells, start, end) for cells in columns)
+    return sum(_column_bytes(cells, start, end) for cells in columns)
 
 
-def _size(cells: pa.Array, start: int, end: int) -> int:
+def _column_bytes(cells: pa.Array, start: int, end: int) -> int:
     if _has_views(cells.type):  # Arrow cannot tell how much of their buffers a slice uses
         return max(0, cells.get_total_buffer_size() // len(cells) - _VIEW_BYTES) * (end - start)
     return cells[start:end].nbytes

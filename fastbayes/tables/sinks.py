@@ -19,10 +19,13 @@ from .spellings.recognising import NUMBER
 
 _UNWRITABLE = (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError)
 _SAMPLED_CELLS = 2**12
+_NEARLY_ALL = 0.98
+_CSV_BATCH_ROWS = 2**14
 _FORMULA = r"^\s*[-=+@]\s*\S"
 
 
 def sink_format(path: PathLike) -> str:
+    """The format to write, by the extension. Standard output, and a device without one, take text."""
     suffix, codec = split_suffix(path)
     if path == STANDARD_STREAM or (not suffix and Path(path).exists()):
         return TEXT
@@ -70,36 +73,47 @@ def _naming_columns(batch: pa.RecordBatch, kind: str) -> Iterator[None]:
 
 
 def _refuse_column(field: pa.Field, kind: str) -> InputError:
-    title, other = ("CSV", "Parquet or Arrow") if kind == TEXT else (kind, "Arrow")
+    title = "CSV" if kind == TEXT else kind
+    other = "Parquet or Arrow" if kind == TEXT else "Arrow"
     return InputError(f"{title} cannot hold column {quote(field.name)}, of type {field.type}. Write {other}.")
 
 
 def _open_writer(stream: pa.NativeFile, first: pa.RecordBatch, kind: str, suffix: str, plain: Container[str]) -> Any:
-    schema = first.schema
     if kind == PARQUET:
-        import pyarrow.parquet as pq
-
-        # Floats such as probabilities seldom repeat and hardly compress: trying to only costs time.
-        floats = {field.name for field in schema if pa.types.is_floating(field.type)}
-        codecs = {name: "none" if name in floats else "snappy" for name in schema.names}
-        coded = [name for name, cells in zip(schema.names, first.columns) if name not in floats and _repeats(cells)]
-        writer = pq.ParquetWriter(stream, schema, use_dictionary=coded, compression=codecs, store_schema=False)
-        stored = pa.schema(f.with_type(getattr(f.type, "value_type", f.type)) if f.name in plain else f for f in schema)
-        writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(stored.serialize())})
-        return writer
+        return _open_parquet_writer(stream, first, plain)
     if kind == ARROW:
-        return (pa.ipc.new_stream if suffix == ".arrows" else pa.ipc.new_file)(stream, schema)
+        new_writer = pa.ipc.new_stream if suffix == ".arrows" else pa.ipc.new_file
+        return new_writer(stream, first.schema)
     import pyarrow.csv as csv
 
-    options = csv.WriteOptions(delimiter="," if suffix in ("", ".csv") else "\t", batch_size=2**14)
-    return csv.CSVWriter(stream, schema, write_options=options)
+    options = csv.WriteOptions(delimiter="," if suffix in ("", ".csv") else "\t", batch_size=_CSV_BATCH_ROWS)
+    return csv.CSVWriter(stream, first.schema, write_options=options)
+
+
+def _open_parquet_writer(stream: pa.NativeFile, first: pa.RecordBatch, plain: Container[str]) -> Any:
+    import pyarrow.parquet as pq
+
+    schema = first.schema
+    # Floats such as probabilities seldom repeat and hardly compress: trying to only costs time.
+    floats = {field.name for field in schema if pa.types.is_floating(field.type)}
+    codecs = {name: "none" if name in floats else "snappy" for name in schema.names}
+    coded = [name for name, cells in zip(schema.names, first.columns) if name not in floats and _repeats(cells)]
+    writer = pq.ParquetWriter(stream, schema, use_dictionary=coded, compression=codecs, store_schema=False)
+    # Readers take their types from the stored schema, so there the plain columns are not dictionaries.
+    stored = pa.schema(_without_dictionary(field) if field.name in plain else field for field in schema)
+    writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(stored.serialize())})
+    return writer
+
+
+def _without_dictionary(field: pa.Field) -> pa.Field:
+    return field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
 
 
 def _repeats(cells: pa.Array) -> bool:
     """Whether a dictionary is likely to pay. For ids, trying one takes as long as the rest of the writing."""
     if len(cells) < _SAMPLED_CELLS or not (is_text(cells.type) or pa.types.is_integer(cells.type)):
         return True
-    return len(cells[:_SAMPLED_CELLS].unique()) < 0.98 * _SAMPLED_CELLS
+    return len(cells[:_SAMPLED_CELLS].unique()) < _NEARLY_ALL * _SAMPLED_CELLS
 
 
 def _writable(batch: pa.RecordBatch, kind: str, raw: bool) -> pa.RecordBatch:
@@ -150,6 +164,7 @@ def _for_text(cells: pa.Array, field: pa.Field) -> pa.Array:
 
 
 def _defuse(cells: pa.Array) -> pa.Array:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. A signed number is not one."""
     if pa.types.is_dictionary(cells.type):
         return _defuse(cells.dictionary).take(cells.indices)
     cells = decoded(cells)

@@ -59,7 +59,9 @@ def without_stale_files(files: list[File]) -> list[File]:
         if _is_folder(filesystem, f"{folder}/{_STREAM_LOG}"):
             committed = _committed_names(filesystem, f"{folder}/{_STREAM_LOG}")
             inside = f"{folder}/"
-            files = [f for f in files if not f.path.startswith(inside) or posixpath.basename(f.path) in committed]
+            files = [
+                file for file in files if not file.path.startswith(inside) or posixpath.basename(file.path) in committed
+            ]
             if not files:
                 break
     return files

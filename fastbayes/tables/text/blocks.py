@@ -83,7 +83,7 @@ def _closing_field(layout: Layout) -> list[int]:
 
 
 def _as_in_a_header(names: Iterable[str]) -> pa.Array:
-    cases = {own for name in names for own in (name, name.lower(), name.upper(), name.title())}
+    cases = {case for name in names for case in (name, name.lower(), name.upper(), name.title())}
     return pa.array([*cases, *(f"{name} " for name in cases)], pa.string())
 
 

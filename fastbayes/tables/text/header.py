@@ -38,14 +38,16 @@ class FirstRows:
     def _kind(self, cell: str) -> str | None:
         if cell.lower() in self.markers:
             return None
-        return "number" if is_number(cell) else "date" if is_date(cell) else "word"
+        if is_number(cell):
+            return "number"
+        return "date" if is_date(cell) else "word"
 
     def _column_kinds(self) -> dict[int, str]:
         """Of the columns that hold numbers or dates."""
         last_rows = self.full_rows[len(self.full_rows) // 2 :][-_TYPED_ROWS:]
         kinds = {}
         for position in range(self.width):
-            seen = [kind for row in last_rows if (kind := self._kind(row.cells[position]))]
+            seen = list(filter(None, (self._kind(row.cells[position]) for row in last_rows)))
             for kind in ("number", "date"):
                 if 2 * seen.count(kind) > len(seen):
                     kinds[position] = kind

@@ -13,7 +13,7 @@ import pyarrow as pa
 from ...errors import InputError, quote
 from ...threads import ordered_map
 from ..batch import Batch
-from ..files import File, refuse_absent_column
+from ..files import File, local_paths, refuse_absent_column
 from ..markers import Markers
 from ..matching import Matcher
 from ..options import TextOptions
@@ -95,7 +95,7 @@ class TextTable(Table):
                 raise InputError(*layout.doubt.args)
 
     def local_files(self) -> Sequence[str]:
-        return [path for file in self._all_files if (path := file.local_path)]
+        return local_paths(self._all_files)
 
     def rereadable(self) -> Table:
         self._holds = sum(size for size, _ in self._versions) <= MOST_HELD_BYTES
@@ -160,7 +160,8 @@ class TextTable(Table):
         for fields, rows in zip(self._fields, self._rows):
             for position in positions - fields.keys():
                 raise refuse_absent_column(self.names[position], rows.name)
-        questions = {own for own in questions_of(request.positions.tolist(), request.roles) if own[0] in stored}
+        asked = questions_of(request.positions.tolist(), request.roles)
+        questions = {(position, role) for position, role in asked if position in stored}
         if self._examines_all:
             questions |= {(position, Role.ANY) for position in stored}
         questions -= survey.found.keys()
