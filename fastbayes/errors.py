@@ -33,7 +33,17 @@ class InputError(FastBayesError, ValueError):
 
 
 class ImpossibleEvidenceError(FastBayesError):
-    """The model gives what was observed a probability of zero."""
+    """The model gives what was observed a probability of zero.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> try:
+    ...     fb.bayes_rule([0.5, 0.5], [0.0, 0.0])
+    ... except fb.ImpossibleEvidenceError:
+    ...     print("No hypothesis allows the observation.")
+    No hypothesis allows the observation.
+    """
 
 
 class TooLargeError(FastBayesError):

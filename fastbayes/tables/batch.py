@@ -34,7 +34,7 @@ from .dictionaries import split_dictionary
 from .options import name_option
 from .spellings.calendar import TIMESTAMP
 from .spellings.dates import COMPACT, DOTTED_MONTH, UNAMBIGUOUS_DATES
-from .spellings.spelling import Spelling, read_each_cell
+from .spellings.spelling import CellSpelling, read_each_cell
 
 IN_MEMORY = "the data"
 _CACHED_BYTES = 2**24  # a smaller matrix is taken to stay in cache
@@ -103,7 +103,7 @@ class Batch:
         if len(present):
             raise self.refuse(position, int(present[0]), reason)
 
-    def read_dates(self, position: int, text: pa.Array, given: Sequence[Spelling] = ()) -> pa.Array:
+    def read_dates(self, position: int, text: pa.Array, given: Sequence[CellSpelling] = ()) -> pa.Array:
         """A column's trimmed text as dates, by the given spellings or one that leaves no doubt."""
         dates = read_each_cell(text, [*given, *UNAMBIGUOUS_DATES, COMPACT, DOTTED_MONTH], TIMESTAMP)
         fault = f"is not a date, or is an ambiguous one. Say how it is written with {name_option('date_format')}"

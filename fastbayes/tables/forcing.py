@@ -12,10 +12,11 @@ from .markers import Markers
 from .options import DEFAULT_OPTIONS, TextOptions, name_option
 from .spellings.dates import DATES
 from .spellings.numbers import COMMA, PLAIN, POINT
-from .spellings.spelling import Spelling, read_each_cell
+from .spellings.spelling import CellSpelling, read_each_cell
 from .table import PASSED_ON, Request, Role, Table, View
 
 FORCED_KINDS = {"number": Role.NUMBER, "date": Role.DATE}
+_NUMBER_SPELLINGS = {None: PLAIN, ".": POINT, ",": COMMA}  # by the decimal mark
 
 
 def is_forced(kind: object) -> bool:
@@ -89,12 +90,11 @@ class ForcedKinds(View):
             raise batch.refuse_type(place) from None
         if role is Role.DATE:
             return batch.read_dates(place, text, self._date_spellings())
-        spelling = {None: PLAIN, ".": POINT, ",": COMMA}[self.options.decimal]
-        numbers = read_each_cell(text, [spelling], pa.float64())
+        numbers = read_each_cell(text, [_NUMBER_SPELLINGS[self.options.decimal]], pa.float64())
         fault = f"is not a plain number. If it has separators, name its decimal mark with {name_option('decimal')}"
         return batch.checked(place, text, numbers, fault)
 
-    def _date_spellings(self) -> Sequence[Spelling]:
+    def _date_spellings(self) -> Sequence[CellSpelling]:
         """Those that the options add to the ones that leave no doubt."""
         ordered = [spelling for spelling in DATES if spelling.convention == self.options.date_order]
-        return [*filter(None, [self.options.date_format]), *ordered]
+        return ordered if self.options.date_format is None else [self.options.date_format, *ordered]

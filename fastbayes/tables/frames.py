@@ -11,13 +11,17 @@ from .memory import SeparateColumns, matrix_batches
 from .table import Request
 
 # Taking a column out of a frame costs as much as copying this many of its cells, so a short frame's go together.
-_SHORT, _FEWEST_TOGETHER = 2**14, 12
+_SHORT = 2**14
+_FEWEST_TOGETHER = 12  # columns
 
 
 class FrameTable(SeparateColumns):
+    """A DataFrame, whose columns of plain numbers are read where they lie."""
+
     def __init__(self, frame: Any) -> None:
         self.frame = frame.copy(deep=False)  # its owner may go on to add or move columns
-        self.names, self.rows = tuple(map(str, frame.columns.tolist())), len(frame)
+        self.names = tuple(map(str, frame.columns.tolist()))
+        self.rows = len(frame)
 
     def _column(self, position: int) -> Any:
         return self.frame.iloc[:, position]
@@ -29,23 +33,29 @@ class FrameTable(SeparateColumns):
         """Which of these columns have the middle one's type, and their matrix; none unless that saves time."""
         if self.rows <= _SHORT and len(positions) >= _FEWEST_TOGETHER:
             types = self.frame.dtypes.to_numpy()[positions]
-            if is_plain(dtype := types[len(types) // 2]):
-                alike = np.array([own is dtype for own in types])
-                if len(chosen := positions[alike]) >= _FEWEST_TOGETHER:
-                    run = (np.diff(chosen) == 1).all()  # a slice needs no copy
-                    return alike, self.frame.iloc[:, slice(chosen[0], chosen[-1] + 1) if run else chosen].to_numpy()
+            middle_type = types[len(types) // 2]
+            if is_plain(middle_type):
+                alike = np.array([dtype is middle_type for dtype in types])
+                chosen = positions[alike]
+                if len(chosen) >= _FEWEST_TOGETHER:
+                    return alike, self._matrix_of(chosen)
         return np.zeros(len(positions), bool), np.empty((self.rows, 0))
+
+    def _matrix_of(self, positions: np.ndarray) -> np.ndarray:
+        if (np.diff(positions) == 1).all():  # a slice needs no copy
+            return self.frame.iloc[:, positions[0] : positions[-1] + 1].to_numpy()
+        return self.frame.iloc[:, positions].to_numpy()
 
     def _read(self, request: Request) -> Iterator[Batch]:
         alike, matrix = self._block(request.positions)
         if alike.all() and len(alike):
-            return matrix_batches(matrix, np.arange(len(alike)), request, True)
+            return matrix_batches(matrix, np.arange(len(alike)), request, typed=True)
         others = request.positions[~alike].tolist()
         if 2 * len(others) > len(self.names):  # then it is faster to take them all
             every = [cells for _, cells in self.frame.items()]
-            separate = (every[at] for at in others)
+            separate = (every[position] for position in others)
         else:
-            separate = (self._column(at) for at in others)
+            separate = (self._column(position) for position in others)
         together = iter(matrix.T)
-        listed = [next(together if own else separate) for own in alike.tolist()]
+        listed = [next(together if is_alike else separate) for is_alike in alike.tolist()]
         return self._slices(listed, request)

@@ -21,6 +21,7 @@ _BATCH_CELLS = 2**24
 
 @functools.lru_cache(maxsize=16)
 def positional_names(width: int) -> tuple[str, ...]:
+    """x0, x1 and so on, for columns that have no names."""
     return tuple(f"x{position}" for position in range(width))
 
 
@@ -32,19 +33,21 @@ class MatrixTable(Table):
     def __init__(self, matrix: np.ndarray) -> None:
         if not matrix.shape[1]:
             raise InputError(f"The array has 0 feature(s) (shape={matrix.shape}) while a minimum of 1 is required.")
-        self.matrix, self.rows, self.names = matrix, len(matrix), positional_names(matrix.shape[1])
+        self.matrix = matrix
+        self.rows = len(matrix)
+        self.names = positional_names(matrix.shape[1])
 
     def _read(self, request: Request) -> Iterator[Batch]:
-        return matrix_batches(self.matrix, request.positions, request, False)
+        return matrix_batches(self.matrix, request.positions, request, typed=False)
 
 
 def matrix_batches(matrix: np.ndarray, chosen: Integers, request: Request, typed: bool) -> Iterator[Batch]:
-    step = request.batch_rows(_BATCH_CELLS) if len(matrix) > 1024 else 1024
+    """The chosen columns, in at least one batch. For `typed`, see MatrixBatch."""
+    step = request.batch_rows(_BATCH_CELLS) if len(matrix) > FEW_ROWS else FEW_ROWS
     for start in range(0, len(matrix) or 1, step):
         rows = matrix[start : start + step]
-        yield MatrixBatch(
-            rows, chosen, request.names, start, Place(IN_MEMORY, range(start + 1, start + len(rows) + 1)), typed
-        )
+        place = Place(IN_MEMORY, range(start + 1, start + len(rows) + 1))
+        yield MatrixBatch(rows, chosen, request.names, start, place, typed)
 
 
 class SeparateColumns(Table):
@@ -66,23 +69,27 @@ class SeparateColumns(Table):
         return column is values or (are_arrays and np.may_share_memory(column, np.asarray(values)))
 
     def _read(self, request: Request) -> Iterator[Batch]:
-        return self._slices([self._column(at) for at in request.positions], request)
+        return self._slices([self._column(position) for position in request.positions], request)
 
     def _slices(self, given: list[Any], request: Request) -> Iterator[Batch]:
-        columns = [to_cells(own, f"column {quote(name)}") for own, name in zip(given, request.names)]
+        columns = [to_cells(values, f"column {quote(name)}") for values, name in zip(given, request.names)]
         step = request.batch_rows(_BATCH_CELLS)
         runs = spans(varying_columns(columns), self.rows, step) if self.rows > FEW_ROWS else [(0, self.rows)]
         for start, end in runs:
-            cells = [slice_cells(column, start, end) for column in columns]
-            for place, own in enumerate(cells):
-                if type(own) is not np.ndarray:
-                    cells[place] = for_role(own, request.roles[place], request.names[place])
-            yield Batch(cells, request.names, start, Place(IN_MEMORY, range(start + 1, end + 1)))
+            slices = [slice_cells(column, start, end) for column in columns]
+            for place, cells in enumerate(slices):
+                if type(cells) is not np.ndarray:
+                    slices[place] = for_role(cells, request.roles[place], request.names[place])
+            yield Batch(slices, request.names, start, Place(IN_MEMORY, range(start + 1, end + 1)))
 
 
 class ColumnsTable(SeparateColumns):
+    """Columns of equal length, each in any container."""
+
     def __init__(self, columns: list[Any], names: tuple[str, ...], named: bool = True) -> None:
-        self.columns, self.names, self.named = columns, names, named
+        self.columns = columns
+        self.names = names
+        self.named = named
         self.rows = len(columns[0]) if columns else 0
         for name, column in zip(names, columns):
             if len(column) != self.rows:
@@ -127,14 +134,17 @@ def to_cells(values: Any, name: str) -> Cells:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
     if hasattr(type(values), "iloc") and values.ndim == 1:  # a Series is slow to say which attributes it lacks
-        plain = isinstance(values.dtype, np.dtype)
-        values = values.values if plain else values.array if hasattr(values.array, "__arrow_array__") else values
+        if isinstance(values.dtype, np.dtype):
+            values = values.values
+        elif hasattr(values.array, "__arrow_array__"):
+            values = values.array
     if hasattr(getattr(values, "dtype", None), "fill_value"):  # pandas' sparse columns
         values = np.asarray(values)
     if hasattr(getattr(getattr(values, "dtype", None), "categories", None), "left"):  # the intervals of pandas.cut
         values = getattr(values, "cat", values).rename_categories(str)
     if isinstance(getattr(values, "dtype", None), np.dtype):
-        values = values if isinstance(values, np.ndarray) else np.asarray(values)
+        if not isinstance(values, np.ndarray):
+            values = np.asarray(values)
         if values.ndim != 1:
             raise InputError(f"Expected one value for each row in {name}, but its shape is {values.shape}.")
         if values.dtype.kind == "c":
@@ -153,10 +163,11 @@ def to_cells(values: Any, name: str) -> Cells:
 
 def _refuse_mixed(values: Any, name: str, error: Exception) -> InputError:
     cells = [(row, cell) for row, cell in enumerate(values, 1) if isinstance(cell, str) or _is_number(cell)]
-    for row, cell in cells:
-        if isinstance(cell, str) != isinstance(cells[0][1], str):
+    for row, cell in cells[1:]:
+        first_row, first = cells[0]
+        if isinstance(cell, str) != isinstance(first, str):
             return InputError(
-                f"There are both numbers and text in {name}: {quote(cells[0][1])} in row {cells[0][0]:,}, and "
+                f"There are both numbers and text in {name}: {quote(first)} in row {first_row:,}, and "
                 f"{quote(cell)} in row {row:,}. Give it one type."
             )
     return InputError(f"Cannot read {name}: {error}.")
@@ -176,6 +187,7 @@ def cell_at(column: Any, index: int) -> object:
 
 
 def slice_cells(column: Cells, start: int, end: int) -> Cells:
+    """Some rows of a column, in one piece."""
     cells = column[start:end]
     if isinstance(cells, pa.ChunkedArray):
         return cells.chunk(0) if cells.num_chunks == 1 else _combined(cells)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,10 +16,14 @@ from .options import DEFAULT_OPTIONS, TextOptions
 from .polars_frames import PolarsTable
 from .streams import DatasetTable, StreamTable
 from .table import Table
+from .types import TableLike
+
+if TYPE_CHECKING:
+    from pyarrow.fs import FileSystem
 
 
 def open_table(
-    data: Any,
+    data: TableLike,
     *,
     encoding: str | None = None,
     separator: str | None = None,
@@ -32,25 +36,61 @@ def open_table(
     date_order: Literal["day", "month", "year"] | None = None,
     date_format: str | None = None,
     kinds: Mapping[str, Literal["number", "date"]] | None = None,
-    filesystem: Any = None,
+    filesystem: "FileSystem | None" = None,
 ) -> Table:
-    """Open a source with options. Every function that takes data opens a bare source for itself.
+    """Open a source of rows, with options for reading it.
 
-    data: the path, folder, glob or URI of Parquet, Arrow IPC, CSV or TSV files ("-" for standard input);
-        a DataFrame or other Arrow stream; a dict of columns; or a 2-D array.
-    encoding: of text files, UTF-8 by default.
-    separator: one character, or "spaces" for columns that are lined up by runs of spaces. By default, detected.
-    quote: the character that quotes cells, or "none" if quotation marks are plain text.
-    header: False if there is none, and the columns are to be called x0, x1 and so on; a list of names in its
-        place; or True if the first row is the header, though it looks like the others.
-    blank_rows: "keep" or "skip" the rows of bare separators. By default, those between other rows are kept.
-    missing: text that marks a missing value, besides the usual markers.
-    not_missing: usual markers that are real values here, such as "NA" for Namibia.
-    decimal: "." or ",", for numbers such as 1,234 that could be read either way.
-    date_order: "day", "month" or "year", whichever comes first in dates such as 01/02/03.
-    date_format: a format of `strptime`, such as "%Y%m%d". Columns that fit it are dates.
-    kinds: columns to read as "number" or "date", whatever their cells suggest. This holds for any source.
-    filesystem: a pyarrow file system on which to find the path.
+    Every function that takes data opens a bare source for itself, so this is needed only to give options. All but
+    `kinds` and `filesystem` describe text. What is not given is worked out from the file.
+
+    Parameters
+    ----------
+    data : path, DataFrame, Arrow stream, dict of columns or 2-D array
+        A path may be a file, folder, glob or URI of Parquet, Arrow IPC, CSV or TSV files, or "-" for standard input.
+    encoding : str, optional
+        The encoding of text files, UTF-8 by default.
+    separator : str, optional
+        One character, or "spaces" for columns that are lined up by runs of spaces.
+    quote : str or False, optional
+        The character that quotes cells, or "none" or False if quotation marks are plain text.
+    header : bool or list of str, optional
+        False if there is none, and the columns are to be called x0, x1 and so on; a list of names in its place; or
+        True if the first row is the header, though it looks like the others.
+    blank_rows : {"keep", "skip"}, optional
+        What becomes of the rows of bare separators. By default, those between other rows are kept.
+    missing : list, optional
+        Text that marks a missing value, besides the usual markers.
+    not_missing : list, optional
+        Usual markers that are real values here, such as "NA" for Namibia.
+    decimal : {".", ","}, optional
+        The decimal mark, for numbers such as 1,234 that could be read either way.
+    date_order : {"day", "month", "year"}, optional
+        Whichever comes first in dates such as 01/02/03.
+    date_format : str, optional
+        A format of `strptime`, such as "%Y%m%d". Columns that fit it are dates.
+    kinds : dict, optional
+        Columns to read as "number" or "date", whatever their cells suggest. This holds for any source.
+    filesystem : pyarrow.fs.FileSystem, optional
+        The file system on which to find the path.
+
+    Returns
+    -------
+    Table
+        To pass wherever data is taken.
+
+    Raises
+    ------
+    InputError
+        If an option is wrong, or the source cannot be read.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> from pathlib import Path
+    >>> _ = Path("visits.txt").write_text("1,5;yes\\n-;no\\n2,25;yes\\n")
+    >>> table = fb.open_table("visits.txt", separator=";", header=["hours", "bought"], decimal=",", missing=["-"])
+    >>> table.names
+    ('hours', 'bought')
     """
     separator = checks.check_separator(separator)
     options = TextOptions(
@@ -65,9 +105,9 @@ def open_table(
         date_format=checks.check_date_format(date_format),
     )
     forced = check_forced_kinds(kinds)
-    is_path = isinstance(data, str | os.PathLike)
-    table = _open_files(os.fspath(data), filesystem, options) if is_path else as_table(data)
-    return with_kinds(table, forced, options)
+    if isinstance(data, str | os.PathLike):
+        return with_kinds(_open_files(os.fspath(data), filesystem, options), forced, options)
+    return with_kinds(as_table(data), forced, options)
 
 
 def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
@@ -76,19 +116,23 @@ def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
     from .listing import list_files, locate
     from .table_logs import is_delta_table, open_delta_table
 
-    location = locate(name, filesystem)
-    if is_delta_table(*location):
-        return open_delta_table(name, *location)
+    its_filesystem, path = locate(name, filesystem)
+    if is_delta_table(its_filesystem, path):
+        return open_delta_table(name, its_filesystem, path)
     listed = list_files(name, filesystem)
     origin = listed[0].name if len(listed) == 1 else name
-    found = [(file, kind) for file in listed if (kind := file.format())]
-    if not found:
+    files = []
+    formats = {}  # the name of a file in each
+    for file in listed:
+        kind = file.format()
+        if kind is not None:
+            files.append(file)
+            formats[kind] = file.name
+    if not files:
         raise InputError(f"The file {listed[0].name} is empty.")
-    formats = {kind: file.name for file, kind in found}
     if len(formats) > 1:
-        described = " and ".join(f"{file} is {kind}" for kind, file in formats.items())
+        described = " and ".join(f"{example} is {kind}" for kind, example in formats.items())
         raise InputError(f"The files of {origin} are in different formats: {described}.")
-    files = [file for file, _ in found]
     (kind,) = formats
     if kind == TEXT:
         from .text.table import TextTable
@@ -100,6 +144,7 @@ def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
 
 
 def as_table(data: Any) -> Table:
+    """Any source as a table, with the default options. Other libraries' types are known without importing them."""
     if type(data) is np.ndarray and data.ndim == 2 and is_plain(data.dtype):
         return MatrixTable(data)
     if isinstance(data, Table):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, list_some, quote
 from .spellings.dates import spelling_for
-from .spellings.spelling import Spelling
+from .spellings.spelling import CellSpelling
 
 _SPREADSHEET_ERRORS = (
     "#N/A",
@@ -37,7 +37,7 @@ class TextOptions(NamedTuple):
     markers: frozenset[str]  # of missing values, in lower case
     decimal: str | None
     date_order: str | None
-    date_format: Spelling | None
+    date_format: CellSpelling | None
 
 
 def name_option(option: str, example: str = "") -> str:
@@ -94,7 +94,7 @@ def check_among(value: str | None, subject: str, choices: Sequence[str]) -> str 
     return value
 
 
-def check_date_format(date_format: str | None) -> Spelling | None:
+def check_date_format(date_format: str | None) -> CellSpelling | None:
     return None if date_format is None else spelling_for(str(date_format))
 
 

@@ -18,6 +18,11 @@ from .dictionaries import is_many, places_among
 from .matching import Matcher
 
 _WIDEST_WINDOW = 2**16
+_MOST_SPAN_PER_STATE = 8  # in a window that is wider still
+_LARGEST_IN_WINDOW = 2**30  # a kernel subtracts in 32 bits
+# Seconds since 1970, within the years 1 to 9999 that Python can write.
+_EARLIEST = -6e10
+_LATEST = 2.5e11
 
 
 class Window(NamedTuple):
@@ -32,7 +37,8 @@ class States:
     """Distinct values of one Arrow type. Code FIRST_CODE + i stands for values[i]."""
 
     def __init__(self, values: Sequence[Any], dtype: pa.DataType) -> None:
-        self.values, self.type = values, dtype
+        self.values = values
+        self.type = dtype
 
     @classmethod
     def from_arrow(cls, values: pa.Array) -> "States":
@@ -67,13 +73,18 @@ class States:
 
     @cached_property
     def window(self) -> Window | None:
+        """None unless the states are whole numbers that lie close together."""
         if not (pa.types.is_integer(self.type) or pa.types.is_floating(self.type)) or not self.values:
             return None
-        low, high = min(self.values), max(self.values)
-        widest = max(_WIDEST_WINDOW, 8 * len(self))
-        if not (-(2**30) < low <= high < 2**30 and high - low < widest) or any(v % 1 for v in self.values):
+        low = min(self.values)
+        high = max(self.values)
+        if not -_LARGEST_IN_WINDOW < low <= high < _LARGEST_IN_WINDOW:
             return None
-        base, span = int(low), int(high - low) + 1
+        widest = max(_WIDEST_WINDOW, _MOST_SPAN_PER_STATE * len(self))
+        if high - low >= widest or any(value % 1 for value in self.values):
+            return None
+        base = int(low)
+        span = int(high - low) + 1
         if list(self.values) == list(range(base, base + span)):
             return Window(base, span, None)
         lookup = np.full(FIRST_CODE + span, UNKNOWN, np.uint32)
@@ -82,7 +93,8 @@ class States:
         return Window(base, span, lookup)
 
     @cached_property
-    def _recent(self) -> dict[Any, Any]:
+    def _recent(self) -> dict[frozenset[str], tuple[pa.Array, Codes]]:
+        """For each set of markers, the last dictionary and its lookup. Batches often bring the same one."""
         return {}
 
     def lookup(self, dictionary: pa.Array, markers: frozenset[str]) -> Codes:
@@ -99,8 +111,8 @@ class States:
         else:
             exact = self.matcher.exact
             listed = [
-                FIRST_CODE + exact[own] if own in exact else self._code_of(own, markers)
-                for own in dictionary.to_pylist()
+                FIRST_CODE + exact[value] if value in exact else self._code_of(value, markers)
+                for value in dictionary.to_pylist()
             ]
             lookup = np.array([MISSING, UNKNOWN, *listed], np.uint32)
         self._recent[markers] = dictionary, lookup
@@ -109,7 +121,8 @@ class States:
     def _code_of(self, value: Any, markers: frozenset[str]) -> int:
         if value is None or value != value:
             return MISSING
-        if (place := self.matcher.find(value)) is not None:
+        place = self.matcher.find(value)
+        if place is not None:
             return FIRST_CODE + place
         return MISSING if markers and str(value).strip().lower() in markers else UNKNOWN
 
@@ -163,6 +176,6 @@ class Bins(States):
 
 def write_number(value: float, dates: bool) -> str:
     """`dates` says that it counts seconds since 1970."""
-    if dates and -6e10 < value < 2.5e11:
+    if dates and _EARLIEST < value < _LATEST:
         return str(datetime(1970, 1, 1) + timedelta(seconds=round(value))).removesuffix(" 00:00:00")
     return f"{value:.7g}"

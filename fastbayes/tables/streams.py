@@ -19,9 +19,12 @@ from .table import Request, Table
 
 # An exhausted stream looks like an empty one, so those that have given us rows are remembered, by their ids.
 _READ_STREAMS: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+_LONGEST_PATH = 255
+_MEMORY_BATCH_CELLS = 8 * BATCH_CELLS  # a batch of a table that is already in memory takes no more of it
 
 
 def empty_batch(types: Iterable[pa.DataType], request: Request, origin: str) -> Batch:
+    """The one batch of a table without rows."""
     columns = [
         for_role(pa.nulls(0, dtype), role, name) for dtype, role, name in zip(types, request.roles, request.names)
     ]
@@ -31,7 +34,7 @@ def empty_batch(types: Iterable[pa.DataType], request: Request, origin: str) -> 
 def files_named_in(plan: str) -> list[str]:
     """The files that a query names, in quotes or brackets."""
     names = re.findall(r"'([^']+)'", plan) + re.findall(r"[\[,] ?([^\[\],]+)(?=[\],])", plan)
-    return [name for name in names if len(name) < 256 and Path(name).is_file()]
+    return [name for name in names if len(name) <= _LONGEST_PATH and Path(name).is_file()]
 
 
 class ArrowTable(Table):
@@ -44,7 +47,7 @@ class ArrowTable(Table):
     def _read(self, request: Request) -> Iterator[Batch]:
         fields, batches = self._open(request.positions.tolist())
         types = list(map(declared_type, fields))
-        rows = request.batch_rows(BATCH_CELLS if self.rows is None else 8 * BATCH_CELLS)
+        rows = request.batch_rows(BATCH_CELLS if self.rows is None else _MEMORY_BATCH_CELLS)
         start = 0
         for batch in regroup(batches, rows):
             end = start + batch.num_rows
@@ -57,6 +60,8 @@ class ArrowTable(Table):
 
 
 class StreamTable(ArrowTable):
+    """Anything that exports an Arrow stream. Tables and DuckDB's queries can be read again; others may be spent."""
+
     def __init__(self, data: Any) -> None:
         self.data = data
         self.rows = data.num_rows if isinstance(data, pa.Table | pa.RecordBatch) else None

@@ -57,14 +57,19 @@ class Request(NamedTuple):
         return self._replace(roles=roles, known_ranges=list(map(ranges.get, names)))
 
     def joined(self, other: "Request") -> "Request":
+        """These columns, and then the other request's."""
         positions = np.concatenate([self.positions, other.positions])
-        ranges = [*map(self.known_range, range(len(self.names))), *other.known_ranges] if other.known_ranges else ()
         names = [*self.names, *other.names]
-        return Request(positions, names, [*self.roles, *other.roles], self.extra_width, ranges or self.known_ranges)
+        roles = [*self.roles, *other.roles]
+        ranges = self.known_ranges
+        if other.known_ranges:
+            ranges = [*map(self.known_range, range(len(self.names))), *other.known_ranges]
+        return Request(positions, names, roles, self.extra_width, ranges)
 
     def batch_rows(self, cells: int) -> int:
         """How many rows make a batch of about this many cells. It never depends on the number of threads."""
-        rows = cells // max(1, len(self.names) + self.extra_width) & -_FEWEST_BATCH_ROWS
+        rows = cells // max(1, len(self.names) + self.extra_width)
+        rows -= rows % _FEWEST_BATCH_ROWS
         return max(_FEWEST_BATCH_ROWS, min(_MOST_BATCH_ROWS, rows))
 
 
@@ -73,7 +78,27 @@ class ReadAgain(Exception):
 
 
 class Table:
-    """A source of rows with named columns. `open_table` makes one."""
+    """A source of rows with named columns.
+
+    `open_table` makes one, which can then be passed wherever data is taken. Its methods are those by which models read
+    it, and are not for calling directly.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The columns, in order.
+    rows : int or None
+        How many there are, if that is known without reading them.
+    origin : str
+        What messages call the source, such as a file's name.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> table = fb.open_table({"sky": ["clear", "grey", "grey"], "wind": [3, 12, 7]})
+    >>> table.names, table.rows
+    (('sky', 'wind'), 3)
+    """
 
     origin = IN_MEMORY
     names: tuple[str, ...]
@@ -125,7 +150,8 @@ class Table:
     def find(self, names: Sequence[Any]) -> list[int | None]:
         """Each name's position, if it has one. A column that is another name's exact match is not lent."""
         matcher = Matcher(self.names)
-        repeated, positions = len(matcher.exact) < len(self.names), list(map(matcher.exact.get, map(str, names)))
+        repeated = len(matcher.exact) < len(self.names)
+        positions = list(map(matcher.exact.get, map(str, names)))
         if not repeated and None not in positions:
             return positions
         positions = [matcher.find(str(name)) for name in names]
@@ -138,13 +164,14 @@ class Table:
         return positions
 
     def locate(self, names: Sequence[Any]) -> list[int]:
-        """Each name's position."""
+        """Each name's position. A name without a column is refused."""
         positions = self.find(names)
-        if absent := [name for name, position in zip(names, positions) if position is None]:
+        absent = [name for name, position in zip(names, positions) if position is None]
+        if absent:
             spare = [name for position, name in enumerate(self.names) if position not in positions]
-            plural = "s" * (len(absent) > 1)
-            message = f"There is no column{plural} {list_some(absent)} in {self.origin}. {suggest(absent[0], spare)}"
-            raise InputError(message.replace("is no columns", "are no columns", 1).strip())
+            subject = "are no columns" if len(absent) > 1 else "is no column"
+            message = f"There {subject} {list_some(absent)} in {self.origin}. {suggest(absent[0], spare)}"
+            raise InputError(message.strip())
         return [position for position in positions if position is not None]
 
     def request(
@@ -154,10 +181,12 @@ class Table:
         extra_width: int = 0,
         known_ranges: Sequence[Range | None] = (),
     ) -> Request:
-        roles = [roles] * len(positions) if isinstance(roles, Role) else roles
+        """A request for these columns, with one role for all or one for each."""
+        if isinstance(roles, Role):
+            roles = [roles] * len(positions)
         if positions == range(len(self.names)):
             return Request(np.arange(len(positions)), self.names, roles, extra_width, known_ranges)
-        names = [self.names[at] for at in positions]
+        names = [self.names[position] for position in positions]
         return Request(np.array(positions, np.int64), names, roles, extra_width, known_ranges)
 
     def refuse_changed(self) -> InputError:

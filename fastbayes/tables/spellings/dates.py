@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ...errors import InputError, quote
 from .calendar import TIMESTAMP, read_dates, read_durations
-from .spelling import Pattern, Spelling
+from .spelling import CellSpelling, Pattern
 
 _YEAR = r"(?P<year>\d{4})"
 _RECENT_YEAR = r"(?P<year>[12]\d{3})"  # beside a month alone, four other digits are likelier to be a code
@@ -43,8 +43,8 @@ _COMPACT_CLOCK = rf"(?P<hour>\d\d){_MINUTE}{_SECOND}?(?:\.{_FRACTION})?{_ZONE}"
 _ARROW_TYPES = [pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")]
 
 
-def _date(source: str, convention: str = "", usual: bool = True) -> Spelling:
-    return Spelling(source, functools.partial(read_dates, source), convention, usual)
+def _date(source: str, convention: str = "", usual: bool = True) -> CellSpelling:
+    return CellSpelling(source, functools.partial(read_dates, source), convention, usual)
 
 
 def _read_year_first(text: pa.Array) -> pa.Array:
@@ -62,8 +62,8 @@ _DURATION = (
     rf"(?:(?P<sign>[+-])?(?P<hour>\d{{1,6}}):(?P<minute>[0-5]\d)(?::{_SECOND}(?:\.{_FRACTION})?)?(?: ?{_HALF})?)?"
 )
 
-YEAR_FIRST = Spelling(_YEAR_FIRST, _read_year_first)
-DURATION = Spelling(_DURATION, functools.partial(read_durations, _DURATION))
+YEAR_FIRST = CellSpelling(_YEAR_FIRST, _read_year_first)
+DURATION = CellSpelling(_DURATION, functools.partial(read_durations, _DURATION))
 UNAMBIGUOUS_DATES = (
     YEAR_FIRST,
     _date(rf"{_YEAR}-{_PADDED_MONTH}-{_PADDED_DAY}-{_HOUR}\.{_MINUTE}\.{_SECOND}(?:\.{_FRACTION})?"),  # Db2
@@ -125,7 +125,7 @@ _FULL_WIDTH = {"m": _PADDED_MONTH, "d": _PADDED_DAY, "H": r"(?P<hour>\d\d)", "I"
 
 
 @functools.lru_cache(maxsize=16)
-def spelling_for(date_format: str) -> Spelling:
+def spelling_for(date_format: str) -> CellSpelling:
     """The spelling that a format of `strptime` describes."""
     # Where nothing parts the numbers, only their full width tells where each ends.
     directives = _DIRECTIVES | (_FULL_WIDTH if re.search("%[YymdHIMSj]%[YymdHIMSj]", date_format) else {})

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .spelling import Pattern, Spelling
+from .spelling import CellSpelling, Pattern
 
 CURRENCIES = "$€£¥₹"
 _SPACES = " '\u2019\u00a0\u2009\u202f"  # all of these stand between thousands
@@ -58,14 +58,14 @@ def _with_comma(text: pa.Array) -> pa.Array:
     return pc.replace_substring(_without_ornaments(text, "."), ",", ".").cast(pa.float64())
 
 
-POINT = Spelling(_amount(".", ","), _with_point, ".")
-COMMA = Spelling(_amount(",", "."), _with_comma, ",")
+POINT = CellSpelling(_amount(".", ","), _with_point, ".")
+COMMA = CellSpelling(_amount(",", "."), _with_comma, ",")
 NUMBERS = (POINT, COMMA)
-PLAIN = Spelling(rf"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|{_NOT_FINITE})", _as_floats)
+PLAIN = CellSpelling(rf"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|{_NOT_FINITE})", _as_floats)
 
 # These two lose nothing of a label: no two of their cells are one number.
-INTEGER = Spelling(r"0|-?[1-9]\d*", lambda text: text.cast(pa.int64()))
-SHORTEST = Spelling(r"-?(?:0|[1-9]\d{0,14})(?:\.0|\.\d{0,14}[1-9])?", _as_floats)
+INTEGER = CellSpelling(r"0|-?[1-9]\d*", lambda text: text.cast(pa.int64()))
+SHORTEST = CellSpelling(r"-?(?:0|[1-9]\d{0,14})(?:\.0|\.\d{0,14}[1-9])?", _as_floats)
 
 _DIGIT = "[0-9\uff10-\uff19\u0660-\u0669]"  # also full-width and Arabic ones
 _FIGURE = rf"{_SIGN}{_CURRENCY}(?:{_DIGIT}+(?:[,{_SPACES}]\d{{2,3}})*(?:[.,]{_DIGIT}+)?|[\d.]+,\d+|\.\d+){_CURRENCY}"

@@ -39,7 +39,7 @@ class Pattern:
         return found.fill_null(False).to_numpy(zero_copy_only=False)
 
 
-class Spelling(Pattern):
+class CellSpelling(Pattern):
     """`parse` takes cells that match, or are null. It gives null for one that has no value, such as 30 February.
 
     `convention` is the side that it takes where cells could be read two ways: a decimal mark, or what comes first in
@@ -53,7 +53,7 @@ class Spelling(Pattern):
         self.usual = usual
 
 
-def read_each_cell(text: pa.Array, spellings: Sequence[Spelling], dtype: pa.DataType) -> pa.Array:
+def read_each_cell(text: pa.Array, spellings: Sequence[CellSpelling], dtype: pa.DataType) -> pa.Array:
     """By the first spelling that fits it. Null where none does."""
     values = pa.nulls(len(text), dtype)
     for spelling in spellings:

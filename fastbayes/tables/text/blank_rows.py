@@ -2,8 +2,8 @@
 
 A program writes such a record as bare separators, and a spreadsheet its empty rows in the same way. Between other
 rows they are taken for records, since to lose one would put every later score beside the wrong row. Below the last
-filled row they are taken for padding, unless every column has gaps above. In a file with empty lines between its
-rows, which no program writes, they are all skipped.
+filled row they are taken for padding, unless every column has missing cells above. In a file with empty lines between
+its rows, which no program writes, they are all skipped.
 """
 
 import threading
@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .chunks import Chunk, count_lines
-from .layout import Layout
+from .layout import FileLayout
 from .parsing import parse
 
 
@@ -44,7 +44,7 @@ _NONE = _Row(np.inf, 0)
 class BlankRows:
     """Those of one file. `rule` is the user's: "keep", "skip" or none."""
 
-    def __init__(self, layout: Layout, rule: str | None) -> None:
+    def __init__(self, layout: FileLayout, rule: str | None) -> None:
         self.layout = layout
         self._skipped_from = {"keep": _NONE, "skip": _FIRST, None: None}[rule]
         self._lock = threading.Lock()

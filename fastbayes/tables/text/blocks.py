@@ -11,7 +11,7 @@ from ..batch import Place
 from ..matching import fold
 from .blank_rows import BlankRows, are_empty
 from .chunks import Chunk
-from .layout import Layout
+from .layout import FileLayout
 from .parsing import parse
 
 
@@ -25,7 +25,7 @@ class Block:
 
     def __init__(
         self,
-        layout: Layout,
+        layout: FileLayout,
         chunk: Chunk,
         fields: Iterable[int],
         decimals: Collection[int],
@@ -78,7 +78,7 @@ class Block:
             self.cells = {field: cells.filter(kept) for field, cells in self.cells.items()}
 
 
-def _closing_field(layout: Layout) -> list[int]:
+def _closing_field(layout: FileLayout) -> list[int]:
     return [len(layout.fields) - 1] if layout.fields[-1] is None else []
 
 
@@ -87,7 +87,7 @@ def _as_in_a_header(names: Iterable[str]) -> pa.Array:
     return pa.array([*cases, *(f"{name} " for name in cases)], pa.string())
 
 
-def _may_have_other_rows(first_cells: pa.Array, layout: Layout) -> bool:
+def _may_have_other_rows(first_cells: pa.Array, layout: FileLayout) -> bool:
     """Whether some row begins as a blank row or a header would. Only then are all columns needed."""
     if first_cells.null_count:
         return True
@@ -100,7 +100,7 @@ def _may_have_other_rows(first_cells: pa.Array, layout: Layout) -> bool:
     return pc.or_(is_name_or_empty, pc.utf8_is_space(first_cells)).true_count > 0
 
 
-def _repeated_headers(columns: list[pa.Array], layout: Layout) -> np.ndarray:
+def _repeated_headers(columns: list[pa.Array], layout: FileLayout) -> np.ndarray:
     """Where files were joined, each brought its header."""
     found = np.zeros(len(columns[0]), bool)
     if not layout.may_repeat:

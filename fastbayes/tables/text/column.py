@@ -12,7 +12,7 @@ from ..markers import Markers
 from ..spellings.dates import YEAR_FIRST
 from ..spellings.numbers import COMMA, INTEGER, PLAIN, POINT, plain_numbers, whole_numbers
 from ..spellings.recognising import NOT_PLAINLY_A_WORD, SPELLINGS
-from ..spellings.spelling import Spelling
+from ..spellings.spelling import CellSpelling
 
 MOST_FEW_VALUES = 20
 _FIRST_CELLS = 32
@@ -26,7 +26,7 @@ class TextColumn:
         self.cells = cells
         self.markers = markers
         self._name_cell = name_cell
-        self._values: dict[Spelling, pa.Array] = {}
+        self._values: dict[CellSpelling, pa.Array] = {}
 
     @cached_property
     def filled(self) -> pa.Array:
@@ -113,7 +113,7 @@ class TextColumn:
     def are_digits(self) -> bool:
         return all(map(str.isdecimal, self.first_values)) and bool(self.digit_flags.all())
 
-    def fits(self, spelling: Spelling) -> bool:
+    def fits(self, spelling: CellSpelling) -> bool:
         """Whether every cell is spelled so."""
         if not self.first_values:
             return True
@@ -132,7 +132,7 @@ class TextColumn:
             self._values[INTEGER] = numbers
         return numbers is not None
 
-    def values(self, spelling: Spelling) -> pa.Array:
+    def values(self, spelling: CellSpelling) -> pa.Array:
         """`text`, read by a spelling that fits it."""
         if spelling not in self._values:
             is_plain = self.plain_numbers is not None and (spelling is POINT or (spelling is COMMA and self.are_digits))

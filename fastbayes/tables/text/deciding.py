@@ -11,18 +11,18 @@ from ..options import TextOptions, name_option
 from ..spellings.dates import COMPACT, DATES, DOTTED_MONTH
 from ..spellings.numbers import COMMA, INTEGER, NUMBERS, POINT, SHORTEST
 from ..spellings.recognising import SPELLINGS
-from ..spellings.spelling import Spelling
+from ..spellings.spelling import CellSpelling
 from ..table import Range, Role
 from .column import Column, TextColumn
-from .evidence import Evidence
+from .evidence import ColumnEvidence
 from .refusals import refuse_currencies, refuse_doubt, refuse_order, refuse_stray, refuse_unformatted
 
 _CODED_SHARE = 0.05  # of cells with leading zeros, from which they are no slips
-_MOST_MARKERS = 5  # different words among many different numbers, which likely stand for gaps
+_MOST_MARKERS = 5  # different words among many different numbers, which likely stand for missing values
 _HALFWAY = 1000**0.5  # between a number and a thousand times it
 
 
-def candidates_for(role: Role, options: TextOptions) -> tuple[Spelling, ...]:
+def candidates_for(role: Role, options: TextOptions) -> tuple[CellSpelling, ...]:
     """The spellings to try, in order of preference."""
     given = (options.date_format,) if options.date_format else ()
     match role:
@@ -35,7 +35,7 @@ def candidates_for(role: Role, options: TextOptions) -> tuple[Spelling, ...]:
     return ()
 
 
-def proven_conventions(columns: Iterable[Evidence], separator: str) -> set[str]:
+def proven_conventions(columns: Iterable[ColumnEvidence], separator: str) -> set[str]:
     """The decimal marks and orders of dates that some column can only be read with."""
     proven = set()
     for evidence in columns:
@@ -57,7 +57,7 @@ class Setting(NamedTuple):
     proven: Callable[[], set[str]]  # the conventions of the whole file, which cost reading its other columns
 
 
-def decide(evidence: Evidence, setting: Setting) -> Spelling | None:
+def decide(evidence: ColumnEvidence, setting: Setting) -> CellSpelling | None:
     """None stands for text."""
     role = setting.role
     if role is Role.CATEGORY:
@@ -82,21 +82,21 @@ def decide(evidence: Evidence, setting: Setting) -> Spelling | None:
     return None if role is Role.VALUE and spelling is POINT and evidence.plain else spelling
 
 
-def _spelling_of_labels(evidence: Evidence) -> Spelling | None:
+def _spelling_of_labels(evidence: ColumnEvidence) -> CellSpelling | None:
     """Labels become numbers only if no two could become one, and none could be another number, as 1.234 could."""
     if INTEGER in evidence.spellings:
         return INTEGER
     return SHORTEST if evidence.spellings == (SHORTEST,) else None
 
 
-def _are_codes(evidence: Evidence) -> bool:
+def _are_codes(evidence: ColumnEvidence) -> bool:
     """Whether leading zeros mean something, as in postcodes."""
     if not evidence.padded or evidence.digits + evidence.words < evidence.present:
         return False
     return len(evidence.widths) == 1 or evidence.padded >= _CODED_SHARE * evidence.digits
 
 
-def _should_be_spelled(evidence: Evidence, role: Role) -> bool:
+def _should_be_spelled(evidence: ColumnEvidence, role: Role) -> bool:
     """Whether a column that no spelling fits is one of numbers or dates with faults, and not one of text."""
     spelled = evidence.present - evidence.words
     if role is not Role.ANY:
@@ -117,7 +117,7 @@ def _should_be_spelled(evidence: Evidence, role: Role) -> bool:
     return has_only_markers and numbers > _MOST_MARKERS and not numbers_repeat
 
 
-def _spelling_of_numbers(evidence: Evidence, setting: Setting) -> Spelling:
+def _spelling_of_numbers(evidence: ColumnEvidence, setting: Setting) -> CellSpelling:
     if not evidence.doubtful_sizes:
         return POINT
     mark = setting.options.decimal or _decimal_mark(evidence, setting)
@@ -126,7 +126,7 @@ def _spelling_of_numbers(evidence: Evidence, setting: Setting) -> Spelling:
     return POINT if mark == POINT.convention else COMMA
 
 
-def _decimal_mark(evidence: Evidence, setting: Setting) -> str | None:
+def _decimal_mark(evidence: ColumnEvidence, setting: Setting) -> str | None:
     """For a column with the likes of 1.234 or 1,234, and nothing that tells which they are."""
     proven = setting.proven() & {POINT.convention, COMMA.convention}
     if len(proven) == 1:
@@ -145,7 +145,7 @@ def _decimal_mark(evidence: Evidence, setting: Setting) -> str | None:
     return mark if mark == POINT.convention and setting.separator == "," and is_in_range else None
 
 
-def _spelling_of_dates(evidence: Evidence, setting: Setting) -> Spelling:
+def _spelling_of_dates(evidence: ColumnEvidence, setting: Setting) -> CellSpelling:
     rivals = evidence.spellings
     order = setting.options.date_order
     if not rivals[0].convention:
@@ -166,12 +166,12 @@ def _spelling_of_dates(evidence: Evidence, setting: Setting) -> Spelling:
     raise refuse_doubt(evidence, likely, orders, "date_order")
 
 
-def _likely_spellings(evidence: Evidence) -> Sequence[Spelling]:
+def _likely_spellings(evidence: ColumnEvidence) -> Sequence[CellSpelling]:
     rivals = evidence.spellings
     return [spelling for spelling in rivals if spelling.usual or _is_far_denser(evidence, spelling)] or rivals
 
 
-def _is_far_denser(evidence: Evidence, spelling: Spelling) -> bool:
+def _is_far_denser(evidence: ColumnEvidence, spelling: CellSpelling) -> bool:
     """Read with the day first, 24/01/15 and 23/12/31 lie sixteen years apart. With the year first, two weeks."""
     lengths = {rival: high - low for rival, (low, high) in evidence.spans.items() if rival in evidence.spellings}
     if spelling.convention != "year" or spelling not in lengths:
@@ -179,7 +179,7 @@ def _is_far_denser(evidence: Evidence, spelling: Spelling) -> bool:
     return all(2 * lengths[spelling] < length for rival, length in lengths.items() if rival.usual)
 
 
-def read(column: Column, spelling: Spelling | None, role: Role) -> pa.Array:
+def read(column: Column, spelling: CellSpelling | None, role: Role) -> pa.Array:
     """A column's cells, as they were decided."""
     if not isinstance(column, TextColumn):
         return column

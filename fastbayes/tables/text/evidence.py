@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ..spellings.numbers import COMMA, CURRENCIES, NUMBERS, POINT
 from ..spellings.recognising import DATE, NEARLY, NOT_PLAINLY_A_WORD, NUMBER
-from ..spellings.spelling import Spelling
+from ..spellings.spelling import CellSpelling
 from ..table import Range
 from .column import MOST_FEW_VALUES, TextColumn
 
@@ -19,10 +19,10 @@ Key = TypeVar("Key")
 
 
 @dataclass
-class Evidence:
+class ColumnEvidence:
     """Counts are of cells. To name a cell in a refusal, it keeps the first column of a block that showed each thing."""
 
-    spellings: tuple[Spelling, ...]  # those that fit every cell
+    spellings: tuple[CellSpelling, ...]  # those that fit every cell
     present: int = 0
     words: int = 0  # neither numbers nor dates
     nearly: int = 0  # of those, the ones that nearly are, such as 5 kg
@@ -36,9 +36,9 @@ class Evidence:
     plain: bool = True  # whether all are numbers as a program writes them
 
     doubtful_sizes: dict[str, Range] = field(default_factory=dict)  # of the likes of 1.234, by mark, as decimals
-    spans: dict[Spelling, Range] = field(default_factory=dict)  # of dates that could be read several ways
-    differences: dict[frozenset[Spelling], TextColumn] = field(default_factory=dict)
-    misfits: dict[Spelling, TextColumn] = field(default_factory=dict)
+    spans: dict[CellSpelling, Range] = field(default_factory=dict)  # of dates that could be read several ways
+    differences: dict[frozenset[CellSpelling], TextColumn] = field(default_factory=dict)
+    misfits: dict[CellSpelling, TextColumn] = field(default_factory=dict)
     with_words: TextColumn | None = None
     bare: bool = True  # and whether they need no tidying either
     has_point: bool = False  # of numbers that are not plain
@@ -49,11 +49,11 @@ class Evidence:
         """Whether further plain numbers could tell nothing new, so that Arrow may as well parse them at once."""
         return self.spellings == (POINT,) and self.bare and self.values is None
 
-    def disagreeing(self, rivals: Sequence[Spelling]) -> list[tuple[Spelling, Spelling]]:
+    def disagreeing(self, rivals: Sequence[CellSpelling]) -> list[tuple[CellSpelling, CellSpelling]]:
         """The pairs of these that give some cell different values."""
         return [pair for pair in combinations(rivals, 2) if frozenset(pair) in self.differences]
 
-    def add(self, later: "Evidence") -> None:
+    def add(self, later: "ColumnEvidence") -> None:
         self.spellings = tuple(spelling for spelling in self.spellings if spelling in later.spellings)
         self.present += later.present
         self.words += later.words
@@ -98,12 +98,12 @@ def _widen(ranges: dict[Key, Range], more: dict[Key, Range]) -> None:
         ranges[key] = min(low, known_low), max(high, known_high)
 
 
-def find_spellings(column: TextColumn, candidates: Sequence[Spelling]) -> Evidence:
+def find_spellings(column: TextColumn, candidates: Sequence[CellSpelling]) -> ColumnEvidence:
     """Only which of the candidates fit a column."""
-    return Evidence(tuple(filter(column.fits, candidates)), present=column.count)
+    return ColumnEvidence(tuple(filter(column.fits, candidates)), present=column.count)
 
 
-def examine(column: TextColumn, candidates: Sequence[Spelling], date_format: Spelling | None) -> Evidence:
+def examine(column: TextColumn, candidates: Sequence[CellSpelling], date_format: CellSpelling | None) -> ColumnEvidence:
     """Which of the candidates fit a column and all else that tells its kind."""
     evidence = find_spellings(column, candidates)
     evidence.bare = column.bare_numbers is not None
@@ -128,7 +128,7 @@ def examine(column: TextColumn, candidates: Sequence[Spelling], date_format: Spe
     return evidence
 
 
-def are_words(text: pa.Array, date_format: Spelling | None) -> np.ndarray:
+def are_words(text: pa.Array, date_format: CellSpelling | None) -> np.ndarray:
     """Which cells are neither numbers nor dates."""
     words = ~NOT_PLAINLY_A_WORD.matches(text)
     suspects = np.flatnonzero(~words)
@@ -139,7 +139,7 @@ def are_words(text: pa.Array, date_format: Spelling | None) -> np.ndarray:
     return words if date_format is None else words & ~date_format.matches(text)
 
 
-def _count_words(evidence: Evidence, column: TextColumn, date_format: Spelling | None) -> None:
+def _count_words(evidence: ColumnEvidence, column: TextColumn, date_format: CellSpelling | None) -> None:
     text = column.present
     if date_format is None and not NOT_PLAINLY_A_WORD.matches(text).any():
         evidence.words = evidence.present
@@ -154,7 +154,7 @@ def _count_words(evidence: Evidence, column: TextColumn, date_format: Spelling |
         evidence.with_words = column
 
 
-def _count_digits(evidence: Evidence, column: TextColumn) -> None:
+def _count_digits(evidence: ColumnEvidence, column: TextColumn) -> None:
     text = column.present
     are_digits = column.digit_flags
     if not are_digits.any():
@@ -170,7 +170,7 @@ def _count_digits(evidence: Evidence, column: TextColumn) -> None:
         evidence.padded = int(column.weights[suspects[has_more]].sum())
 
 
-def _compare_decimal_marks(evidence: Evidence, column: TextColumn) -> None:
+def _compare_decimal_marks(evidence: ColumnEvidence, column: TextColumn) -> None:
     """Where both spellings fit, every point and comma could be either the decimal mark or between thousands."""
     for spelling in NUMBERS:
         if evidence.plain and spelling is COMMA:
@@ -182,7 +182,7 @@ def _compare_decimal_marks(evidence: Evidence, column: TextColumn) -> None:
             evidence.differences[frozenset([POINT, COMMA])] = column
 
 
-def _compare_dates(evidence: Evidence, column: TextColumn) -> None:
+def _compare_dates(evidence: ColumnEvidence, column: TextColumn) -> None:
     rivals = [spelling for spelling in evidence.spellings if spelling.convention and spelling not in NUMBERS]
     if len(rivals) < 2:
         return

@@ -70,7 +70,9 @@ class FirstRows:
         if not alike and any(row.cells[position] for position in self.kinds):
             return True  # no column is called NA
         if not alike:
-            repeating = [at for at, values in enumerate(self._values) if 2 * len(values) <= len(self.full_rows)]
+            repeating = [
+                position for position, values in enumerate(self._values) if 2 * len(values) <= len(self.full_rows)
+            ]
             alike = [self.recurs(row, position) for position in repeating if row.cells[position]]
             if not self.kinds and not repeating:  # nothing tells, but for a header of R's above it
                 above = self.rows[: self.rows.index(row)][-1:]

@@ -28,7 +28,7 @@ _MOST_NULS = 0.1  # as a share. More betray UTF-16, or a file that is not text
 _FIELD_LIMIT = threading.Lock()  # the csv module has one limit for the whole process
 
 
-class Layout(NamedTuple):
+class FileLayout(NamedTuple):
     dialect: Dialect
     fields: tuple[str | None, ...]  # the name of each; none for R's row names, and after a closing separator
     offset: int  # of the first row, in the text
@@ -75,7 +75,7 @@ class Head:
             raise InputError(f"The file {self.file.name} is empty.")
         return FirstRows(rows, self.options.markers)
 
-    def layout(self, wanted: Sequence[str] = ()) -> Layout:
+    def layout(self, wanted: Sequence[str] = ()) -> FileLayout:
         """The header is found from the file alone. Only if it has none of the `wanted` names do they find another."""
         if self.options.header is False or isinstance(self.options.header, tuple):
             return self._without_header(self.options.header or positional_names(self._first_rows.width))
@@ -86,7 +86,7 @@ class Head:
         return layout if header is None else self._below(header)
 
     @cached_property
-    def _own_layout(self) -> Layout:
+    def _own_layout(self) -> FileLayout:
         rows = self._first_rows
         header = rows.header()
         if header is not None:
@@ -125,15 +125,15 @@ class Head:
             f"with {name_option('separator')}: '{SPACES}' if they do, and ',' if not."
         )
 
-    def _without_header(self, names: Sequence[str]) -> Layout:
+    def _without_header(self, names: Sequence[str]) -> FileLayout:
         width = self._first_rows.width
         if len(names) != width:
             raise InputError(
                 f"The header option gives {len(names):,} names, but {self.file.name} has {width:,} columns."
             )
-        return Layout(self.dialect, tuple(names), self.mark_length, 1, may_repeat=self.options.header is not False)
+        return FileLayout(self.dialect, tuple(names), self.mark_length, 1, may_repeat=self.options.header is not False)
 
-    def _below(self, header: Row) -> Layout:
+    def _below(self, header: Row) -> FileLayout:
         first_rows = self._first_rows
         below = [row.cells for row in first_rows.full_rows if row.lines > header.lines]
         fields: list[str | None] = list(header.cells)
@@ -147,7 +147,7 @@ class Head:
                 fields.insert(0, None)
                 doubt = self._doubt_of_row_names(below)
         offset = self.mark_length + sum(map(len, self.text.splitlines(keepends=True)[: header.lines]))
-        return Layout(self.dialect, tuple(fields), offset, header.lines + 1, self._may_repeat(header), doubt)
+        return FileLayout(self.dialect, tuple(fields), offset, header.lines + 1, self._may_repeat(header), doubt)
 
     def _doubt_of_row_names(self, rows: list[list[str]]) -> InputError | None:
         """R quotes its names. Without that sign, the extra field may be a last one, or half of a number like 1,5."""
@@ -167,7 +167,7 @@ class Head:
         if len(header.cells) == 1 or all(is_number(cell) or not cell for cell in header.cells):
             return False
         rows = self._first_rows
-        return len(header.cells) != rows.width or not all(rows.recurs(header, at) for at in range(rows.width))
+        return len(header.cells) != rows.width or not all(rows.recurs(header, field) for field in range(rows.width))
 
 
 def _shares_names(names: Sequence[str], wanted: Sequence[str]) -> bool:

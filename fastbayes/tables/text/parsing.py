@@ -9,11 +9,13 @@ import pyarrow.csv
 from ...errors import InputError, quote
 from ..options import name_option
 from .chunks import Chunk, refuse_encoding
-from .layout import Layout
+from .layout import FileLayout
 from .quoting import Text
 
 
-def parse(layout: Layout, chunk: Chunk, fields: Collection[int], decimals: Collection[int] = ()) -> dict[int, pa.Array]:
+def parse(
+    layout: FileLayout, chunk: Chunk, fields: Collection[int], decimals: Collection[int] = ()
+) -> dict[int, pa.Array]:
     """These fields of every row. A cell is null if nothing at all is written there."""
     dialect = layout.dialect
     ragged = []
@@ -68,7 +70,7 @@ def _is_utf8(data: Text) -> bool:
     return True
 
 
-def _refuse_ragged(layout: Layout, chunk: Chunk, row: Any) -> InputError:
+def _refuse_ragged(layout: FileLayout, chunk: Chunk, row: Any) -> InputError:
     before = chunk.data[: max(0, chunk.data.find(b"\n" + row.text.encode() + b"\n"))]
     line = chunk.first_line + (before.count(b"\n") + 1 if before else row.number - 1)
     return InputError(

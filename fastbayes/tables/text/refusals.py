@@ -8,13 +8,13 @@ from ...errors import InputError
 from ..options import TextOptions, name_option
 from ..spellings.dates import NEARLY_DATE
 from ..spellings.recognising import DATE
-from ..spellings.spelling import Spelling
+from ..spellings.spelling import CellSpelling
 from ..table import Role
 from .column import TextColumn
-from .evidence import Evidence, are_words
+from .evidence import ColumnEvidence, are_words
 
 
-def refuse_doubt(evidence: Evidence, rivals: Sequence[Spelling], question: str, option: str) -> InputError:
+def refuse_doubt(evidence: ColumnEvidence, rivals: Sequence[CellSpelling], question: str, option: str) -> InputError:
     one, other = evidence.disagreeing(rivals)[0]
     column = evidence.differences[frozenset([one, other])]
     differ = pc.not_equal(column.values(one), column.values(other)).fill_null(True)
@@ -22,14 +22,14 @@ def refuse_doubt(evidence: Evidence, rivals: Sequence[Spelling], question: str, 
     return InputError(f"The value {cell} is ambiguous: {question}? Say which with {name_option(option)}.")
 
 
-def refuse_order(evidence: Evidence, order: str | None) -> InputError:
+def refuse_order(evidence: ColumnEvidence, order: str | None) -> InputError:
     failed = [(spelling, column) for spelling, column in evidence.misfits.items() if spelling.convention == order]
     spelling, column = max(failed, key=lambda pair: pair[0].matches(pair[1].text).sum())
     cell = column.name_first(~spelling.matches(column.text))
     return InputError(f"The value {cell} does not have the {order} first, though {name_option('date_order')} says so.")
 
 
-def refuse_unformatted(evidence: Evidence, options: TextOptions) -> InputError:
+def refuse_unformatted(evidence: ColumnEvidence, options: TextOptions) -> InputError:
     assert options.date_format is not None
     column = evidence.misfits[options.date_format]
     cell = column.name_first(~options.date_format.matches(column.text))
@@ -39,7 +39,7 @@ def refuse_unformatted(evidence: Evidence, options: TextOptions) -> InputError:
     )
 
 
-def refuse_currencies(evidence: Evidence) -> InputError:
+def refuse_currencies(evidence: ColumnEvidence) -> InputError:
     sign, column = list(evidence.currencies.items())[-1]
     cell = column.name_first(pc.match_substring(column.text, sign).fill_null(False).to_numpy(zero_copy_only=False))
     return InputError(
@@ -48,7 +48,7 @@ def refuse_currencies(evidence: Evidence) -> InputError:
     )
 
 
-def refuse_stray(evidence: Evidence, role: Role, options: TextOptions) -> InputError:
+def refuse_stray(evidence: ColumnEvidence, role: Role, options: TextOptions) -> InputError:
     ways_out = ["Write it as a plain number or date" if evidence.nearly else "Correct it"]
     if evidence.with_words is not None:
         column = evidence.with_words
@@ -71,7 +71,7 @@ def refuse_stray(evidence: Evidence, role: Role, options: TextOptions) -> InputE
     return InputError(f"The value {cell} {fault}. {', or '.join(ways_out)}.")
 
 
-def _last_to_fail(evidence: Evidence) -> tuple[Spelling, TextColumn]:
+def _last_to_fail(evidence: ColumnEvidence) -> tuple[CellSpelling, TextColumn]:
     """Of the spellings that held out until the last block with a misfit, the one that fits most of that block."""
     last = list(evidence.misfits.values())[-1]
     survivors = [spelling for spelling, column in evidence.misfits.items() if column is last]

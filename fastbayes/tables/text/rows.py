@@ -12,7 +12,7 @@ from ..options import TextOptions, name_option
 from .blank_rows import BlankRows
 from .blocks import Block
 from .chunks import Chunk, SwallowedRows
-from .layout import Layout
+from .layout import FileLayout
 from .parsing import parse
 
 Result = TypeVar("Result")
@@ -22,7 +22,7 @@ _FEWEST_SWALLOWED_SEPARATORS = 3  # an address of two lines, with a comma in the
 
 
 class FileRows:
-    def __init__(self, layout: Layout, options: TextOptions) -> None:
+    def __init__(self, layout: FileLayout, options: TextOptions) -> None:
         self.layout = layout
         self.name = layout.dialect.file.name
         self.options = options

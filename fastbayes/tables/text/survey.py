@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 
 from ..options import TextOptions
 from ..spellings.numbers import INTEGER, POINT
-from ..spellings.spelling import Spelling
+from ..spellings.spelling import CellSpelling
 from ..table import Request, Role
 from .column import Column, TextColumn
 from .deciding import Setting, candidates_for, decide, proven_conventions
-from .evidence import Evidence, examine, find_spellings
+from .evidence import ColumnEvidence, examine, find_spellings
 
 Question = tuple[int, Role]  # a column's position, and what it is examined for
 
@@ -33,7 +33,7 @@ class Survey:
         self.options = options
         self.stored = stored
         self.separator = separator
-        self.found: dict[Question, Evidence] = {}
+        self.found: dict[Question, ColumnEvidence] = {}
 
     def continued(self) -> "Survey":
         """A copy, to which the evidence for further questions can be added."""
@@ -41,16 +41,16 @@ class Survey:
         survey.found = dict(self.found)
         return survey
 
-    def examine(self, columns: Mapping[int, Column], questions: Iterable[Question]) -> dict[Question, Evidence]:
+    def examine(self, columns: Mapping[int, Column], questions: Iterable[Question]) -> dict[Question, ColumnEvidence]:
         """One block's evidence. It may be called on any thread."""
         return {(position, role): self._examine(columns[position], position, role) for position, role in questions}
 
-    def _examine(self, column: Column, position: int, role: Role) -> Evidence:
+    def _examine(self, column: Column, position: int, role: Role) -> ColumnEvidence:
         if not isinstance(column, TextColumn):
-            return Evidence((POINT,), present=len(column) - column.null_count, values=None)
+            return ColumnEvidence((POINT,), present=len(column) - column.null_count, values=None)
         if role is Role.COPY:
             spellings = () if column.whole_numbers is None else (INTEGER,)
-            return Evidence(spellings, present=len(column.cells) - column.cells.null_count)
+            return ColumnEvidence(spellings, present=len(column.cells) - column.cells.null_count)
         so_far = self.found.get((position, role))
         candidates = candidates_for(role, self.options) if so_far is None else so_far.spellings
         if role is Role.CATEGORY:
@@ -61,18 +61,18 @@ class Survey:
         evidence = self.found.get((position, Role.ANY))
         return evidence is not None and evidence.shows_decimals and self.options.date_format is None
 
-    def add(self, block: Mapping[Question, Evidence]) -> None:
+    def add(self, block: Mapping[Question, ColumnEvidence]) -> None:
         for question, evidence in block.items():
             if question in self.found:
                 self.found[question].add(evidence)
             else:
                 self.found[question] = evidence
 
-    def decide(self, request: Request) -> list[Spelling | None]:
+    def decide(self, request: Request) -> list[CellSpelling | None]:
         """How each requested column is read, if no rows follow those seen."""
         return [self._decide(request, place) for place in range(len(request.names))]
 
-    def _decide(self, request: Request, place: int) -> Spelling | None:
+    def _decide(self, request: Request, place: int) -> CellSpelling | None:
         role = request.roles[place]
         evidence = self.found.get((int(request.positions[place]), _EXAMINED_AS.get(role, role)))
         if evidence is None:

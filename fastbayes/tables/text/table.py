@@ -18,21 +18,21 @@ from ..markers import Markers
 from ..matching import Matcher
 from ..options import TextOptions
 from ..partitions import Partitions
-from ..spellings.spelling import Spelling
+from ..spellings.spelling import CellSpelling
 from ..streams import empty_batch
 from ..table import ReadAgain, Request, Role, Table
 from .blocks import Block
 from .column import Column, TextColumn
 from .deciding import read
-from .evidence import Evidence
-from .layout import Head, Layout
+from .evidence import ColumnEvidence
+from .layout import FileLayout, Head
 from .rows import FileRows
 from .survey import NeedsAllColumns, Question, Survey, questions_of
 
 MOST_HELD_BYTES = 2**29  # of text. Parsed, it takes about twice as much
 _NUMERIC = (Role.ANY, Role.NUMBER)
 
-Spellings = list[Spelling | None]
+Spellings = list[CellSpelling | None]
 
 
 class _Piece(NamedTuple):
@@ -43,7 +43,7 @@ class _Piece(NamedTuple):
     columns: dict[int, Column]  # by position in the table
 
 
-_Examined = tuple[_Piece, dict[Question, Evidence]]
+_Examined = tuple[_Piece, dict[Question, ColumnEvidence]]
 
 
 class TextTable(Table):
@@ -67,12 +67,12 @@ class TextTable(Table):
         self.partitions = Partitions([head.file for head in self._heads])
         self._adopt(self._find_layouts())
 
-    def _find_layouts(self) -> list[Layout]:
+    def _find_layouts(self) -> list[FileLayout]:
         first = self._heads[0].layout(self._wanted)
         names = self._wanted if first.doubt else first.names
         return [first, *(head.layout(names) for head in self._heads[1:])]
 
-    def _adopt(self, layouts: list[Layout]) -> None:
+    def _adopt(self, layouts: list[FileLayout]) -> None:
         self._layouts = layouts
         self._rows = [FileRows(layout, self.options) for layout in layouts]
         stored = layouts[0].names
@@ -230,7 +230,7 @@ def _name_cell(block: Block, cells: pa.Array, name: str, row: int) -> str:
     return Batch([cells], [name], 0, block.place(frozenset())).name_cell(0, row)
 
 
-def _match_fields(layout: Layout, stored: list[str]) -> dict[int, int]:
+def _match_fields(layout: FileLayout, stored: list[str]) -> dict[int, int]:
     """Which of a file's fields holds each of the table's columns. Those that are new are added to `stored`."""
     named = [field for field, name in enumerate(layout.fields) if name is not None]
     if layout.names == stored[: len(named)]:
