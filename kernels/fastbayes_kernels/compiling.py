@@ -43,7 +43,10 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a function that only kernels call. It has no Python entry point, which compiles sooner."""
+    """Compile a function that only kernels call. It has no Python entry point, which compiles sooner.
+
+    Since nothing counts references, it cannot return an array, other than one that it was given.
+    """
     if INTERPRETED:
         return cast(Function, interpreted(function))
     return cast(Function, numba.extending.register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
