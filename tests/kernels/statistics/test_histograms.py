@@ -69,8 +69,7 @@ def test_values_with_one_key_share_a_cell(placement, shift, is_weighted):
     assert_allclose(in_order(cells[:used]), expected)
     totals = expected[:, COUNTS:].sum(axis=1)
     heaviest = totals[expected[:, LOW] < expected[:, HIGH]].max()
-    extent = measure(cells[:used])
-    assert_allclose(extent, [np.nanmin(values), np.nanmax(values), totals.sum(), heaviest][: len(extent)])
+    assert_allclose(measure(cells[:used]), [np.nanmin(values), np.nanmax(values), totals.sum(), heaviest])
 
 
 def test_filling_stops_before_a_tile_that_might_not_fit():
