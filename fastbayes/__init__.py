@@ -30,12 +30,12 @@ if TYPE_CHECKING:
     from .loading import load as load
     from .network.bayes_rule import bayes_rule as bayes_rule
     from .network.classifier import FixedNetworkClassifier as FixedNetworkClassifier
+    from .network.fitting import learn_parameters as learn_parameters
     from .network.graph import DAG as DAG
     from .network.learning.information import entropy as entropy
     from .network.learning.information import independent as independent
     from .network.learning.information import information_matrix as information_matrix
     from .network.learning.information import mutual_information as mutual_information
-    from .network.learning.parameters import learn_parameters as learn_parameters
     from .network.learning.structure.search import learn_structure as learn_structure
     from .network.learning.structure.search import structure_score as structure_score
     from .network.model import Network as Network
@@ -55,7 +55,7 @@ _PUBLIC = {
     ],
     "classifiers.bayesian_network.model": ["NetworkClassifier"],
     "network.learning.information": ["entropy", "independent", "information_matrix", "mutual_information"],
-    "network.learning.parameters": ["learn_parameters"],
+    "network.fitting": ["learn_parameters"],
     "network.learning.structure.search": ["learn_structure", "structure_score"],
     "loading": ["load"],
     "evaluation.evaluate": ["evaluate"],

@@ -97,8 +97,8 @@ def _open(path: PathLike, encoding: str | None) -> Saveable:
 def _open_network_file(path: PathLike, encoding: str | None) -> Saveable | None:
     # Imported here, since other models need none of it.
     from .network import formats
-    from .network.model import Network
+    from .network.model import network_from
 
     if not formats.is_network_file(path):
         return None
-    return Network._from_definition(formats.read_network(path, encoding))
+    return network_from(formats.read_network(path, encoding))

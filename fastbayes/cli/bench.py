@@ -98,6 +98,7 @@ def _measure(
     stopwatch: Any, model: Any, table: Any, rows: int, targets: Any, observed: Any, methods: Any, samples: int
 ) -> Iterator[Any]:
     from ..benchmarking.rows import MOST_CELLS, first_rows, first_states, made_up_rows
+    from ..network.model import definition_of
 
     if (network := network_of(model)) is None:
         if targets or observed or methods:
@@ -109,7 +110,7 @@ def _measure(
             model, made_up_rows(scorer, rows) if table is None else first_rows(table, scorer.request(table), rows)
         )
         return
-    definition = network._solver.definition
+    definition = definition_of(network)
     if table is None:
         held = network.sample(min(rows, MOST_CELLS // 4 // len(network.variables)), seed=0)
     else:

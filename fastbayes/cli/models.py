@@ -45,7 +45,9 @@ def open_predictor(path: str, target: str | None, method: dict[str, Any]) -> Any
 
 def read_states(network: "Network", items: tuple[str, ...]) -> dict[str, Any]:
     """Evidence from VARIABLE=STATE items. Names and states may hold equals signs and colons, as in CO2=>=7.5."""
-    definition = network._solver.definition
+    from ..network.model import definition_of
+
+    definition = definition_of(network)
     found: dict[str, dict[Any, float]] = {}
     for item in items:
         if not (splits := [(item[:at], item[at + 1 :]) for at, sign in enumerate(item) if sign == "="]):

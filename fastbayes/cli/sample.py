@@ -33,12 +33,13 @@ def sample(
 ) -> None:
     """Draw independent rows from a NETWORK."""
     from ..atomic_write import check_not_among
+    from ..network.model import sampled_rows
     from ..tables.sinks import write_batches
 
     network, started = open_network(path, {}, encoding), time.perf_counter()
     check_not_among(output, [path])
     network = network.do(read_states(network, interventions)) if interventions else network
-    drawn = network._rows(rows, read_states(network, evidence), seed)
+    drawn = sampled_rows(network, rows, read_states(network, evidence), seed)
 
     def batches() -> Iterator[Any]:
         with progress("Sampling", rows) as advance:

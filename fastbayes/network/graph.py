@@ -163,6 +163,18 @@ class DAG:
         return len({pair for pair, _ in joins(self).items() ^ joins(other).items()})
 
 
+def as_graph(structure: object) -> DAG:
+    """The graph of a DAG, a dict of parents or a network."""
+    if isinstance(structure, DAG):
+        return structure
+    if isinstance(structure, Mapping):
+        return DAG(structure)
+    graph = getattr(structure, "graph", None)
+    if not isinstance(graph, DAG):
+        raise InputError(f"The structure must be a DAG, a dict of parents or a Network, not {quote(structure)}.")
+    return graph
+
+
 def _parents_first(parents: dict[str, list[str]]) -> list[str]:
     """The given order if it already has parents first, and otherwise one that does."""
     place = {name: index for index, name in enumerate(parents)}

@@ -26,7 +26,7 @@ from .graph import DAG, Names
 from .inference import queries
 from .methods import EXACT, Method, Solver
 from .sampling.rows import SampledRows
-from .training import Training
+from .training import NetworkTraining
 
 if TYPE_CHECKING:
     from .classifier import FixedNetworkClassifier
@@ -44,7 +44,7 @@ class Network(Saveable):
     Evidence is a dict by variable: of a state, a set of states, or {state: likelihood}.
     """
 
-    training_: Training | None = None  # if it was learned from data
+    training_: NetworkTraining | None = None  # if it was learned from data
     _memory_limit = 2.0**31
 
     def __init__(
@@ -302,3 +302,31 @@ class Network(Saveable):
         network = cls._from_definition(definition)
         network.training_ = training
         return network
+
+
+def solver_of(network: Network) -> Solver:
+    return network._solver
+
+
+def definition_of(network: Network) -> Definition:
+    return network._solver.definition
+
+
+def network_from(definition: Definition, training: NetworkTraining | None = None) -> Network:
+    network = Network._from_definition(definition)
+    network.training_ = training
+    return network
+
+
+def network_content(network: Network) -> dict[str, Any]:
+    """What a model file holds of a network."""
+    return network._content()
+
+
+def network_from_content(content: dict[str, Any]) -> Network:
+    return Network._from_content(content)
+
+
+def sampled_rows(network: Network, n: int, evidence: Given, seed: int | None) -> SampledRows:
+    """The rows of `Network.sample`, not yet drawn."""
+    return network._rows(n, evidence, seed)

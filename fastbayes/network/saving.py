@@ -8,10 +8,10 @@ from ..arguments import check_amount
 from ..base.contents import states_content, states_from
 from ..base.model_files import require
 from .definition import Definition
-from .training import Prior, Training
+from .training import NetworkTraining, Prior
 
 
-def to_content(definition: Definition, training: Training | None) -> dict[str, Any]:
+def to_content(definition: Definition, training: NetworkTraining | None) -> dict[str, Any]:
     variables = []
     for variable in definition.listed:
         name, own = definition.names[variable], states_content(definition.states[variable])
@@ -22,7 +22,7 @@ def to_content(definition: Definition, training: Training | None) -> dict[str, A
     return {"variables": variables, "undecided": definition.graph.undecided, "training": learned}
 
 
-def from_content(content: dict[str, Any]) -> tuple[Definition, Training | None]:
+def from_content(content: dict[str, Any]) -> tuple[Definition, NetworkTraining | None]:
     by_name = {own["name"]: own for own in content["variables"]}
     require(len(by_name) == len(content["variables"]), "the list of variables")
     states = {name: states_from(own) for name, own in by_name.items()}
@@ -41,4 +41,4 @@ def from_content(content: dict[str, Any]) -> tuple[Definition, Training | None]:
         (int(saved["rows"]), int(saved["incomplete_rows"])),
         (bool(saved["converged"]), bool(saved["open_states"])),
     )
-    return definition, Training(*rows, counts, prior, list(map(float, saved["history"])), *flags)
+    return definition, NetworkTraining(*rows, counts, prior, list(map(float, saved["history"])), *flags)

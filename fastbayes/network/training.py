@@ -21,7 +21,7 @@ class Prior(NamedTuple):
         return np.divide(smoothed, totals, out=np.full(counts.shape, 1 / counts.shape[-1]), where=totals > 0)
 
 
-class Training(NamedTuple):
+class NetworkTraining(NamedTuple):
     rows: int
     incomplete_rows: int  # that had a gap, or a hidden variable
     counts: dict[str, Floats]  # shaped like the tables; expected counts where rows had gaps

@@ -13,14 +13,15 @@ from ...features.discrete import CodedTable, class_variable, discrete_options, d
 from ...features.kinds import CATEGORICAL
 from ...features.schema import Feature, Schema, Training
 from ...features.targets import require_target
-from ...network.graph import DAG
-from ...network.learning.parameters import as_graph, fit_tables, read_settings
+from ...network.fitting import fit_tables
+from ...network.graph import DAG, as_graph
+from ...network.learning.parameters import read_settings
 from ...network.learning.structure.rules import make_rules
 from ...network.learning.structure.scores import SCORES
 from ...network.learning.structure.search import Searcher, check_width, in_standard_order
 from ...network.learning.tabulating import Tabulator
 from ...network.methods import Method
-from ...network.model import Network
+from ...network.model import Network, definition_of, network_content, network_from_content, solver_of
 from ...network.scorer import NetworkScorer
 from ...network.validation import MOST_PARENTS
 from ...randomness import generator_for
@@ -79,7 +80,7 @@ class NetworkClassifier(Classifier):
             raise InputError(f"The structure has no variable {quote(target)} for the class.")
         require_target(y)
         columns = None if given is None else [name for name in given.variables if name != target]
-        known = self.structure._solver.definition.states_by_name if isinstance(self.structure, Network) else {}
+        known = definition_of(self.structure).states_by_name if isinstance(self.structure, Network) else {}
         kinds = {name: CATEGORICAL for name, own in known.items() if not isinstance(own, Bins)} or self.kinds
         schema, source = discretise(data, discrete_options(kinds, self.bins, self.ignore, columns), y, sample_weight)
         if given is not None:
@@ -135,7 +136,7 @@ class NetworkClassifier(Classifier):
     def _scorer(self) -> NetworkScorer:
         limit = self.network_.memory_limit
         if self._cached_scorer is None or self._cached_scorer.limit != limit:
-            solver = self.network_._solver
+            solver = solver_of(self.network_)
             target = solver.definition.number(self._class)
             self._cached_scorer = NetworkScorer(solver, target, self._schema(), Method(), limit)
         return self._cached_scorer
@@ -144,14 +145,14 @@ class NetworkClassifier(Classifier):
         structure = self.structure if isinstance(self.structure, str) else as_graph(self.structure).parents
         return {
             "options": self.get_params() | {"structure": structure},
-            "network": self.network_._content(),
+            "network": network_content(self.network_),
             "class": self._class,
             "schema": schema_content(self._schema()),
         }
 
     @classmethod
     def _upgraded(cls, content: dict[str, Any], version: int) -> dict[str, Any]:
-        states = dict(Network._from_content(content["network"])._solver.definition.states_by_name)
+        states = dict(definition_of(network_from_content(content["network"])).states_by_name)
         classes = states.pop(content["class"])
         inputs, matcher = list(content["inputs"]), Matcher(content["inputs"])
         for name in states:
@@ -164,8 +165,8 @@ class NetworkClassifier(Classifier):
     @classmethod
     def _from_content(cls, content: dict[str, Any]) -> Self:
         model = cls(**content["options"])
-        model._network, model._class = Network._from_content(content["network"]), content["class"]
-        schema, states = schema_from(content["schema"]), model._network._solver.definition.states_by_name
+        model._network, model._class = network_from_content(content["network"]), content["class"]
+        schema, states = schema_from(content["schema"]), definition_of(model._network).states_by_name
         features = {name: own._replace(states=states[name]) for name, own in schema.features.items()}
         model._fitted_schema = schema._replace(features=features, classes=states[model._class])
         require(check_unseen_rule(model.unseen) and model._class not in features, "the target")

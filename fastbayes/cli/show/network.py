@@ -3,6 +3,7 @@
 from itertools import product
 from typing import Any
 
+from ...network.model import definition_of
 from ..models import network_of
 from ..output import counted, print_json, print_table, say, some
 
@@ -10,7 +11,7 @@ from ..output import counted, print_json, print_table, say, some
 def describe(model: Any, columns: tuple[str, ...], as_json: bool) -> None:
     network = network_of(model)
     assert network is not None
-    definition, target = network._solver.definition, getattr(model, "target_", None)
+    definition, target = definition_of(network), getattr(model, "target_", None)
     chosen = [definition.names[definition.number(name)] for name in columns]
     if as_json:
         variables = {

@@ -1,29 +1,26 @@
 """Learn a network's tables from rows, with or without gaps."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from fastbayes_kernels.arrays import Floats
 
 from ...arguments import check_amount, check_count, key_for
-from ...errors import InputError, quote
-from ...features.choosing import MOST_WHOLE_STATES
-from ...features.discrete import CodedTable, discrete_options, discretise, in_known_states
-from ...features.kinds import CATEGORICAL, ColumnOptions
+from ...errors import InputError
+from ...features.discrete import CodedTable
 from ...features.targets import TargetAndWeights
 from ...randomness import generator_for
 from ...tables.opening import as_table
-from ...tables.states import Bins, States
+from ...tables.states import States
 from ...tables.table import Role
 from ..definition import Definition
-from ..graph import DAG
+from ..graph import DAG, as_graph
 from ..model import Network
 from ..rows import find_columns
-from ..training import Prior, Training
-from ..validation import check_states, check_total, table_shape
+from ..training import NetworkTraining, Prior
+from ..validation import check_total, table_shape
 from .expectation import EMResult, Learner, Stopping, Tally, log_likelihood, run_em, tally
 
 _RESTARTS = 5  # where there are hidden variables
@@ -53,14 +50,6 @@ def read_settings(
     )
 
 
-def as_graph(structure: Any) -> DAG:
-    if isinstance(structure, Network | DAG):
-        return structure.graph if isinstance(structure, Network) else structure
-    if not isinstance(structure, Mapping):
-        raise InputError(f"The structure must be a DAG, a dict of parents or a Network, not {quote(structure)}.")
-    return DAG(structure)
-
-
 def uniform_definition(states: Mapping[str, States], graph: DAG) -> Definition:
     shapes = {name: table_shape(name, graph.parents[name], states) for name in graph.variables}
     check_total(len(shapes), sum(int(np.prod(shape)) for shape in shapes.values()))
@@ -68,76 +57,9 @@ def uniform_definition(states: Mapping[str, States], graph: DAG) -> Definition:
     return Definition({name: states[name] for name in graph.variables}, graph.parents, tables)
 
 
-def learn_parameters(
-    structure: Any,
-    data: Any,
-    alpha: float = 1.0,
-    *,
-    ess: float | None = None,
-    sample_weight: Any = None,
-    hidden: Mapping[str, Any] | None = None,
-    max_iter: int = 100,
-    tol: float = 1e-6,
-    restarts: int | None = None,
-    seed: int | None = 0,
-    kinds: Any = None,
-    bins: int = 5,
-    on_step: Callable[[], None] | None = None,
-) -> Network:
-    """A network with this structure and tables learned from the data, by EM where cells are missing.
-
-    structure: a DAG or a dict of parents; or a Network, whose states are kept and whose tables start EM.
-    alpha: the count added to every cell; 0 is maximum likelihood. ess: BDeu's sample size, in its place.
-    hidden: variables without a column, each with its states or their number.
-    max_iter, tol: EM stops after this many steps, or once no probability moves by more than `tol`.
-    restarts: how many starts EM tries; by default 5 if a DAG has hidden variables, and otherwise one.
-    kinds, bins: how numbers become states. on_step: called after each step of EM.
-    """
-    settings, graph = read_settings(alpha, ess, max_iter, tol, restarts, seed, on_step), as_graph(structure)
-    if isinstance(structure, Network):
-        check_own_states(hidden, kinds)
-        return fit_tables(structure, source_for(structure, data, sample_weight), settings)
-    source, unseen = survey_for(graph, data, sample_weight, hidden, kinds, bins)
-    return fit_tables(graph, source, settings, unseen)
-
-
-def survey_for(
-    graph: DAG, data: Any, sample_weight: Any, hidden: Any, kinds: Any, bins: int
-) -> tuple[CodedTable, dict[str, States]]:
-    options, binned, unseen = plan_columns(graph, hidden, kinds, bins)
-    table = as_table(data).rereadable()
-    table.expect(graph.variables)
-    rows = discretise(table, options, None, sample_weight).rows
-    return in_known_states(rows.targets, binned, rows), unseen
-
-
 def check_own_states(hidden: Any, kinds: Any) -> None:
     if hidden or kinds:
         raise InputError("A network keeps its own states, and its variables without a column are hidden already.")
-
-
-def plan_columns(
-    graph: DAG, hidden: Any, kinds: Any, bins: int
-) -> tuple[ColumnOptions, dict[str, States], dict[str, States]]:
-    """How to find the states of a graph's observed variables, the bins that it has already, and its hidden states."""
-    unseen = {
-        name: check_states(
-            name, range(check_count(own, f"The states of {quote(name)}", 1, 10_000)) if np.isscalar(own) else own
-        )
-        for name, own in (hidden or {}).items()
-    }
-    graph._known(list(unseen))
-    observed = [name for name in graph.variables if name not in unseen]
-    learned = {
-        name: own
-        for name, own in getattr(graph, "states", {}).items()
-        if name in observed and name not in (kinds or {})
-    }
-    binned: dict[str, States] = {name: own for name, own in learned.items() if isinstance(own, Bins)}
-    whole = {name for name, own in learned.items() if own.type == pa.int64() and len(own) <= MOST_WHOLE_STATES}
-    categorical = {name: CATEGORICAL for name in learned if name not in binned and name not in whole}
-    options = discrete_options(categorical | dict(kinds or {}), bins, None, [n for n in observed if n not in binned])
-    return options._replace(values_only=True), binned, unseen
 
 
 def source_for(network: Network, data: Any, sample_weight: Any) -> CodedTable:
@@ -160,7 +82,7 @@ def fit_tables(
     source: CodedTable,
     settings: Settings,
     unseen: Any = None,
-    earlier: Training | None = None,
+    earlier: NetworkTraining | None = None,
 ) -> Network:
     learner = make_learner(structure, source.states | (unseen or {}), list(source.states))
     found, with_gaps = source.table.attempt(lambda: tally(learner, source.read))
@@ -182,7 +104,7 @@ def conclude(
     found: Tally,
     expect: Any,
     settings: Settings,
-    earlier: Training | None = None,
+    earlier: NetworkTraining | None = None,
 ) -> Network:
     definition, (prior, stopping, restarts, seed) = learner.definition, settings
     names, given = definition.names, isinstance(structure, Network)
@@ -210,7 +132,7 @@ def conclude(
         found.incomplete_rows + (earlier.incomplete_rows if earlier else 0),
     )
     counts = dict(zip(names, learner.tables(best.counts)))
-    training = Training(
+    training = NetworkTraining(
         *rows, counts, prior, best.history, best.converged, earlier.open_states if earlier else not given
     )
     network = from_training(definition.states_by_name, as_graph(structure), training)
@@ -226,7 +148,7 @@ def _first_guess(learner: Learner, found: Tally, generator: np.random.Generator,
     return learner.estimate(counts, Prior(0.0, None))
 
 
-def from_training(states: Mapping[str, States], graph: DAG, training: Training) -> Network:
+def from_training(states: Mapping[str, States], graph: DAG, training: NetworkTraining) -> Network:
     network = Network(states, graph, {name: training.prior.estimate(own) for name, own in training.counts.items()})
     network.training_ = training
     return network

@@ -19,7 +19,7 @@ from ...tables.cells import is_text
 from ...tables.states import Bins, States
 from ..graph import DAG
 from ..model import Network
-from ..training import Prior, Training
+from ..training import NetworkTraining, Prior
 from ..validation import table_shape
 from .parameters import fit_tables, from_training, make_learner, read_settings, source_for
 
@@ -67,7 +67,7 @@ def merge_networks(one: Network, other: Network) -> Network:
     counts = {name: own + second[name] for name, own in first.items()}
     rows = a.rows + b.rows, a.incomplete_rows + b.incomplete_rows
     return from_training(
-        states, one.graph, Training(*rows, counts, a.prior, [], a.converged and b.converged, a.open_states)
+        states, one.graph, NetworkTraining(*rows, counts, a.prior, [], a.converged and b.converged, a.open_states)
     )
 
 
@@ -100,7 +100,7 @@ def update_network(
         learner = make_learner(network, {}, [])
         nothing = np.zeros((0, 1), np.uint16), np.array([check_amount(worth, "worth")])
         counts = learner.expect(network._solver.definition.packed.tables, [nothing])[0]
-        earlier = Training(
+        earlier = NetworkTraining(
             0, 0, dict(zip(learner.definition.names, learner.tables(counts))), Prior(0.0, None), [], True, False
         )
     elif earlier is None:

@@ -16,10 +16,10 @@ from ....features.discrete import discrete_options, discretise
 from ....randomness import generator_for
 from ....tables.states import States
 from ....threads import ordered_map
-from ...graph import DAG, Edge
+from ...graph import DAG, Edge, as_graph
 from ...validation import MOST_PARENTS
 from ..information import pairwise_information
-from ..parameters import as_graph, survey_for
+from ..survey import survey_for
 from ..tabulating import Tabulator
 from . import exact
 from .climbing import Search
