@@ -50,9 +50,12 @@ class Predictor(Estimator, ScikitLearnProtocol):
     A subclass supplies `_schema`, `_make_scorer` and `_writer`, and sets `_cached_scorer` to None when it is fitted.
     """
 
+    # Outside the instance's dict, the scorer is not pickled, and scikit-learn sees no change when a model predicts.
+    __slots__ = ("_cached_scorer",)
+
     unseen: UnseenRule = "warn"
     _output_options: ClassVar[frozenset[str]]  # those that its `_writer` takes
-    _cached_scorer: Scorer | None = None
+    _cached_scorer: Scorer | None
 
     def _schema(self) -> Schema:
         """It raises `_refuse_unfitted()` before a fit."""
@@ -65,9 +68,10 @@ class Predictor(Estimator, ScikitLearnProtocol):
         raise NotImplementedError
 
     def _scorer(self) -> Scorer:
-        if self._cached_scorer is None:
-            self._cached_scorer = self._make_scorer()
-        return self._cached_scorer
+        scorer = getattr(self, "_cached_scorer", None)
+        if scorer is None:
+            scorer = self._cached_scorer = self._make_scorer()
+        return scorer
 
     def _table(self, data: TableLike) -> Table:
         return as_table(data)

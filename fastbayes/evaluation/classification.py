@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _WORST_LOSS = -np.log(np.finfo(float).eps)  # of one row, so that a single zero does not hide all the rest
 _BANDS = 20
+_MOST_CLASSES_ON_THREADS = 1000
 _SMALL_MATRIX = 2**16  # cells
 
 
@@ -159,8 +160,10 @@ class _Sums:
 
 
 def measure_classifier(scoring: ScoringPass, targets: TargetAndWeights) -> Evaluation:
+    # With very many classes each batch takes much memory, and threads would mostly wait for Python's loop over them.
+    map_batches = scoring.map if scoring.scorer.width <= _MOST_CLASSES_ON_THREADS else map
     total = None
-    for scored, sums in scoring.map(lambda examples: _measure_batch(scoring, examples), targets.read(scoring.request)):
+    for scored, sums in map_batches(lambda examples: _measure_batch(scoring, examples), targets.read(scoring.request)):
         scoring.note(scored)
         if total is None:
             total = sums

@@ -22,7 +22,7 @@ from .kinds import ARRAY_TARGET, CATEGORICAL, DISCRETE, MDL_BINS, QUANTILE, UNIF
 from .schema import Schema
 from .summary import TableSummary
 from .targets import Examples, TargetAndWeights
-from .training_table import TrainingTable
+from .training_table import TrainingTable, check_has_rows
 
 MOST_STATES = 65_000  # their codes fit in two bytes
 MOST_CELLS_IN_MEMORY = 2**32
@@ -140,8 +140,7 @@ def discretise_by(summary: TableSummary, training: TrainingTable) -> Discretised
     """As `discretise`, by a summary that may be that of a larger table, of which this one is a part."""
     weight_scale = 1.0
     if training.has_classes:
-        if not summary.rows:
-            raise InputError(f"None of the rows of {training.table.origin} has a class: nothing to learn from.")
+        check_has_rows(summary, training.table.origin, training.targets.is_weighted)
         weight_scale = summary.weight_scale
         summary = for_classifier(summary)
     schema = choose_schema(summary, training.options)

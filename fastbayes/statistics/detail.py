@@ -64,7 +64,7 @@ def add_histograms(one: Histogram, other: Histogram, name: str) -> Histogram:
 
 def settled(histogram: Histogram) -> Histogram:
     """In the form from which bins are chosen, and in which it is saved."""
-    if histogram.cuts is not None or (len(histogram.cells) <= CELLS and not histogram.has_detail):
+    if _is_plain(histogram):
         return histogram
     coarse, ranges = _coarse_and_crowded(histogram)
     if not len(ranges):
@@ -74,16 +74,22 @@ def settled(histogram: Histogram) -> Histogram:
 
 def with_focus(histogram: Histogram) -> Histogram:
     """As the guide for a second pass. It has a focus only if it needs that pass."""
-    if not histogram.has_detail:
+    if _is_plain(histogram):
         return histogram
     coarse, ranges = _coarse_and_crowded(histogram)
     return coarse._replace(focus=ranges) if len(ranges) else coarse
+
+
+def _is_plain(histogram: Histogram) -> bool:
+    return histogram.cuts is not None or (len(histogram.cells) <= CELLS and not histogram.has_detail)
 
 
 def _coarse_and_crowded(histogram: Histogram) -> tuple[Histogram, Floats]:
     """The histogram without detail, and the ranges that need it. One common value among others needs none."""
     coarse = coarsened(histogram.cells.copy(), histogram.shift, CELLS)
     ranges = _crowded_ranges(coarse, _CROWDED_AT_THE_END)
+    if not len(ranges):
+        return coarse, ranges
     most = _CROWDED_AT_THE_END * coarse.counts.sum()
     needs_detail = np.zeros(len(ranges), bool)
     for index, (low, high) in enumerate(ranges):

@@ -1,9 +1,12 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from pytest import approx
 from sklearn import metrics
 
 import fastbayes as fb
+from fastbayes.threads import limited_threads
 from tests.generated import mixed_table
 
 
@@ -35,3 +38,21 @@ def test_unknown_classes_are_wrong_and_absent_ones_are_left_out():
     assert (found.precision.tolist(), found.log_loss) == ([0.5, 1], approx(np.log(1.5)))
     with pytest.raises(fb.InputError, match="No row of the data has one of the model's classes"):
         model.score({"x": ["u"]}, ["z"])
+
+
+def test_ten_thousand_classes_need_little_memory():
+    generator = np.random.default_rng(0)
+    y = np.arange(20_000) % 10_000
+    X = y[:, None] + generator.normal(size=(20_000, 2))
+    model = fb.GaussianNB().fit(X, y)
+    model.predict(X[:1])
+    tracemalloc.start()
+    try:
+        with limited_threads(2):
+            result = fb.evaluate(model, X, y)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 200e6
+    assert result.accuracy == np.mean(model.predict(X) == y)
+    assert result.auc > 0.999

@@ -121,3 +121,38 @@ def test_a_damaged_sparse_matrix_reaches_no_memory():
     for call in (lambda: model.predict(matrix), lambda: model.fit(matrix, [0])):
         with pytest.raises(fb.InputError, match="damaged"):
             call()
+
+
+@pytest.mark.parametrize("container", [np.asarray, lambda X: pd.DataFrame(X, columns=["a", "b"])])
+@pytest.mark.parametrize("row", [0, 99])
+def test_a_fraction_is_cut_off_in_any_row(row, container):
+    generator = np.random.default_rng(0)
+    X = generator.integers(3, size=(100, 2)).astype(float)
+    y = generator.integers(2, size=100)
+    X[row] = 1.5, -0.5
+    expected = naive_bayes.CategoricalNB().fit(X, y).predict_proba(X)
+    assert fb.CategoricalNB().fit(container(X), y).predict_proba(container(X)) == pytest.approx(expected)
+
+
+def test_a_negative_code_is_refused_after_an_unseen_one():
+    with pytest.raises(fb.InputError, match=r"Negative values.*row 2"):
+        fb.CategoricalNB().fit([[0], [1]], [0, 1]).predict([[7], [-1]])
+
+
+def test_entries_for_one_cell_of_a_sparse_matrix_are_summed_before_the_threshold():
+    twice = sparse.csr_array(([1.0, 1.0, 1.0, 0.3, 0.3], [0, 0, 1, 1, 1], [0, 2, 3, 5]), shape=(3, 2))
+    dense = [[2, 0], [0, 1], [0, 0.6]]
+    expected = naive_bayes.BernoulliNB(binarize=0.5).fit(dense, [0, 1, 1])
+    model = fb.BernoulliNB(binarize=0.5).fit(twice, [0, 1, 1])
+    assert model.feature_count_.tolist() == expected.feature_count_.tolist()
+    assert model.predict_proba(twice) == pytest.approx(expected.predict_proba(dense))
+    assert twice.nnz == 5
+
+
+def test_attributes_keep_a_place_for_a_row_number():
+    frame = pd.DataFrame({"id": np.arange(40), "a": np.arange(40) % 4})
+    y = frame["a"] > 1
+    assert np.isnan(fb.GaussianNB().fit(frame, y.tolist()).theta_).tolist() == [[True, False]] * 2
+    assert np.isnan(fb.MultinomialNB().fit(frame, y.tolist()).feature_count_).tolist() == [[True, False]] * 2
+    assert fb.CategoricalNB().fit(frame, y.tolist()).n_categories_.tolist() == [0, 4]
+    assert fb.from_sklearn(naive_bayes.CategoricalNB().fit(frame, y)).left_out_ == {}
