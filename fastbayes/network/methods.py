@@ -1,11 +1,9 @@
 """Answer a query by the method that the user names."""
 
 from functools import cached_property
-from typing import Any, Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 import numpy as np
-
-from fastbayes_kernels.inference.tasks import Task
 
 from ..arguments import check_choice, check_count
 from ..errors import InputError
@@ -16,7 +14,8 @@ from .inference import queries
 from .inference.engine import Engine
 from .inference.enumeration import enumerate_joint
 from .sampling import chains, weighting
-from .sampling.estimates import DEFAULT_SAMPLES, Effort, Layout, read_effort
+from .sampling.effort import DEFAULT_SAMPLES, Effort, read_effort
+from .sampling.estimates import AnswerCells, CellEstimates
 from .sampling.sampler import Sampler
 
 MethodName = Literal["variable_elimination", "enumeration", "rejection", "likelihood_weighting", "gibbs"]
@@ -29,15 +28,20 @@ WEIGHTING: Final = "likelihood_weighting"
 GIBBS: Final = "gibbs"
 METHODS = (EXACT, ENUMERATION, REJECTION, WEIGHTING, GIBBS)
 
+_MOST_BURN_IN = 10**9
+
 
 class Method(NamedTuple):
+    """A method of inference and its options, as the user gave them."""
+
     name: str = EXACT
-    samples: Any = None
-    tolerance: Any = None
-    seed: Any = None
-    burn_in: Any = None
+    samples: int | None = None
+    tolerance: float | None = None
+    seed: int | None = None
+    burn_in: int | None = None
 
     def checked(self, allowed: tuple[str, ...] = METHODS) -> "Method":
+        """Itself, if the name is allowed and the options belong to it. Their values are checked where they are used."""
         check_choice(self.name, "The method", allowed)
         if self.name in (EXACT, ENUMERATION) and (self.samples is not None or self.tolerance is not None):
             raise InputError(
@@ -56,9 +60,11 @@ class Solver:
     """A network, with what the methods keep between queries."""
 
     def __init__(self, definition: Definition) -> None:
-        self.definition, self.engine = definition, Engine(definition)
+        self.definition = definition
+        self.engine = Engine(definition)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Solver"], tuple[Definition]]:
+        """Plans and guide tables are not worth sending: they are made again."""
         return Solver, (self.definition,)
 
     @cached_property
@@ -68,41 +74,52 @@ class Solver:
     def answer(
         self, targets: tuple[int, ...], joint: bool, evidence: Evidence, method: Method, limit: float
     ) -> list[Answer]:
-        """The joint of the targets, or an answer for each."""
+        """The joint of the targets, or an answer for each. limit: the bytes that variable elimination may take."""
         definition = self.definition
         groups: list[tuple[int, ...]] = [targets] if joint else [(target,) for target in targets]
-        if method.name == ENUMERATION:
-            values = enumerate_joint(definition, groups, evidence)
-        elif method.name != EXACT:
-            return self._estimate(groups, evidence, method)
-        elif joint:
-            shape = [definition.sizes[target] for target in targets]
-            values = [queries.solve(self.engine, Task.JOINT, targets, evidence, limit)[0].reshape(shape)]
+        if method.name == EXACT and joint:
+            posteriors = [queries.joint(self.engine, targets, evidence, limit)]
+        elif method.name == EXACT:
+            posteriors = queries.marginals(self.engine, targets, evidence, limit)
+        elif method.name == ENUMERATION:
+            posteriors = enumerate_joint(definition, groups, evidence)
         else:
-            values = queries.marginals(self.engine, targets, evidence, limit)
-        return [Answer(definition, group, own, method.name) for group, own in zip(groups, values)]
+            estimates = self._estimate(groups, evidence, method)
+            return self._as_answers(groups, evidence, estimates, method.name)
+        return [Answer(definition, group, values, method.name) for group, values in zip(groups, posteriors)]
 
-    def _estimate(self, groups: list[tuple[int, ...]], evidence: Evidence, method: Method) -> list[Answer]:
+    def _estimate(self, groups: list[tuple[int, ...]], evidence: Evidence, method: Method) -> CellEstimates:
+        """For the groups' hidden variables."""
         hidden = [variable for group in groups for variable in group if variable not in evidence.states]
-        layout, effort = Layout(self.definition, hidden, len(groups) == 1), method.effort()
-        if method.name == GIBBS:
-            burn_in = None if method.burn_in is None else check_count(method.burn_in, "burn_in", 0, 10**9)
-            found = chains.estimate(self.sampler, layout, evidence, effort, burn_in)
-        else:
-            found = weighting.estimate(self.sampler, layout, evidence, effort, method.name == REJECTION)
-        answers, first, cells = [], 0, np.array([found.values, found.stderr])
+        cells = AnswerCells(self.definition, hidden, joint=len(groups) == 1)
+        effort = method.effort()
+        if method.name != GIBBS:
+            return weighting.estimate(self.sampler, cells, evidence, effort, rejecting=method.name == REJECTION)
+        burn_in = None if method.burn_in is None else check_count(method.burn_in, "burn_in", 0, _MOST_BURN_IN)
+        return chains.estimate(self.sampler, cells, evidence, effort, burn_in)
+
+    def _as_answers(
+        self, groups: list[tuple[int, ...]], evidence: Evidence, estimates: CellEstimates, method: str
+    ) -> list[Answer]:
+        """Spread the estimates over all the states of each group, where observed variables are certain."""
+        all_stderr = estimates.stderr
+        answers = []
+        first = 0
         for group in groups:
-            both = np.zeros([2, *(self.definition.sizes[variable] for variable in group)])
-            free = both[:, *(evidence.states.get(variable, slice(None)) for variable in group)]
-            if free.ndim == 1:
-                free[0], effective = 1.0, float(found.samples)
+            shape = [self.definition.sizes[variable] for variable in group]
+            values = np.zeros(shape)
+            stderr = np.zeros(shape)
+            allowed = tuple(evidence.states.get(variable, slice(None)) for variable in group)
+            hidden = values[allowed]
+            if hidden.ndim:
+                last = first + hidden.size
+                hidden[:] = estimates.values[first:last].reshape(hidden.shape)
+                stderr[allowed] = all_stderr[first:last].reshape(hidden.shape)
+                effective = float(estimates.effective[first])
+                first = last
             else:
-                free[:], effective = (
-                    cells[:, first : first + free[0].size].reshape(free.shape),
-                    float(found.effective[first]),
-                )
-                first += free[0].size
-            answers.append(
-                Answer(self.definition, group, both[0], method.name).estimated(both[1], found.samples, effective)
-            )
+                values[allowed] = 1.0
+                effective = float(estimates.samples)
+            answer = Answer(self.definition, group, values, method)
+            answers.append(answer.estimated(stderr, estimates.samples, effective))
         return answers

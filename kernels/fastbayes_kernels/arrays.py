@@ -1,5 +1,7 @@
 """Names for the array types that kernels take, and ways to make them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Codes = NDArray[np.uint32]
 Records = NDArray[np.void]
+Record = Any  # one of them, whose fields are attributes inside a kernel
 
 CACHE_LINE = 64  # bytes
 WORD = 8  # the bytes of a float64 or an int64

@@ -6,28 +6,63 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Codes, Floats
+from fastbayes_kernels.arrays import WORD, Codes, Floats
 from fastbayes_kernels.columns.layout import FIRST_CODE
 from fastbayes_kernels.inference.ordering import MOST_NEIGHBOURS
-from fastbayes_kernels.inference.planning import HIDDEN, OBSERVED
 from fastbayes_kernels.inference.tasks import Task
 
 from ...errors import TooLargeError
 from ..definition import Definition
 from ..evidence import Evidence
-from .engine import NOTHING, Cost, Engine, in_bytes
+from .costs import PlanCost, in_bytes
+from .engine import Engine
 from .question import Question
+from .workspace import HIDDEN, NOTHING, OBSERVED
 
-_CHEAP = 1000  # products for each variable, below which looking for a better way costs more than it saves
+# The work of planning, as so many products. Below it, looking for a better way costs more than it saves.
+_PLANNING_PER_VERTEX = 1000
+_PLANNING_PER_VARIABLE = 100
+_LARGEST_FIGURE = 1e300  # stands for a size that has overflowed
 
 
 class Plan(NamedTuple):
-    """What an exact query will do. Variables that are observed, or have no bearing on it, are not in the order."""
+    """What an exact query would do, and what it would cost. `Network.plan` returns one.
+
+    All marginals may be found by several smaller plans. The order, the largest table and the memory are then those
+    of the plan that takes the most memory.
+
+    Attributes
+    ----------
+    elimination_order : list of str
+        The variables that are summed out, in turn. Those that are observed, or have no bearing on the query, are
+        not among them.
+    largest_table : int
+        The entries of the largest product of tables.
+    products : int
+        The entries of all products, which is what the time grows with.
+    memory : int
+        An estimate of the bytes that the query needs.
+    memory_limit : int
+        The network's `memory_limit`, in bytes. A query that needs more is refused.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> network = fb.Network(
+    ...     {"rain": ["no", "yes"], "grass": ["dry", "wet"]},
+    ...     {"grass": ["rain"]},
+    ...     {"rain": [0.8, 0.2], "grass": [[0.9, 0.1], [0.1, 0.9]]},
+    ... )
+    >>> print(network.plan("grass"))
+    Elimination order: rain
+    Largest table: 4 entries, of 6 in all
+    Estimated memory: 32 bytes, within the limit of 2 GiB
+    """
 
     elimination_order: list[str]
-    largest_table: int  # entries
-    products: int  # the entries of all tables, which is what time grows with
-    memory: int  # bytes
+    largest_table: int
+    products: int
+    memory: int
     memory_limit: int
 
     def __str__(self) -> str:
@@ -40,93 +75,129 @@ class Plan(NamedTuple):
 
 
 def codes_for(definition: Definition, evidence: Evidence) -> Codes:
+    """The observed states as a table of one row, (variables, 1)."""
     codes = np.zeros((len(definition.names), 1), np.uint32)
     for variable, state in evidence.states.items():
         codes[variable, 0] = FIRST_CODE + state
     return codes
 
 
-def solve(
-    engine: Engine, task: Task, targets: tuple[int, ...], evidence: Evidence, limit: float
-) -> tuple[Floats, float]:
-    """The kernel's output, and the log-probability of the evidence."""
-    if task == Task.JOINT and len(targets) > 1:
-        check_joint([engine.definition.sizes[target] for target in targets], limit)
-    likelihoods = evidence.all_likelihoods(engine.definition) if evidence.likelihoods else NOTHING
-    question = Question(task, targets, None, tuple(evidence.likelihoods))
-    out, log_probability = engine.answer_one(question, codes_for(engine.definition, evidence), likelihoods, limit)
-    if targets and log_probability == -math.inf:
-        raise evidence.refuse_impossible()
-    return out, log_probability + evidence.log_scale
+def joint(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit: float) -> Floats:
+    """The posterior of some variables, with an axis for each."""
+    shape = [engine.definition.sizes[target] for target in targets]
+    if len(targets) > 1:
+        _check_joint(shape, limit)
+    values, _ = _solve(engine, Task.JOINT, targets, evidence, limit)
+    return values.reshape(shape)
+
+
+def marginals(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit: float) -> list[Floats]:
+    """The posterior of each of some variables."""
+    sizes = engine.definition.sizes
+    found = {}
+    for group in _group_targets(engine, targets, evidence, limit):
+        out, _ = _solve(engine, Task.MARGINALS, group, evidence, limit)
+        values = out.ravel()
+        first = 0
+        for variable in group:
+            last = first + sizes[variable]
+            found[variable] = values[first:last]
+            first = last
+    return [found[target] for target in targets]
 
 
 def log_probability(engine: Engine, evidence: Evidence, limit: float) -> float:
-    return solve(engine, Task.JOINT, (), evidence, limit)[1]
+    """Of the evidence. It is minus infinity if that is impossible."""
+    return _solve(engine, Task.JOINT, (), evidence, limit)[1]
 
 
-def check_joint(sizes: Sequence[int], limit: float) -> None:
-    if 16 * math.prod(sizes) > limit or len(sizes) > MOST_NEIGHBOURS:
+def most_probable(engine: Engine, evidence: Evidence, limit: float) -> tuple[list[int], float]:
+    """Every variable's state in the most probable explanation, and its log-probability given the evidence."""
+    everything = tuple(range(len(engine.definition.names)))
+    states, log_joint = _solve(engine, Task.EXPLANATION, everything, evidence, limit)
+    log_posterior = log_joint - log_probability(engine, evidence, limit)
+    return states.ravel().astype(int).tolist(), min(0.0, log_posterior)
+
+
+def plan(engine: Engine, targets: tuple[int, ...] | None, evidence: Evidence, limit: float) -> Plan:
+    """For the joint of the targets or, without any, for all marginals."""
+    names = engine.definition.names
+    if targets:
+        plans = [_try_plan(engine, Task.JOINT, targets, evidence)]
+    else:
+        groups = _group_targets(engine, tuple(range(len(names))), evidence, limit)
+        plans = [_try_plan(engine, Task.MARGINALS, group, evidence) for group in groups]
+    widest, order = max(plans, key=lambda cost_and_order: cost_and_order[0].memory)
+    products = sum(cost.products for cost, _ in plans)
+    return Plan(
+        elimination_order=[names[variable] for variable in order],
+        largest_table=int(min(widest.largest, _LARGEST_FIGURE)),
+        products=int(min(products, _LARGEST_FIGURE)),
+        memory=int(min(widest.memory, _LARGEST_FIGURE)),
+        memory_limit=int(limit),
+    )
+
+
+def _solve(
+    engine: Engine, task: Task, targets: tuple[int, ...], evidence: Evidence, limit: float
+) -> tuple[Floats, float]:
+    """The kernel's output, and the log-probability that it gives."""
+    definition = engine.definition
+    likelihoods = evidence.all_likelihoods(definition) if evidence.likelihoods else NOTHING
+    question = Question(task, targets, None, tuple(evidence.likelihoods))
+    out, log_total = engine.answer_one(question, codes_for(definition, evidence), likelihoods, limit)
+    if targets and log_total == -math.inf:
+        raise evidence.refuse_impossible()
+    return out, log_total + evidence.log_scale
+
+
+def _check_joint(sizes: Sequence[int], limit: float) -> None:
+    entries = math.prod(sizes)
+    needed = 2 * WORD * entries  # in the arena, and again in the answer
+    if needed > limit or len(sizes) > MOST_NEIGHBOURS:
         raise TooLargeError(
-            f"The joint of these {len(sizes)} variables has {math.prod(sizes):,} entries; the limits are "
+            f"The joint of these {len(sizes)} variables has {entries:,} entries; the limits are "
             f"{MOST_NEIGHBOURS} variables and {in_bytes(limit)}. Ask for fewer at a time, or for their marginals."
         )
 
 
-def _estimate(engine: Engine, task: Task, targets: tuple[int, ...], evidence: Evidence) -> tuple[Cost, list[int]]:
-    roles = np.full(len(engine.definition.names), HIDDEN)
-    roles[list(evidence.states)] = OBSERVED
+def _try_plan(engine: Engine, task: Task, targets: tuple[int, ...], evidence: Evidence) -> tuple[PlanCost, list[int]]:
+    """What a query would cost, and its elimination order. Nothing is run."""
+    treatments = np.full(len(engine.definition.names), HIDDEN)
+    treatments[list(evidence.states)] = OBSERVED
     workspace = engine.borrow(Question(task, targets, None, tuple(evidence.likelihoods)))
-    cost = workspace.make_plan(roles)
-    vertices = workspace.plan.vertices[: cost.variables]
-    order = vertices["variable"][vertices["order"][: np.count_nonzero(vertices["kept"] == 0)]].tolist()
+    cost = workspace.make_plan(treatments)
+    order = workspace.elimination_order()
     engine.give_back(workspace)
     return cost, order
 
 
-def plan(engine: Engine, targets: tuple[int, ...] | None, evidence: Evidence, limit: float) -> Plan:
-    """For a joint of the targets or, without any, for all marginals."""
-    everything = tuple(range(len(engine.definition.names)))
-    groups = [targets] if targets else _groups(engine, everything, evidence, limit)
-    plans = [_estimate(engine, Task.JOINT if targets else Task.MARGINALS, group, evidence) for group in groups]
-    cost, order = max(plans, key=lambda both: both[0].memory)
-    figures = (min(figure, 1e300) for figure in (cost.largest, sum(own.products for own, _ in plans), cost.memory))
-    largest, products, memory = map(int, figures)
-    return Plan([engine.definition.names[variable] for variable in order], largest, products, memory, int(limit))
+def _group_targets(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit: float) -> list[tuple[int, ...]]:
+    """Split the targets into groups, each of which gets its marginals from one plan.
 
-
-def _groups(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit: float) -> list[tuple[int, ...]]:
-    """One plan gives all marginals. But each variable needs only its ancestors and the evidence's, and
-    several such plans are sometimes far smaller than one that covers them all."""
+    One plan can give all marginals. But each variable needs only its ancestors and the evidence's, and several
+    such plans are sometimes far smaller than one that covers them all.
+    """
     definition = engine.definition
-    if len(definition.packed.tables) < _CHEAP:
+    variables = len(definition.names)
+    if len(engine.packed.tables) < _PLANNING_PER_VERTEX:
         return [targets]
-    whole, _ = _estimate(engine, Task.MARGINALS, targets, evidence)
+    whole, _ = _try_plan(engine, Task.MARGINALS, targets, evidence)
     budget = whole.products if whole.memory <= limit else math.inf
-    if budget < _CHEAP * len(definition.names):
+    if budget < _PLANNING_PER_VERTEX * variables:
         return [targets]
-    groups, waiting = [], set(targets)
-    for target in sorted(targets, reverse=True):
-        if target in waiting:
-            group = tuple(waiting.intersection(definition.with_ancestors([target, *evidence.variables])))
-            cost, _ = _estimate(engine, Task.MARGINALS, group, evidence)
-            budget -= cost.products + _CHEAP * cost.variables + 100 * len(definition.names)
-            if budget < 0 or cost.memory > limit:
-                return [targets if budget < 0 else group]
-            groups.append(group)
-            waiting.difference_update(group)
+    groups = []
+    waiting = set(targets)
+    for target in sorted(targets, reverse=True):  # descendants first, whose plans cover their ancestors
+        if target not in waiting:
+            continue
+        group = tuple(waiting.intersection(definition.with_ancestors([target, *evidence.variables])))
+        cost, _ = _try_plan(engine, Task.MARGINALS, group, evidence)
+        budget -= cost.products + _PLANNING_PER_VERTEX * cost.variables + _PLANNING_PER_VARIABLE * variables
+        if budget < 0:
+            return [targets]
+        if cost.memory > limit:
+            return [group]  # running it is refused, with its own figures and before any other work
+        groups.append(group)
+        waiting.difference_update(group)
     return groups
-
-
-def marginals(engine: Engine, targets: tuple[int, ...], evidence: Evidence, limit: float) -> list[Floats]:
-    found, sizes = {}, engine.definition.sizes
-    for group in _groups(engine, targets, evidence, limit):
-        values, first = solve(engine, Task.MARGINALS, group, evidence, limit)[0].ravel(), 0
-        for variable in group:
-            found[variable], first = values[first : first + sizes[variable]], first + sizes[variable]
-    return [found[target] for target in targets]
-
-
-def most_probable(engine: Engine, evidence: Evidence, limit: float) -> tuple[list[int], float]:
-    """Every variable's state, and their log-probability given the evidence."""
-    states, joint = solve(engine, Task.EXPLANATION, tuple(range(len(engine.definition.names))), evidence, limit)
-    return states.ravel().astype(int).tolist(), min(0.0, joint - solve(engine, Task.JOINT, (), evidence, limit)[1])

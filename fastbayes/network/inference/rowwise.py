@@ -10,7 +10,8 @@ from fastbayes_kernels.columns.tiles import TILE
 from fastbayes_kernels.inference.complete_rows import look_up_rows
 from fastbayes_kernels.scoring.normalising import Form, Output
 
-from .engine import Engine, Question
+from .engine import Engine
+from .question import Question
 
 
 def best_states(values: Floats) -> Codes:

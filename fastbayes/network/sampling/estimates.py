@@ -2,58 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers, Records
-from fastbayes_kernels.sampling.weighting import ROLE, split
+from fastbayes_kernels.sampling.parts import NONE, ROLE, find_parts
 
-from ...arguments import check_count, check_share, key_for
-from ...errors import InputError, TooLargeError
+from ...errors import TooLargeError
 from ..definition import Definition
 from ..evidence import Evidence
 
-DEFAULT_SAMPLES = 100_000
-MOST_SAMPLES = 10**11
-FEWEST_EFFECTIVE = 20  # below this, a standard error cannot be trusted
-_MOST_CELLS = 2**16  # of a joint answer
-_MOST_DRAWS_FOR_TOLERANCE = 10**11  # a few minutes
-_Z = 1.959964
+FEWEST_EFFECTIVE = 20  # samples, below which a standard error cannot be trusted
+_MOST_JOINT_CELLS = 2**16
 
 
-class Effort(NamedTuple):
-    samples: int  # to begin with
-    tolerance: float | None  # for the half-width of every 95% interval
-    key: int
-
-    def more(self, samples: int, variables: int, stderr: float, for_table: bool = False) -> int:
-        """How many samples to have in all, now that these have given this largest standard error."""
-        if self.tolerance is None or _Z * stderr <= self.tolerance:
-            return samples
-        needed = samples * (_Z * stderr / self.tolerance) ** 2
-        if stderr < math.inf and needed * variables > _MOST_DRAWS_FOR_TOLERANCE:
-            raise TooLargeError(
-                f"A tolerance of {self.tolerance:g} would take about {needed:.2g} samples; the limit for this query is "
-                f"{_MOST_DRAWS_FOR_TOLERANCE / variables:.2g}. Loosen it, or give the number of samples."
-            )
-        if stderr == math.inf and samples * variables > _MOST_DRAWS_FOR_TOLERANCE / (10_000 if for_table else 100):
-            return samples
-        return int(min(1.1 * needed, 10 * samples))
-
-
-def read_effort(samples: Any, tolerance: Any, seed: Any, default: int) -> Effort:
-    if tolerance is None:
-        return Effort(
-            check_count(default if samples is None else samples, "samples", 1, MOST_SAMPLES), None, key_for(seed)
-        )
-    if samples is not None:
-        raise InputError("Ask for a number of samples or for a tolerance, not for both.")
-    return Effort(min(default, 16_384), check_share(tolerance, "The tolerance"), key_for(seed))
-
-
-class Estimates(NamedTuple):
-    """For the cells of all answers."""
+class CellEstimates(NamedTuple):
+    """The estimates for the cells of all answers, which are on the first axis of each array."""
 
     values: Floats
     variances: Floats
@@ -66,42 +31,63 @@ class Estimates(NamedTuple):
         return np.sqrt(self.variances + (1.5 / self.effective) ** 2)
 
 
-class Layout:
-    """Where the answers for some hidden variables lie among the cells: each one's own, or else their joint."""
+class AnswerCells:
+    """The answers for some hidden variables, end to end: one for each variable, or else one for their joint."""
 
     def __init__(self, definition: Definition, variables: Sequence[int], joint: bool) -> None:
-        self.definition, self.variables = definition, list(variables)
-        sizes = [definition.sizes[variable] for variable in variables]
-        self.joint = joint and len(sizes) > 1
-        if self.joint and math.prod(sizes) > _MOST_CELLS:
+        self.definition = definition
+        self.variables = list(variables)
+        states = [definition.sizes[variable] for variable in variables]
+        joint = joint and len(states) > 1
+        if joint and math.prod(states) > _MOST_JOINT_CELLS:
             raise TooLargeError(
-                f"The joint of these variables has {math.prod(sizes):,} entries; the limit for sampling is "
-                f"{_MOST_CELLS:,}. Ask for fewer at a time."
+                f"The joint of these variables has {math.prod(states):,} entries; the limit for sampling is "
+                f"{_MOST_JOINT_CELLS:,}. Ask for fewer at a time."
             )
-        self.sizes = np.array([math.prod(sizes)] if self.joint else sizes, np.int64)
-        self.starts, self.cells = self.sizes.cumsum() - self.sizes, int(self.sizes.sum())
-        self.blank = np.zeros(len(definition.names), ROLE)
-        self.blank["state"] = self.blank["wanted"] = -1
-        self.blank["wanted"][self.variables] = self.starts
-        if self.joint:
-            self.blank["stride"][self.variables] = [math.prod(sizes[at + 1 :]) for at in range(len(sizes))]
+        self.sizes = np.array([math.prod(states)] if joint else states, np.int64)  # of each answer
+        self.starts = self.sizes.cumsum() - self.sizes
+        self.count = int(self.sizes.sum())
+
+        self.roles_without_evidence = roles = np.zeros(len(definition.names), ROLE)
+        roles["state"] = NONE
+        roles["wanted"] = NONE
+        roles["wanted"][self.variables] = self.starts
+        if joint:
+            roles["stride"][self.variables] = [math.prod(states[axis + 1 :]) for axis in range(len(states))]
 
     def roles(self, evidence: Evidence) -> Records:
-        roles = self.blank.copy()
+        """Each variable's role in sampling, given the evidence."""
+        roles = self.roles_without_evidence.copy()
         roles["state"][list(evidence.states)] = list(evidence.states.values())
         roles["soft"][list(evidence.likelihoods)] = 1
-        split(self.definition.packed, roles)
+        find_parts(self.definition.packed, roles)
         return roles
 
-    def by_answer(self, cells: Floats) -> Floats:
+    def sum_by_answer(self, cells: Floats) -> Floats:
         """Each cell becomes the sum over its answer. Cells are on the first axis."""
-        return np.add.reduceat(cells, self.starts).repeat(self.sizes, axis=0) if self.cells else cells
+        if not self.count:
+            return cells
+        return np.add.reduceat(cells, self.starts).repeat(self.sizes, axis=0)
 
-    def unexplained(self, roles: Records) -> Integers:
-        """Observed variables that bear on an answer, and whose likely causes no sample has reached."""
-        suspects = np.flatnonzero(roles["explained"] == 0)
-        return (
-            suspects[np.isin(roles["part"][suspects], roles["part"][roles["wanted"] >= 0])]
-            if len(suspects)
-            else suspects
-        )
+    def variable_at(self, cell: int) -> int:
+        """The first variable of the answer that has this cell."""
+        return self.variables[int(self.starts.searchsorted(cell, "right")) - 1]
+
+
+def count_sampled(roles: Records) -> int:
+    """How many variables a sample draws or weighs, as a measure of its cost. It is at least one."""
+    return max(1, int(np.count_nonzero(roles["part"] != NONE)))
+
+
+def is_head(roles: Records) -> np.ndarray:
+    """Whether each variable is the first of a part. Variables are on the last axis."""
+    return roles["part"] == np.arange(roles.shape[-1])
+
+
+def find_unexplained(roles: Records) -> Integers:
+    """The observed variables that bear on an answer, and whose likely causes no sample has reached."""
+    suspects = np.flatnonzero(roles["explained"] == 0)
+    if not len(suspects):
+        return suspects
+    wanted_parts = roles["part"][roles["wanted"] != NONE]
+    return suspects[np.isin(roles["part"][suspects], wanted_parts)]

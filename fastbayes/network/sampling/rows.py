@@ -1,102 +1,135 @@
 """Sample rows, as Arrow dictionaries. A row depends only on the seed and its number."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from fastbayes_kernels.sampling.drawing import GROUP, States, draw_forward
+from fastbayes_kernels.sampling.drawing import SampleRange, SampleStates, draw_forward
 
 from ...arguments import check_count, key_for
 from ...errors import SamplingError, TooLargeError, quote
 from ...tables.cells import to_arrow
 from ...threads import ordered_map
 from ..evidence import Evidence
-from ..inference.engine import in_bytes
+from ..inference.costs import in_bytes
 from .posterior import posterior_definition
-from .sampler import Sampler, chunk_samples
+from .sampler import Sampler, chunk_samples, whole_blocks, whole_groups
 
+_MOST_ROWS = 2**62
 _BATCH_CELLS = 2**25
+_MOST_BATCH_ROWS = 2**19
 _FREE_DRAWS = 2**30  # rejection may spend these, and then _ATTEMPTS_PER_ROW for each row that it has found
 _ATTEMPTS_PER_ROW = 10**5
 
 
 class SampledRows:
-    def __init__(self, sampler: Sampler, rows: Any, evidence: Evidence, seed: Any) -> None:
-        self.rows, self.key = check_count(rows, "The number of rows", 0, 2**62), key_for(seed)
-        posterior = posterior_definition(sampler.definition, evidence) if evidence.variables else None
-        self.sampler = sampler if posterior is None else Sampler(posterior)
-        self.evidence = evidence if evidence.variables and posterior is None else None  # to be met by rejection
+    """Rows that are drawn when they are asked for, as one table or in batches.
+
+    Given evidence, they come from the posterior's own network or, if that would be too large, by rejection.
+    """
+
+    def __init__(self, sampler: Sampler, rows: int, evidence: Evidence, seed: int | None) -> None:
+        self.rows = check_count(rows, "The number of rows", 0, _MOST_ROWS)
+        self.key = key_for(seed)
+        self.sampler = sampler
+        self.evidence_to_meet: Evidence | None = None  # by rejection
+        if evidence.variables:
+            posterior = posterior_definition(sampler.definition, evidence)
+            if posterior is None:
+                self.evidence_to_meet = evidence
+            else:
+                self.sampler = Sampler(posterior)
         self.definition = definition = self.sampler.definition
-        index = pa.from_numpy_dtype(self.sampler.dtype)
+        index_type = pa.from_numpy_dtype(self.sampler.dtype)
         self.schema = pa.schema(
-            (definition.names[v], pa.dictionary(index, definition.states[v].type)) for v in definition.listed
+            (definition.names[variable], pa.dictionary(index_type, definition.states[variable].type))
+            for variable in definition.listed
         )
 
-    def _draw(self, number: int, states: States, first: int, size: int) -> States:
-        packed, guide = self.definition.packed, self.sampler.guide
-        draw_forward(packed, guide, self.key, number, states, first, -(-size // GROUP) * GROUP)
-        return states[:, first : first + size]
-
-    def _as_batch(self, states: States) -> pa.RecordBatch:
-        columns = [
-            pa.DictionaryArray.from_arrays(to_arrow(states[v]), self.definition.states[v].arrow, safe=False)
-            for v in self.definition.listed
-        ]
-        return pa.RecordBatch.from_arrays(columns, schema=self.schema)
-
     def table(self, limit: float) -> pa.Table:
-        if (size := self.rows * len(self.schema) * np.dtype(self.sampler.dtype).itemsize) > limit:
+        """All the rows, unless they need more than this many bytes."""
+        variables = len(self.schema)
+        size = self.rows * variables * np.dtype(self.sampler.dtype).itemsize
+        if size > limit:
             raise TooLargeError(
                 f"{self.rows:,} rows need {in_bytes(size)}; the memory limit is {in_bytes(limit)}. "
                 "Stream them with sample_file or sample_batches, or raise the limit."
             )
-        if self.evidence:
+        if self.evidence_to_meet is not None:
             return pa.Table.from_batches(self.batches(), self.schema)
-        states, step = self.sampler.empty_states(self.rows), chunk_samples(len(self.schema))
-        for _ in ordered_map(
-            lambda at: self._draw(at, states, at, min(step, self.rows - at)), range(0, self.rows, step)
-        ):
+        states = self.sampler.empty_states(self.rows)
+        chunk = chunk_samples(variables)
+
+        def draw_chunk(first: int) -> None:
+            self._draw_into(states, first, first, min(chunk, self.rows - first))
+
+        for _ in ordered_map(draw_chunk, range(0, self.rows, chunk)):
             pass
         return pa.Table.from_batches([self._as_batch(states[:, : self.rows])])
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """At least one."""
-        step = max(1024, min(2**19, _BATCH_CELLS // len(self.schema)) & -1024)
+        """The same rows. There is at least one batch, so that a file of no rows still gets its columns."""
+        batch_rows = whole_blocks(min(_MOST_BATCH_ROWS, _BATCH_CELLS // len(self.schema)))
+        if self.evidence_to_meet is not None:
+            return self._batches_by_rejection(self.evidence_to_meet, batch_rows)
 
-        def draw(number: int) -> pa.RecordBatch:
-            size = min(step, self.rows - number)
-            return self._as_batch(self._draw(number, self.sampler.empty_states(size), 0, size))
+        def draw_batch(first: int) -> pa.RecordBatch:
+            return self._as_batch(self._draw(first, min(batch_rows, self.rows - first)))
 
-        return (
-            self._accepted(self.evidence, step) if self.evidence else ordered_map(draw, range(0, self.rows or 1, step))
-        )
+        return ordered_map(draw_batch, range(0, max(1, self.rows), batch_rows))
 
-    def _accepted(self, evidence: Evidence, batch_rows: int) -> Iterator[pa.RecordBatch]:
-        step, found, waiting = chunk_samples(len(self.schema)), 0, []
+    def _draw_into(self, states: SampleStates, column: int, first: int, size: int) -> None:
+        """Draw the samples from number `first` on into `states` from a column on, and perhaps a few more."""
+        samples = SampleRange(self.key, 0, first, whole_groups(size))
+        draw_forward(self.definition.packed, self.sampler.guide, samples, states, column)
 
-        def attempt(chunk: int) -> States:
-            states, kept = self._draw(chunk * step, self.sampler.empty_states(step), 0, step), np.ones(step, bool)
-            for variable, state in evidence.states.items():
-                kept &= states[variable] == state
-            generator = np.random.Generator(np.random.Philox(key=[self.key, chunk]))
-            for variable, likelihood in sorted(evidence.likelihoods.items()):
-                kept &= generator.random(step) < likelihood[states[variable]]
-            return states[:, kept]
+    def _draw(self, first: int, size: int) -> SampleStates:
+        states = self.sampler.empty_states(size)
+        self._draw_into(states, 0, first, size)
+        return states[:, :size]
 
-        for chunks, states in enumerate(ordered_map(attempt, count()), 1):
-            waiting.append(states[:, : self.rows - found])
-            before, found = found, found + waiting[-1].shape[1]
-            if found == self.rows or found // batch_rows > before // batch_rows:
+    def _as_batch(self, states: SampleStates) -> pa.RecordBatch:
+        definition = self.definition
+        columns = [
+            pa.DictionaryArray.from_arrays(to_arrow(states[variable]), definition.states[variable].arrow, safe=False)
+            for variable in definition.listed
+        ]
+        return pa.RecordBatch.from_arrays(columns, schema=self.schema)
+
+    def _accepted(self, evidence: Evidence, size: int, chunk: int) -> SampleStates:
+        """Those of a chunk's samples that meet the evidence. A likelihood is the chance of being kept."""
+        states = self._draw(chunk * size, size)
+        kept = np.ones(size, bool)
+        for variable, state in evidence.states.items():
+            kept &= states[variable] == state
+        generator = np.random.Generator(np.random.Philox(key=[self.key, chunk]))
+        for variable, likelihood in sorted(evidence.likelihoods.items()):
+            kept &= generator.random(size) < likelihood[states[variable]]
+        return states[:, kept]
+
+    def _batches_by_rejection(self, evidence: Evidence, batch_rows: int) -> Iterator[pa.RecordBatch]:
+        variables = len(self.schema)
+        chunk_size = chunk_samples(variables)
+        attempts = 0
+        found = 0
+        waiting = []
+        for accepted in ordered_map(partial(self._accepted, evidence, chunk_size), count()):
+            attempts += chunk_size
+            needed = accepted[:, : self.rows - found]
+            waiting.append(needed)
+            full_batches = found // batch_rows
+            found += needed.shape[1]
+            if found == self.rows or found // batch_rows > full_batches:
                 yield self._as_batch(np.hstack(waiting))
                 waiting = []
             if found == self.rows:
                 return
-            if chunks * step > _FREE_DRAWS // len(self.schema) + found * _ATTEMPTS_PER_ROW:
+            if attempts > _FREE_DRAWS // variables + found * _ATTEMPTS_PER_ROW:
                 raise SamplingError(
                     f"The evidence {quote(dict(evidence.given))} is impossible or too rare to sample: {found:,} of "
-                    f"{chunks * step:,} draws met it, and the network is too wide to condition on it exactly. "
+                    f"{attempts:,} draws met it, and the network is too wide to condition on it exactly. "
                     "Give less evidence, or query with the method likelihood_weighting."
                 )

@@ -2,65 +2,96 @@
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Codes, Floats, Records
+from fastbayes_kernels.arrays import Codes, Floats, Integers, Records
 from fastbayes_kernels.columns.layout import FIRST_CODE
-from fastbayes_kernels.sampling.drawing import SAMPLES, States
-from fastbayes_kernels.sampling.weighting import SQUARES, WEIGHT, split, sum_weights
+from fastbayes_kernels.sampling.drawing import SAMPLES, SampleRange
+from fastbayes_kernels.sampling.parts import NONE, find_parts
+from fastbayes_kernels.sampling.weighting import sum_weights
 
 from ...threads import ordered_map
-from ..inference.engine import NOTHING
-from .estimates import FEWEST_EFFECTIVE, Effort, Layout
-from .sampler import Sampler, chunk_samples
-from .weighting import _conclude, _empty_sums, _ruled_out, _whole_groups
+from ..inference.workspace import NOTHING
+from .effort import Effort
+from .estimates import FEWEST_EFFECTIVE, AnswerCells, CellEstimates, find_unexplained
+from .sampler import Sampler, chunk_samples, whole_groups
+from .weighting import empty_sums, estimate_from_sums, is_ruled_out
+
+_CHUNKS_PER_TASK = 4  # a row draws only the variables that bear on it, so a task can take more samples
+
+
+def _find_failures(roles: Records, estimates: CellEstimates) -> np.ndarray:
+    """Whether each row's estimates cannot be trusted. roles: (rows, variables)."""
+    failed = is_ruled_out(roles) | (estimates.effective.min(axis=0) < FEWEST_EFFECTIVE)
+    for row in np.flatnonzero((roles["explained"] == 0).any(axis=1)).tolist():
+        failed[row] |= len(find_unexplained(roles[row])) > 0
+    return failed
 
 
 class RowEstimator:
     """Each row has a stream of its own, by its number. One whose evidence is impossible or too rare gets NaN."""
 
     def __init__(self, sampler: Sampler, targets: tuple[int, ...], effort: Effort) -> None:
-        self.sampler, self.effort, self.layout = sampler, effort, Layout(sampler.definition, targets, False)
+        self.sampler = sampler
+        self.effort = effort
+        self.cells = AnswerCells(sampler.definition, targets, joint=False)
 
     def estimate(self, columns: tuple[int, ...], codes: Codes, start: int) -> Floats:
-        """The values, their standard errors and effective sample sizes, as (3, cells, rows)."""
-        rows, variables = codes.shape[1], len(self.sampler.definition.names)
-        out, step = np.empty((3, self.layout.cells, rows)), max(1, 4 * chunk_samples(variables) // self.effort.samples)
+        """The values, their standard errors and their effective sample sizes, as (3, cells, rows).
 
-        def run_chunk(first: int) -> None:
-            given = np.full((min(step, rows - first), variables), -1)
-            given[:, list(columns)] = np.maximum(codes[:, first : first + step].T.astype(int) - FIRST_CODE, -1)
-            out[:, :, first : first + step] = self._estimate_chunk(given, start + first)
+        columns: the variable of each row of codes (columns, rows). start: the first row's number in its table.
+        """
+        rows = codes.shape[1]
+        variables = len(self.sampler.definition.names)
+        out = np.empty((3, self.cells.count, rows))
+        task_rows = max(1, _CHUNKS_PER_TASK * chunk_samples(variables) // self.effort.samples)
 
-        for _ in ordered_map(run_chunk, range(0, rows, step)):
+        def run_task(first: int) -> None:
+            last = min(first + task_rows, rows)
+            given = np.full((last - first, variables), NONE)
+            given[:, list(columns)] = np.maximum(codes[:, first:last].T.astype(int) - FIRST_CODE, NONE)
+            out[:, :, first:last] = self._estimate_rows(given, start + first)
+
+        for _ in ordered_map(run_task, range(0, rows, task_rows)):
             pass
         return out
 
-    def _estimate_chunk(self, given: np.ndarray, start: int) -> Floats:
-        layout, states = self.layout, self.sampler.empty_states(SAMPLES)
-        roles, sums = np.tile(layout.blank, (len(given), 1)), _empty_sums(len(given), layout.cells)
+    def _estimate_rows(self, given: Integers, start: int) -> Floats:
+        """given: (rows, variables), each observed state or NONE."""
+        cells = self.cells
+        effort = self.effort
+        network = self.sampler.definition.in_logs
+        guide = self.sampler.guide
+        rows, variables = given.shape
+        roles = np.tile(cells.roles_without_evidence, (rows, 1))
         roles["state"] = given
-        roles["wanted"][given >= 0] = -1
-        observed = given[:, layout.variables].repeat(layout.sizes, axis=1).T
-        certain = observed == (np.arange(layout.cells) - layout.starts.repeat(layout.sizes))[:, None]
-        done, wanted = np.zeros(len(given), int), np.full(len(given), _whole_groups(self.effort.samples))
-        while len(unfinished := np.flatnonzero(done < wanted).tolist()):
+        roles["wanted"][given != NONE] = NONE
+        for row_roles in roles:
+            find_parts(network, row_roles)
+
+        # A target that a row observes is certain. These are (cells, rows).
+        target_states = given[:, cells.variables].repeat(cells.sizes, axis=1).T
+        is_observed = target_states != NONE
+        cell_states = np.arange(cells.count) - cells.starts.repeat(cells.sizes)
+        certain_values = target_states == cell_states[:, None]
+
+        states = self.sampler.empty_states(SAMPLES)
+        sums = np.tile(empty_sums(cells.count), (rows, 1, 1))
+        done = [0] * rows
+        wanted = [whole_groups(effort.samples)] * rows
+        unfinished = list(range(rows))
+        while unfinished:
             for row in unfinished:
-                self._draw(roles[row], start + row, int(done[row]), int(wanted[row]), states, sums[row])
-            found, done = _conclude(layout, sums[:, WEIGHT].T, sums[:, SQUARES].T, 0), wanted.copy()
-            found = found._replace(effective=np.where(observed >= 0, np.inf, found.effective))
-            failed = found.effective.min(axis=0) < FEWEST_EFFECTIVE
-            failed |= _ruled_out(roles)
-            for row in np.flatnonzero((roles["explained"] == 0).any(axis=1)).tolist():
-                failed[row] |= len(layout.unexplained(roles[row])) > 0
+                samples = SampleRange(effort.key, start + row, done[row], wanted[row] - done[row])
+                sum_weights(network, guide, roles[row], NOTHING, samples, states, sums[row])
+                done[row] = wanted[row]
+            estimates = estimate_from_sums(cells, sums.transpose(1, 2, 0), 0)
+            estimates = estimates._replace(effective=np.where(is_observed, np.inf, estimates.effective))
+            failed = _find_failures(roles, estimates)
             with np.errstate(divide="ignore"):
-                stderr = np.where(observed >= 0, 0.0, found.stderr)
-            if self.effort.tolerance:
+                stderr = np.where(is_observed, 0.0, estimates.stderr)
+            if effort.tolerance:
                 worst = np.where(failed, np.inf, stderr.max(axis=0))
                 for row in unfinished:
-                    wanted[row] = _whole_groups(self.effort.more(done[row], given.shape[1], worst[row], for_table=True))
-        return np.where(failed, np.nan, [np.where(observed >= 0, certain, found.values), stderr, found.effective])
-
-    def _draw(self, roles: Records, stream: int, first: int, last: int, states: States, sums: Floats) -> None:
-        definition, guide, key = self.sampler.definition, self.sampler.guide, self.effort.key
-        if not first:
-            split(definition.packed, roles)
-        sum_weights(definition.in_logs, guide, roles, NOTHING, key, stream, first, last - first, states, sums)
+                    wanted[row] = whole_groups(effort.samples_wanted(done[row], variables, worst[row], for_row=True))
+            unfinished = [row for row in unfinished if done[row] < wanted[row]]
+        values = np.where(is_observed, certain_values, estimates.values)
+        return np.where(failed, np.nan, [values, stderr, estimates.effective])

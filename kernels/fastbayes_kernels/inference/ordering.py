@@ -1,127 +1,210 @@
-"""Greedy elimination orders, fast enough to find one for every row."""
+"""Greedy elimination orders, fast enough to find one for every row.
+
+The graph has a vertex for each variable, and an edge between two that share a factor. Each vertex's neighbours
+are a set of bits. Eliminating a vertex joins all its neighbours to each other; the new edges are its "fill".
+"""
+
+from enum import IntEnum
 
 import numpy as np
 
 from ..arrays import Integers, Records, records
-from ..compiling import subroutine
+from ..compiling import inlined, subroutine
 from ..simd.bits import count_bits, list_bits
 from ..simd.memory import scratch, window
 
 MOST_NEIGHBOURS = 32  # a table over more variables could not be stored
+END_OF_FAMILY = -1
 VERTEX = records(
     "variable",
     "states",
     "kept",  # 0, or its place from 1 among the variables that are not eliminated
     "degree",
     "position",  # in the order
-    "order",  # the vertex whose position this is
-    floats=("score", "noise"),
+    "order",  # the vertex whose position is this one's number
+    floats=(
+        "score",  # the lowest is eliminated next
+        "noise",  # a factor in its score
+    ),
 )
-_WEIGHTED_FILL, _FILL, _SIZE = range(3)
 
 
-def scratch_words(variables: int) -> int:
+class OrderingRule(IntEnum):
+    WEIGHTED_FILL = 0  # each new edge counts as the product of its ends' states
+    FILL = 1
+    SIZE = 2  # of the product, unless the vertex has no fill
+
+
+_RULES = len(OrderingRule)
+_TOO_WIDE_SCORE = 1e200  # for each neighbour of a vertex that has too many
+_TOO_WIDE_MESSAGE = 2.0**60  # entries: past any memory limit, even if most neighbours have one state
+_TIE_BREAK_SIZE = 1e6
+_FIRST_HASH = 0x2545F4914F6CDD1D
+_SECOND_HASH = 0x5851F42D4C957F2D
+
+
+def ordering_words(variables: int) -> int:
     """The size of `eliminate`'s scratch."""
-    return (variables + 1) * (variables + 63 >> 6) + 5 * variables + 4
+    words = (variables + 63) // 64
+    return (variables + 1) * words + 3 * variables
+
+
+@subroutine
+def _bit(vertex: int) -> int:
+    """A vertex's bit within its word of a set, which is word `vertex >> 6`."""
+    return 1 << (vertex & 63)
 
 
 @subroutine
 def _score(vertices: Records, vertex: int, adjacency: Integers, words: int, rule: int) -> float:
-    """Lower is better: the edges that eliminating this vertex would add, or the size of its table."""
+    """Lower is better: the edges that eliminating this vertex would add, or the size of its product."""
     if vertices[vertex].kept:
         return np.inf
     if vertices[vertex].degree > MOST_NEIGHBOURS:
-        return 1e200 * vertices[vertex].degree
+        return _TOO_WIDE_SCORE * vertices[vertex].degree
     neighbours = scratch(MOST_NEIGHBOURS, np.int64)
-    size, fill = float(vertices[vertex].states), 0
-    for index in range(list_bits(window(adjacency, vertex * words, words), neighbours)):
+    degree = list_bits(window(adjacency, vertex * words, words), neighbours)
+    size = float(vertices[vertex].states)
+    fill = 0
+    for index in range(degree):
         one = neighbours[index]
-        own, states = window(adjacency, one * words, words), vertices[one].states
+        adjacent = window(adjacency, one * words, words)
+        states = vertices[one].states
         size *= states
         for before in range(index):
             other = neighbours[before]
-            weight = states * vertices[other].states if rule == _WEIGHTED_FILL else 1
-            fill += (~own[other >> 6] >> (other & 63) & 1) * weight
-    return (size if rule == _SIZE and fill else float(fill)) * vertices[vertex].noise + size / (size + 1e6)
+            weight = states * vertices[other].states if rule == OrderingRule.WEIGHTED_FILL else 1
+            # Multiplying by the bit avoids a branch that could not be predicted.
+            is_new = (~adjacent[other >> 6] >> (other & 63)) & 1
+            fill += is_new * weight
+    score = size if rule == OrderingRule.SIZE and fill else float(fill)
+    # The last term is below one, so it only breaks ties, in favour of the smaller product.
+    return score * vertices[vertex].noise + size / (size + _TIE_BREAK_SIZE)
+
+
+@inlined
+def _noise(vertex: int, attempt: int) -> float:
+    """A factor from 1 to about 1.7, from ten bits of a hash; but exactly 1 on each rule's first attempt."""
+    if attempt < _RULES:
+        return 1.0
+    mixed = (vertex + 1) * (2 * attempt + 1) * _FIRST_HASH
+    mixed = (mixed ^ (mixed >> 29)) * _SECOND_HASH
+    return 1 + ((mixed >> 40) & 1023) / 1500
+
+
+@inlined
+def _connect_families(families: Integers, adjacency: Integers, words: int) -> None:
+    for word in range(len(adjacency)):
+        adjacency[word] = 0
+    first = 0
+    for index in range(len(families)):
+        one = families[index]
+        if one == END_OF_FAMILY:
+            first = index + 1
+        for before in range(first, index):
+            other = families[before]
+            adjacency[one * words + (other >> 6)] |= _bit(other)
+            adjacency[other * words + (one >> 6)] |= _bit(one)
+
+
+@inlined
+def _play_match(vertices: Records, winners: Integers, match: int) -> None:
+    left = winners[2 * match]
+    right = winners[2 * match + 1]
+    winners[match] = left if vertices[left].score <= vertices[right].score else right
+
+
+@inlined
+def _remove_vertex(
+    vertices: Records, vertex: int, adjacency: Integers, stale: Integers, listed: Integers, scopes: Integers
+) -> tuple[int, float]:
+    """Join a vertex's neighbours to each other, and part them from it. Returns its degree and its message's size.
+
+    stale: receives the set of the vertices whose scores change. listed: scratch.
+    """
+    words = len(stale)
+    neighbours = window(adjacency, vertex * words, words)
+    for word in range(words):
+        stale[word] = neighbours[word]
+    degree = list_bits(neighbours, listed)
+    size = 1.0
+    for index in range(degree):
+        one = listed[index]
+        adjacent = window(adjacency, one * words, words)
+        size *= vertices[one].states
+        if degree <= MOST_NEIGHBOURS:
+            scopes[vertex * MOST_NEIGHBOURS + index] = one
+            for later in range(index + 1, degree):
+                other = listed[later]
+                if not adjacent[other >> 6] & _bit(other):
+                    # A new edge changes the fill of its ends' common neighbours.
+                    for word in range(words):
+                        stale[word] |= adjacent[word] & adjacency[other * words + word]
+        linked = 0
+        for word in range(words):
+            adjacent[word] |= neighbours[word]
+            linked += count_bits(adjacent[word])
+        # The union holds both this neighbour itself and the vertex that is going.
+        adjacent[one >> 6] ^= _bit(one)
+        adjacent[vertex >> 6] ^= _bit(vertex)
+        vertices[one].degree = linked - 2
+    stale[vertex >> 6] |= _bit(vertex)
+    return degree, size
 
 
 @subroutine
 def eliminate(
     vertices: Records, families: Integers, attempt: int, work: Integers, scopes: Integers
 ) -> tuple[float, float, float]:
-    """Order the vertices that are not kept. Each attempt uses another rule; from the fourth on, with noise.
+    """Order the vertices that are not kept. Attempts take the rules in turn; from the fourth on, with noise.
 
-    families: the vertices of each factor, each list ended by -1.
-    scopes: MOST_NEIGHBOURS places for each vertex, filled with its neighbours as it goes, if they fit.
+    families: the vertices of each factor, each list followed by END_OF_FAMILY.
+    work: scratch, of `ordering_words`.
+    scopes: (vertices x MOST_NEIGHBOURS,). Receives each vertex's neighbours as it is eliminated, if they fit.
     Returns the entries of all products, of all messages, and of the largest product.
     """
-    count, rule = len(vertices), attempt % 3
-    words = count + 63 >> 6
-    adjacency, dirty = window(work, 0, (count + 1) * words), window(work, count * words, words)
-    listed, winners = window(work, len(adjacency), count), window(work, len(adjacency) + count, 2 * count)
-    for word in range(len(adjacency)):
-        adjacency[word] = 0
-    first = 0
-    for index in range(len(families)):
-        one = families[index]
-        if one < 0:
-            first = index + 1
-        for before in range(first, index):
-            other = families[before]
-            adjacency[one * words + (other >> 6)] |= 1 << (other & 63)
-            adjacency[other * words + (one >> 6)] |= 1 << (one & 63)
-    steps = 0
+    count = len(vertices)
+    rule = attempt % _RULES
+    words = (count + 63) >> 6
+    adjacency = window(work, 0, count * words)
+    stale = window(work, count * words, words)
+    listed = window(work, (count + 1) * words, count)
+    # A tournament: winners[i] is the better of winners[2i] and winners[2i + 1], and winners[1] the best of all.
+    winners = window(work, (count + 1) * words + count, 2 * count)
+
+    _connect_families(families, adjacency, words)
+    eliminated = 0
     for vertex in range(count):
         degree = 0
         for word in range(words):
             degree += count_bits(adjacency[vertex * words + word])
-        mixed = (vertex + 1) * (2 * attempt + 1) * 0x2545F4914F6CDD1D
-        vertices[vertex].noise = 1 + (attempt > 2) * ((mixed ^ mixed >> 29) * 0x5851F42D4C957F2D >> 40 & 1023) / 1500
-        vertices[vertex].degree, winners[count + vertex] = degree, vertex
-        steps += vertices[vertex].kept == 0
-    # A tournament: winners[i] is the better of winners[2i] and winners[2i + 1], and winners[1] the best of all.
+        vertices[vertex].degree = degree
+        vertices[vertex].noise = _noise(vertex, attempt)
+        winners[count + vertex] = vertex
+        if not vertices[vertex].kept:
+            eliminated += 1
     for vertex in range(count):
         vertices[vertex].score = _score(vertices, vertex, adjacency, words, rule)
-        vertices[vertex].position = steps + vertices[vertex].kept - 1
+        vertices[vertex].position = eliminated + vertices[vertex].kept - 1  # final for a vertex that is kept
     for match in range(count - 1, 0, -1):
-        left, right = winners[2 * match], winners[2 * match + 1]
-        winners[match] = left if vertices[left].score <= vertices[right].score else right
+        _play_match(vertices, winners, match)
+
     products = messages = largest = 0.0
-    for position in range(steps):
-        vertex = winners[1]
-        own, size = window(adjacency, vertex * words, words), 1.0
-        vertices[vertex].position, vertices[position].order = position, vertex
-        for word in range(words):
-            dirty[word] = own[word]
-        degree = list_bits(own, listed)
-        for index in range(degree):
-            one = listed[index]
-            theirs, linked = window(adjacency, one * words, words), 0
-            size *= vertices[one].states
-            if degree <= MOST_NEIGHBOURS:
-                scopes[vertex * MOST_NEIGHBOURS + index] = one
-                for later in range(index + 1, degree):
-                    other = listed[later]
-                    if not theirs[other >> 6] >> (other & 63) & 1:  # a new edge changes its ends' common neighbours
-                        for word in range(words):
-                            dirty[word] |= theirs[word] & adjacency[other * words + word]
-            for word in range(words):
-                theirs[word] |= own[word]
-                linked += count_bits(theirs[word])
-            theirs[one >> 6] ^= 1 << (one & 63)
-            theirs[vertex >> 6] ^= 1 << (vertex & 63)
-            vertices[one].degree = linked - 2
-        messages += size if degree <= MOST_NEIGHBOURS else max(size, 2.0**60)
-        products, largest = products + size * vertices[vertex].states, max(largest, size * vertices[vertex].states)
-        dirty[vertex >> 6] |= 1 << (vertex & 63)
-        vertices[vertex].score = np.inf
-        for index in range(list_bits(dirty, listed)):
-            one = listed[index]
-            if one != vertex:
-                vertices[one].score = _score(vertices, one, adjacency, words, rule)
-            match = count + one >> 1
+    for position in range(eliminated):
+        best = winners[1]
+        vertices[best].position = position
+        vertices[best].score = np.inf
+        vertices[position].order = best
+        degree, size = _remove_vertex(vertices, best, adjacency, stale, listed, scopes)
+        messages += size if degree <= MOST_NEIGHBOURS else max(size, _TOO_WIDE_MESSAGE)
+        products += size * vertices[best].states
+        largest = max(largest, size * vertices[best].states)
+        for index in range(list_bits(stale, listed)):
+            vertex = listed[index]
+            if vertex != best:
+                vertices[vertex].score = _score(vertices, vertex, adjacency, words, rule)
+            match = (count + vertex) >> 1
             while match:
-                left, right = winners[2 * match], winners[2 * match + 1]
-                winners[match] = left if vertices[left].score <= vertices[right].score else right
+                _play_match(vertices, winners, match)
                 match >>= 1
     return products, messages, largest

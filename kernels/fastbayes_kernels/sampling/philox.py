@@ -9,36 +9,55 @@ from ..arrays import Floats, Integers
 from ..compiling import subroutine
 from ..simd.vectors import LANES, Vector, convert, load, splat, store
 
-_LOW = 0xFFFFFFFF
-COUNTING = np.arange(LANES)
+LANE_NUMBERS = np.arange(LANES)
+
+_LOW_HALF = 0xFFFFFFFF
+_ROUNDS = 10
+_FIRST_MULTIPLIER = 0xD2511F53
+_SECOND_MULTIPLIER = 0xCD9E8D57
+_FIRST_KEY_STEP = 0x9E3779B9
+_SECOND_KEY_STEP = 0xBB67AE85
 
 
 @subroutine
 def philox(key: int, low: Vector, high: int) -> tuple[Vector, Vector]:
     """The output for a 64-bit key and the two halves of a 128-bit counter, likewise in halves."""
-    a, b, c, d = low, low >> 32, splat(high), splat(high) >> 32
-    one, other = key & _LOW, key >> 32 & _LOW
-    for _ in range(10):  # each word is the low half of a lane; the high half is ignored
-        left, right = (a & _LOW) * 0xD2511F53, (c & _LOW) * 0xCD9E8D57
-        a, b, c, d = (right >> 32) ^ b ^ one, right, (left >> 32) ^ d ^ other, left
-        one, other = one + 0x9E3779B9, other + 0xBB67AE85
-    return (a & _LOW) | b * 2**32, (c & _LOW) | d * 2**32
+    # Each of the four 32-bit words is the low half of a lane. The high half is ignored.
+    a = low
+    b = low >> 32
+    c = splat(high)
+    d = splat(high) >> 32
+    first_key = key & _LOW_HALF
+    second_key = (key >> 32) & _LOW_HALF
+    for _ in range(_ROUNDS):
+        first_product = (a & _LOW_HALF) * _FIRST_MULTIPLIER
+        second_product = (c & _LOW_HALF) * _SECOND_MULTIPLIER
+        a = (second_product >> 32) ^ b ^ first_key
+        b = second_product
+        c = (first_product >> 32) ^ d ^ second_key
+        d = first_product
+        first_key += _FIRST_KEY_STEP
+        second_key += _SECOND_KEY_STEP
+    return (a & _LOW_HALF) | b * 2**32, (c & _LOW_HALF) | d * 2**32
 
 
 @subroutine
 def fill_words(key: int, first: int, high: int, out: Integers) -> None:
-    """Two words for each counter from `first` on. len(out) is a multiple of 16."""
-    counters = load(COUNTING, 0) + first
+    """Two words for each counter from `first` on: eight low words, then eight high ones.
+
+    out: (a multiple of 16,).
+    """
+    counters = load(LANE_NUMBERS, 0) + first
     for place in range(0, len(out), 2 * LANES):
-        one, other = philox(key, counters, high)
-        store(out, place, one)
-        store(out, place + LANES, other)
+        low_words, high_words = philox(key, counters, high)
+        store(out, place, low_words)
+        store(out, place + LANES, high_words)
         counters += LANES
 
 
 @subroutine
 def fill_uniform(key: int, first: int, high: int, out: Floats) -> None:
-    """A number in [0, 1) for each counter from `first` on. len(out) is a multiple of 8."""
+    """A number in [0, 1), of 53 bits, for each counter from `first` on. out: (a multiple of 8,)."""
     for place in range(0, len(out), LANES):
-        word, _ = philox(key, load(COUNTING, 0) + (first + place), high)
+        word, _ = philox(key, load(LANE_NUMBERS, 0) + (first + place), high)
         store(out, place, convert(word >> 11, np.float64) * 2.0**-53)

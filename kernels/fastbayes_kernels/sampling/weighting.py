@@ -1,192 +1,157 @@
 """Likelihood weighting, of which rejection is the case in which all evidence comes as likelihoods.
 
-Evidence splits the hidden variables into independent parts. Each part is weighted by its own evidence alone,
-so evidence that has no bearing on an answer does not thin its sample. A part without a wanted variable is drawn
-only until one sample shows it to be possible.
+Each part is weighted by its own evidence alone, so evidence that has no bearing on an answer does not thin its
+sample. A part without a wanted variable is drawn only until one sample shows it to be possible.
+
+Throughout, the tables and the likelihoods are logarithms.
 """
 
 import math
+from enum import IntEnum
 
 import numpy as np
 
-from ..arrays import Codes, Floats, Records, records
-from ..compiling import kernel, subroutine
+from ..arrays import Codes, Floats, Records
+from ..compiling import inlined, kernel, subroutine
 from ..inference.packed import Packed
 from ..simd.exponential import exp
 from ..simd.memory import scratch, window
-from ..simd.vectors import LANES, convert, load, splat, store, total, where
-from .drawing import SAMPLES, Guide, States, draw_variable, locate
-from .philox import COUNTING
+from ..simd.vectors import LANES, load, splat, store, total, where
+from .drawing import BYTE_LANES, GROUP, SAMPLES, SampleRange, SampleStates, locate, states_of
+from .guide import Guide
+from .parts import DrawnVariables, draw_part, fill_evidence, find_cells
+from .philox import LANE_NUMBERS
 
-ROLE = records(
-    # Given for each variable:
-    "state",  # or -1 if it is hidden
-    "soft",  # whether it has a likelihood
-    "wanted",  # where its answer starts, or -1
-    "stride",  # 0, or its stride in a joint answer
-    # Found by `split`:
-    "part",  # the first variable of its part; -1 if it has no bearing
-    "next",  # the next variable of its part, or -1
-    "behind",  # whether it has evidence, or is an ancestor of a variable that has
-    # Updated by samplers:
-    "possible",  # for a part's first variable: whether any sample had weight
-    "explained",  # for an observed variable: whether any sample made its state nearly as likely as it can be
-)
-TOP, WEIGHT, SQUARES = range(3)  # rows of the sums. Weights are in units of exp(TOP)
-_SURPRISE = math.log(1e4)
-_PROBE = 32
-_MOST_STATES_IN_LANES = 8
+_SURPRISE = math.log(1e4)  # a state that is this much less likely than it could be is not explained
+_PROBE = BYTE_LANES  # samples in the first try at a part that only has to be possible
+_MOST_CELLS_IN_LANES = 8
 
 
-@subroutine
-def _root(roles: Records, variable: int) -> int:
-    while roles[variable].part != variable:
-        roles[variable].part = roles[roles[variable].part].part
-        variable = roles[variable].part
-    return variable
+class WeightSum(IntEnum):
+    """The rows of the sums that are kept for each cell of an answer."""
 
-
-@subroutine
-def _join(roles: Records, one: int, other: int) -> None:
-    one, other = _root(roles, one), _root(roles, other)
-    roles[max(one, other)].part = min(one, other)
-
-
-@kernel
-def split(network: Packed, roles: Records) -> None:
-    """A variable shares a part with its hidden parents, and the variables of a joint answer with each other."""
-    nodes, members, joint = network.nodes, network.members, -1
-    for variable in range(len(nodes)):
-        role = roles[variable]
-        role.behind, role.next, role.possible, role.explained = role.state >= 0 or role.soft > 0, -1, 0, role.state < 0
-        role.part = variable if role.behind or role.wanted >= 0 else -1
-    for variable in range(len(nodes) - 1, -1, -1):
-        for index in range(nodes[variable].first_member, nodes[variable].last_member * (roles[variable].part >= 0)):
-            parent = members[index].variable
-            roles[parent].part, roles[parent].behind = parent, roles[parent].behind | roles[variable].behind
-    for variable in range(len(nodes)):
-        for index in range(nodes[variable].first_member, nodes[variable].last_member * (roles[variable].part >= 0)):
-            if roles[members[index].variable].state < 0:
-                _join(roles, variable, members[index].variable)
-        if roles[variable].stride:
-            joint = variable if joint < 0 else joint
-            _join(roles, variable, joint)
-    for variable in range(len(nodes) - 1, -1, -1):
-        if roles[variable].part >= 0 and roles[variable].part != variable:
-            head = _root(roles, variable)
-            roles[variable].part, roles[variable].next, roles[head].next = head, roles[head].next, variable
+    LOG_UNIT = 0  # the greatest log-weight so far. Weights are in units of its exponential
+    WEIGHTS = 1
+    SQUARES = 2
 
 
 @subroutine
 def _best_likelihood(network: Packed, roles: Records, variable: int) -> float:
     """Of an observed variable's state, over the configurations of its parents that the evidence allows."""
-    node, best, entries = network.nodes[variable], -np.inf, network.nodes[variable].states
+    nodes = network.nodes
+    node = nodes[variable]
+    entries = node.states
     for index in range(node.first_member, node.last_member - 1):
-        entries *= network.nodes[network.members[index].variable].states
+        entries *= nodes[network.members[index].variable].states
+    best = -np.inf
     for entry in range(roles[variable].state, entries, node.states):
         allowed = True
         for index in range(node.first_member, node.last_member - 1):
-            parent, stride = network.members[index].variable, network.members[index].stride
-            allowed &= roles[parent].state < 0 or roles[parent].state == entry // stride % network.nodes[parent].states
-        best = max(best, network.tables[node.table + entry]) if allowed else best
+            parent = network.members[index]
+            observed = roles[parent.variable].state
+            allowed &= observed < 0 or observed == entry // parent.stride % nodes[parent.variable].states
+        if allowed:
+            best = max(best, network.tables[node.table + entry])
     return best
 
 
 @subroutine
 def weigh(
-    network: Packed, roles: Records, likelihoods: Floats, head: int, states: States, first: int, out: Floats
+    network: Packed, roles: Records, likelihoods: Floats, head: int, states: SampleStates, weights: Floats
 ) -> None:
-    """The log-weights of a part's samples from `first` on. The tables and likelihoods are logarithms."""
-    places, variable = window(scratch(SAMPLES, np.uint32), 0, len(out)), head
-    for sample in range(len(out)):
-        out[sample] = 0.0
+    """Write the log-weights of a part's first samples to weights (samples,), and note what they explain."""
+    size = len(weights)
+    places = window(scratch(SAMPLES, np.uint32), 0, size)
+    for sample in range(size):
+        weights[sample] = 0.0
+    variable = head
     while variable >= 0:
-        role, node = roles[variable], network.nodes[variable]
+        role = roles[variable]
+        node = network.nodes[variable]
         if role.soft:
-            own = window(states, variable * states.shape[1] + first, len(out))
-            for sample in range(len(out)):
-                out[sample] += window(likelihoods, node.first_state, node.states)[np.uint32(own[sample])]
+            drawn = states_of(states, variable, 0, size)
+            likelihood = window(likelihoods, node.first_state, node.states)
+            for sample in range(size):
+                weights[sample] += likelihood[np.uint32(drawn[sample])]
         elif role.state >= 0:
-            locate(network, variable, states, first, places)
-            table, best = window(network.tables, node.table, len(network.tables) - node.table), -np.inf
-            for sample in range(len(out)):
-                out[sample] += table[places[sample]]
+            locate(network, variable, states, 0, places)
+            table = window(network.tables, node.table, len(network.tables) - node.table)
+            for sample in range(size):
+                weights[sample] += table[places[sample]]
             if not role.explained:
-                for sample in range(len(out)):
+                best = -np.inf
+                for sample in range(size):
                     best = max(best, table[places[sample]])
+                # No likelihood is above one, so the first test mostly spares the search.
                 role.explained = best > -_SURPRISE or best >= _best_likelihood(network, roles, variable) - _SURPRISE
         variable = role.next
 
 
 @subroutine
-def draw_part(
-    network: Packed,
-    guide: Guide,
-    roles: Records,
-    head: int,
-    behind: int,
-    key: int,
-    stream: int,
-    number: int,
-    states: States,
-    first: int,
-    count: int,
+def _add_weights(cells: Codes, weights: Floats, log_unit: float, sums: Floats, first: int, size: int) -> None:
+    """Add weights (samples,), in units of exp(log_unit), to the answer in sums[:, first : first + size]."""
+    log_units = window(sums, WeightSum.LOG_UNIT.value * sums.shape[1] + first, size)
+    plain = window(sums, WeightSum.WEIGHTS.value * sums.shape[1] + first, size)
+    squared = window(sums, WeightSum.SQUARES.value * sums.shape[1] + first, size)
+    if log_unit > log_units[0]:
+        shrink = math.exp(log_units[0] - log_unit)
+        for cell in range(size):
+            log_units[cell] = log_unit
+            plain[cell] *= shrink
+            squared[cell] = squared[cell] * shrink * shrink
+    scale = math.exp(log_unit - log_units[0])
+    if size > _MOST_CELLS_IN_LANES:
+        for sample in range(len(cells)):
+            plain[cells[sample]] += weights[sample] * scale
+            squared[cells[sample]] += (weights[sample] * scale) ** 2
+        return
+    for cell in range(size):  # adding to memory would wait on the last sample, which often has the same cell
+        weight_sums = splat(0.0)
+        square_sums = splat(0.0)
+        for sample in range(0, len(cells), LANES):
+            weight = where(load(cells, sample) == cell, load(weights, sample), 0.0)
+            weight_sums = weight_sums + weight
+            square_sums = square_sums + weight * weight
+        plain[cell] += total(weight_sums) * scale
+        squared[cell] += total(square_sums) * scale * scale
+
+
+@inlined
+def _has_wanted(roles: Records, head: int) -> bool:
+    variable = head
+    while variable >= 0 and roles[variable].wanted < 0:
+        variable = roles[variable].next
+    return variable >= 0
+
+
+@inlined
+def _greatest(values: Floats) -> float:
+    """Of a multiple of LANES numbers."""
+    tops = splat(-np.inf)
+    for place in range(0, len(values), LANES):
+        tops = where(load(values, place) > tops, load(values, place), tops)
+    top = -np.inf
+    for lane in range(LANES):
+        top = max(top, total(where(load(LANE_NUMBERS, 0) == lane, tops, 0.0)))
+    return top
+
+
+@inlined
+def _add_block(
+    nodes: Records, roles: Records, head: int, states: SampleStates, weights: Floats, top: float, sums: Floats
 ) -> None:
-    """Draw a part's hidden variables: those whose `behind` is this, or with -1 all."""
+    """Add a block of samples to each answer of a part. weights: their logarithms, of which `top` is the greatest."""
+    cells = window(scratch(SAMPLES, np.uint32), 0, len(weights))
+    for sample in range(0, len(weights), LANES):
+        store(weights, sample, exp(load(weights, sample) - top))
+        store(cells, sample, 0)
     variable = head
     while variable >= 0:
-        if roles[variable].state < 0 and (behind < 0 or roles[variable].behind == behind):
-            draw_variable(network, guide, variable, key, stream, number, states, first, count)
-        variable = roles[variable].next
-
-
-@subroutine
-def answer_codes(roles: Records, variable: int, states: States, codes: Codes) -> bool:
-    """Each sample's place in the answer that ends with this variable, if one does. `codes` must start at zero."""
-    role, later = roles[variable], roles[variable].next
-    if role.wanted < 0:
-        return False
-    own = window(states, variable * states.shape[1], len(codes))
-    for sample in range(0, len(codes), LANES):
-        code = convert(load(own, sample), np.uint32)
-        store(codes, sample, code * role.stride + load(codes, sample) if role.stride else code)
-    while role.stride and later >= 0 and not roles[later].stride:
-        later = roles[later].next
-    return not role.stride or later < 0
-
-
-@subroutine
-def _add_weights(codes: Codes, weights: Floats, top: float, sums: Floats, first: int, size: int) -> None:
-    tops = window(sums, TOP * sums.shape[1] + first, size)
-    plain, squared = (
-        window(sums, WEIGHT * sums.shape[1] + first, size),
-        window(sums, SQUARES * sums.shape[1] + first, size),
-    )
-    if top > tops[0]:
-        shrink = math.exp(tops[0] - top)
-        for cell in range(size):
-            tops[cell], plain[cell], squared[cell] = top, plain[cell] * shrink, squared[cell] * shrink * shrink
-    scale = math.exp(top - tops[0])
-    if size > _MOST_STATES_IN_LANES:
-        for sample in range(len(codes)):
-            plain[codes[sample]] += weights[sample] * scale
-            squared[codes[sample]] += (weights[sample] * scale) ** 2
-        return
-    for cell in range(size):  # adding to memory would wait on the last sample, which often has the same state
-        once = twice = splat(0.0)
-        for sample in range(0, len(codes), LANES):
-            weight = where(load(codes, sample) == cell, load(weights, sample), 0.0)
-            once, twice = once + weight, twice + weight * weight
-        plain[cell] += total(once) * scale
-        squared[cell] += total(twice) * scale * scale
-
-
-@subroutine
-def fill_evidence(roles: Records, states: States) -> None:
-    for variable in range(len(roles)):
-        own = window(states, variable * states.shape[1], states.shape[1] * (roles[variable].state >= 0))
-        for sample in range(len(own)):
-            own[sample] = roles[variable].state
+        role = roles[variable]
+        if find_cells(roles, variable, states, cells):
+            size = sums.shape[1] if role.stride else nodes[variable].states
+            _add_weights(cells, weights, top, sums, role.wanted, size)
+        variable = role.next
 
 
 @kernel
@@ -195,42 +160,31 @@ def sum_weights(
     guide: Guide,
     roles: Records,
     likelihoods: Floats,
-    key: int,
-    stream: int,
-    number: int,
-    count: int,
-    states: States,
+    samples: SampleRange,
+    states: SampleStates,
     sums: Floats,
 ) -> None:
-    """Add `count` samples, from `number` on, to sums (3, cells of all answers). Both are multiples of GROUP.
+    """Draw a multiple of GROUP samples, and add them to sums (WeightSum, cells of all answers).
 
-    The tables and likelihoods are logarithms. roles: after `split`. states: scratch for SAMPLES.
+    roles: (variables,), after `find_parts`. likelihoods: for each state of each variable, if any is soft.
+    states: scratch (variables, SAMPLES or more).
     """
-    all_weights, all_codes = scratch(SAMPLES, np.float64), scratch(SAMPLES, np.uint32)
+    all_weights = scratch(SAMPLES, np.float64)
     fill_evidence(roles, states)
     for head in range(len(roles)):
-        variable, wanted, done = head if roles[head].part == head else -1, False, 0
-        while variable >= 0:
-            variable, wanted = roles[variable].next, wanted or roles[variable].wanted >= 0
-        while roles[head].part == head and done < count and (wanted or not roles[head].possible):
-            probe = not wanted and not done
-            size = _PROBE if probe else min(SAMPLES, count - done)
-            weights, codes, top = window(all_weights, 0, size), window(all_codes, 0, size), -np.inf
-            draw_part(network, guide, roles, head, -1, key, stream, number + done, states, 0, size)
-            weigh(network, roles, likelihoods, head, states, 0, weights)
-            done, tops = done + max(size, 16 * LANES), splat(-np.inf)
-            for sample in range(0, size, LANES):
-                tops = where(load(weights, sample) > tops, load(weights, sample), tops)
-                store(codes, sample, 0)
-            for lane in range(LANES):
-                top = max(top, total(where(load(COUNTING, 0) == lane, tops, 0.0)))
-            if top == -np.inf:
-                continue
-            roles[head].possible, variable = 1, head if wanted else -1
-            for sample in range(0, size, LANES):
-                store(weights, sample, exp(load(weights, sample) - top))
-            while variable >= 0:
-                if answer_codes(roles, variable, states, codes):
-                    cells = sums.shape[1] if roles[variable].stride else network.nodes[variable].states
-                    _add_weights(codes, weights, top, sums, roles[variable].wanted, cells)
-                variable = roles[variable].next
+        if roles[head].part != head:
+            continue
+        wanted = _has_wanted(roles, head)
+        done = 0
+        while done < samples.size and (wanted or not roles[head].possible):
+            size = min(SAMPLES, samples.size - done) if wanted or done else _PROBE
+            block = SampleRange(samples.key, samples.stream, samples.start + done, size)
+            draw_part(network, guide, roles, head, DrawnVariables.ALL, block, states, 0)
+            weights = window(all_weights, 0, size)
+            weigh(network, roles, likelihoods, head, states, weights)
+            top = _greatest(weights)
+            if top > -np.inf:
+                roles[head].possible = 1
+                if wanted:
+                    _add_block(network.nodes, roles, head, states, weights, top, sums)
+            done += max(size, GROUP)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import fastbayes as fb
-from fastbayes.network.inference import engine, queries
-from fastbayes_kernels.inference import executing as inference
+from fastbayes.network.inference import engine, queries, workspace
+from fastbayes_kernels.inference.executing import infer
 from tests.network.reference import (
     binary,
     collider,
@@ -92,24 +92,20 @@ def test_unknown_names_and_states_get_the_nearest():
 def arithmetic(request, monkeypatch):
     """Make every first attempt look as if it had underflowed."""
 
-    def underflowing(
-        network, plan, work, arena, task, width, logs, codes, likelihoods, weights, first, last, out, totals
-    ):
+    def underflowing(network, plan, work, memory, job, first, last, width, logs):
         if logs:
-            return inference.infer(
-                network, plan, work, arena, task, width, logs, codes, likelihoods, weights, first, last, out, totals
-            )
-        totals[first:last] = np.nan
+            return infer(network, plan, work, memory, job, first, last, width, logs)
+        job.log_probabilities[first:last] = np.nan
         return last
 
     if request.param == "logarithms":
-        monkeypatch.setattr(engine, "infer", underflowing)
+        monkeypatch.setattr(workspace, "infer", underflowing)
 
 
 @pytest.mark.usefixtures("arithmetic")
 @pytest.mark.parametrize("seed", range(40))
 def test_single_queries_agree_with_brute_force(seed, monkeypatch):
-    monkeypatch.setattr(queries, "_CHEAP", 1000 if seed % 2 else 0)
+    monkeypatch.setattr(queries, "_PLANNING_PER_VERTEX", 1000 if seed % 2 else 0)
     network, generator = random_network(seed, most_parents=3 + seed % 4), np.random.default_rng(seed)
     for _ in range(6):
         evidence = {}
