@@ -1,17 +1,18 @@
 """One variable's posterior, or the evidence's log-probability, for each row. Complete rows need no inference."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats
-from fastbayes_kernels.columns.layout import MISSING
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 from fastbayes_kernels.columns.tiles import TILE
 from fastbayes_kernels.inference.complete_rows import look_up_rows
 from fastbayes_kernels.scoring.normalising import Form, Output
 
 from .engine import Engine
 from .question import Question
+from .workspace import RowNamer
+
+_MOST_INCOMPLETE_SHARE = 7 / 8  # past this, picking out the incomplete rows costs more than it saves
 
 
 def best_states(values: Floats) -> Codes:
@@ -20,29 +21,41 @@ def best_states(values: Floats) -> Codes:
 
 
 def answer_rowwise(
-    engine: Engine, question: Question, codes: Codes, limit: float, name_row: Callable[[int], str]
+    engine: Engine, question: Question, codes: Codes, limit: float, name_row: RowNamer
 ) -> tuple[Floats, Codes]:
-    """For a joint question about one variable, (states, rows) and the most probable; about none, (1, rows)."""
-    definition, targets, columns = engine.definition, question.targets, list(question.columns or ())
+    """Answer a joint question about one variable, or about none, for codes (columns, rows).
 
-    def infer(codes: Codes, name_row: Callable[[int], str]) -> tuple[Floats, Codes]:
-        values, logs = engine.answer_rows(question, codes, limit, name_row)
-        values = values if targets else logs[None]
-        return values, best_states(values)
-
-    if len(columns) + len(targets) != len(definition.names) or not set(targets).isdisjoint(columns):
-        return infer(codes, name_row)
-    gaps, rows = np.flatnonzero(codes.min(axis=0, initial=1) == MISSING), codes.shape[1]
-    if 8 * len(gaps) > 7 * rows:  # picking them out would cost more than it saves
-        return infer(codes, name_row)
-    rows_of, states = np.full(len(definition.names), -1), definition.sizes[targets[0]] if targets else 1
-    rows_of[columns] = np.arange(len(columns))
-    values, best, form = (
-        np.empty((states, rows)),
-        np.empty(rows, np.uint32),
-        Form.PROBABILITIES if targets else Form.JOINT_LOGS,
-    )
-    look_up_rows(definition.in_logs, rows_of, codes, np.empty(states * TILE), Output(int(form), values, best, 0))
-    if len(gaps):
-        values[:, gaps], best[gaps] = infer(codes.take(gaps, axis=1), lambda row: name_row(gaps[row]))
+    Returns the posteriors (states, rows), or the log-probabilities (1, rows); and each row's most probable state.
+    """
+    columns = question.columns or ()
+    covers_all = len(columns) + len(question.targets) == len(engine.definition.names)
+    if not covers_all or not set(question.targets).isdisjoint(columns):
+        return _infer(engine, question, codes, limit, name_row)
+    incomplete = np.flatnonzero(codes.min(axis=0, initial=FIRST_CODE) == MISSING)
+    if len(incomplete) > _MOST_INCOMPLETE_SHARE * codes.shape[1]:
+        return _infer(engine, question, codes, limit, name_row)
+    values, best = _look_up(engine, question.targets, columns, codes)
+    if len(incomplete):
+        values[:, incomplete], best[incomplete] = _infer(
+            engine, question, codes.take(incomplete, axis=1), limit, lambda row: name_row(incomplete[row])
+        )
     return values, best
+
+
+def _infer(engine: Engine, question: Question, codes: Codes, limit: float, name_row: RowNamer) -> tuple[Floats, Codes]:
+    posteriors, log_probabilities = engine.answer_rows(question, codes, limit, name_row)
+    values = posteriors if question.targets else log_probabilities[None]
+    return values, best_states(values)
+
+
+def _look_up(engine: Engine, targets: tuple[int, ...], columns: tuple[int, ...], codes: Codes) -> tuple[Floats, Codes]:
+    """Right for the complete rows only."""
+    definition = engine.definition
+    rows = codes.shape[1]
+    rows_of = np.full(len(definition.names), -1)
+    rows_of[list(columns)] = np.arange(len(columns))
+    states = definition.sizes[targets[0]] if targets else 1
+    form = Form.PROBABILITIES if targets else Form.JOINT_LOGS
+    output = Output(int(form), np.empty((states, rows)), np.empty(rows, np.uint32), 0)
+    look_up_rows(engine.in_logs, rows_of, codes, np.empty(states * TILE), output)
+    return output.scores, output.best

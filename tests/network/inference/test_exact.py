@@ -106,17 +106,16 @@ def arithmetic(request, monkeypatch):
 @pytest.mark.parametrize("seed", range(40))
 def test_single_queries_agree_with_brute_force(seed, monkeypatch):
     monkeypatch.setattr(queries, "_PLANNING_PER_VERTEX", 1000 if seed % 2 else 0)
-    network, generator = random_network(seed, most_parents=3 + seed % 4), np.random.default_rng(seed)
+    network = random_network(seed, most_parents=3 + seed % 4)
+    generator = np.random.default_rng(seed)
     for _ in range(6):
         evidence = {}
         for name in generator.permutation(network.variables)[: generator.integers(5)].tolist():
             states = network.states[name]
             kinds = int(generator.choice(states)), set(states[:2]), dict(zip(states, 3 * generator.random(4)))
             evidence[name] = kinds[generator.integers(3)]
-        whole, targets = (
-            joint(network, evidence),
-            generator.permutation(network.variables)[: generator.integers(1, 4)].tolist(),
-        )
+        whole = joint(network, evidence)
+        targets = generator.permutation(network.variables)[: generator.integers(1, 4)].tolist()
         assert network.probability(evidence) == pytest.approx(whole.sum(), rel=1e-12)
         if not whole.any():
             with pytest.raises(fb.ImpossibleEvidenceError):
@@ -136,12 +135,17 @@ def test_single_queries_agree_with_brute_force(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 def test_tables_agree_with_brute_force(seed, in_lanes, monkeypatch):
     monkeypatch.setattr(engine.Engine, "in_lanes", in_lanes)
-    network, rows = random_network(seed, zeros=0.1, most_parents=3 + seed % 4), 45
-    data, target = random_rows(network, rows, seed), network.variables[seed % 8]
-    every, one = network.posteriors(data), network.posteriors(data, target)[target]
-    likelihoods, imputed = np.exp(network.log_likelihood(data)), network.impute(data).to_pylist()
+    network = random_network(seed, zeros=0.1, most_parents=3 + seed % 4)
+    rows = 45
+    data = random_rows(network, rows, seed)
+    target = network.variables[seed % 8]
+    every = network.posteriors(data)
+    one = network.posteriors(data, target)[target]
+    likelihoods = np.exp(network.log_likelihood(data))
+    imputed = network.impute(data).to_pylist()
     for row in range(rows):
-        whole = joint(network, evidence := evidence_of(data, row))
+        evidence = evidence_of(data, row)
+        whole = joint(network, evidence)
         close(likelihoods[row], whole.sum())
         close(one[row], posterior(network, [target], evidence))
         for name in network.variables:
@@ -157,9 +161,11 @@ def test_public_networks_agree_with_pyagrum(name):
     from tests.network.peers import agrum_network, gum
 
     network = fb.load(public(f"networks/{name}.bif.gz"))
-    row, generator = network.sample(1, seed=1).to_pylist()[0], np.random.default_rng(0)
+    row = network.sample(1, seed=1).to_pylist()[0]
+    generator = np.random.default_rng(0)
     evidence = {name: state for name, state in row.items() if generator.random() < 0.3}
-    peer = gum.LazyPropagation(model := agrum_network(network))
+    model = agrum_network(network)
+    peer = gum.LazyPropagation(model)
     peer.setEvidence({name: network.states[name].index(state) for name, state in evidence.items()})
     in_table = network.posteriors([evidence] * 40)
     for variable, answer in network.marginals(evidence).items():

@@ -28,7 +28,8 @@ def check_frequencies(found, expected):
 def test_the_joint_of_samples_given_evidence_is_the_posterior(seed, exactly, monkeypatch):
     monkeypatch.setattr(conditioning, "_MOST_PRODUCTS", 2**24 if exactly else -1)
     network = random_network(seed, size=7)
-    row, (a, b, c, *_) = network.sample(1, seed=0).to_pylist()[0], network.variables
+    row = network.sample(1, seed=0).to_pylist()[0]
+    a, b, c, *_ = network.variables
     for evidence in ({}, {a: row[a], b: {0, row[b]}, c: {state: 1 + state for state in network.states[c]}}):
         expected = posterior(network, network.variables, evidence)
         table = network.sample(100_000, evidence, seed=seed)
@@ -48,8 +49,8 @@ def test_small_probabilities_and_many_states():
     network = fb.Network(
         {"wide": range(300), "narrow": range(5)}, {}, {"wide": table, "narrow": [0, 1e-4, 0.9989, 1e-3, 0]}
     )
-    for found, own in zip(codes(network.sample(2_000_000, seed=0)), network.tables.values()):
-        check_frequencies(found, own)
+    for found, expected in zip(codes(network.sample(2_000_000, seed=0)), network.tables.values()):
+        check_frequencies(found, expected)
     assert network.query("wide", {"narrow": 3}, "gibbs", seed=0, samples=1000).values[[0, 2, -1]].sum() == 0
 
 
@@ -94,7 +95,8 @@ def test_sampling_given_impossible_evidence_ends(monkeypatch):
 @pytest.mark.parametrize("seed", range(10))
 def test_estimates_agree_with_brute_force(method, seed):
     network = random_network(seed)
-    row, (a, b, c, d, *_) = network.sample(1, seed=0).to_pylist()[0], network.variables
+    row = network.sample(1, seed=0).to_pylist()[0]
+    a, b, c, d, *_ = network.variables
     evidence = {a: row[a], b: {0, row[b]}, c: {state: 1 + state for state in network.states[c]}}
     answers = [
         *network.marginals(evidence, method, seed=seed).values(),
@@ -110,7 +112,8 @@ def test_estimates_agree_with_brute_force(method, seed):
 
 @METHODS
 def test_intervals_cover_the_exact_value_as_often_as_they_say(method):
-    network, evidence = grid(3, seed=1), {"2,2": 0, "1,2": 1, "2,0": 1}
+    network = grid(3, seed=1)
+    evidence = {"2,2": 0, "1,2": 1, "2,0": 1}
     exact = network.query("1,1", evidence)[0]
     answers = [network.query("1,1", evidence, method, samples=5000, seed=seed) for seed in range(400)]
     assert 0.92 <= np.mean([abs(answer[0] - exact) <= 1.96 * answer.stderr[0] for answer in answers]) <= 0.98
@@ -140,7 +143,7 @@ def test_gibbs_crosses_a_copied_variable_or_refuses():
     signs = {f"S{at}": [0.02, 0.98] for at in range(14)}  # they make every jump unlikely to be taken
     causes = {f"R{at}": 0.4 for at in range(14)}
     parents = {"B": "A"} | {f"S{at}": ["B", f"R{at}"] for at in range(14)}
-    trapped = binary(parents, A=0.5, B=[0, 1], **causes, **{name: [own, own] for name, own in signs.items()})
+    trapped = binary(parents, A=0.5, B=[0, 1], **causes, **{name: [row, row] for name, row in signs.items()})
     with pytest.raises(fb.SamplingError, match="do not mix.*'A'"):
         trapped.query("A", dict.fromkeys(signs, 1), "gibbs", seed=0)
 
