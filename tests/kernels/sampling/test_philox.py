@@ -23,5 +23,7 @@ def generate(key, low, high, out):
     ],
 )
 def test_known_outputs(counter, key, expected):
-    generate(*np.array(key + counter, np.uint32).view(np.int64), out := np.empty(16, np.int64))
+    whole_key, low, high = np.array(key + counter, np.uint32).view(np.int64)
+    out = np.empty(16, np.int64)
+    generate(whole_key, low, high, out)
     assert out[[0, 8]].view(np.uint32).tolist() == expected
