@@ -25,13 +25,6 @@ SPARE = CACHE_LINE // WORD  # floats of the arena that are lost to alignment
 
 
 @inlined
-def _align(arena: Floats) -> Floats:
-    """The part of the arena that plans use. It starts on a cache line, so that no vector straddles two."""
-    skipped = -address_of(arena) % CACHE_LINE // WORD
-    return window(arena, skipped, len(arena) - SPARE)
-
-
-@inlined
 def _run_forward(
     nodes: Records,
     plan: EliminationPlan,
@@ -123,7 +116,8 @@ def infer(
     counting = job.task == Task.COUNTS
     passes = 2 if counting or job.task == Task.MARGINALS else 1
     mode = StepMode.MAXIMUM if job.task == Task.EXPLANATION else StepMode.SUM
-    arena = _align(memory)
+    # The arena starts on a cache line, so that no vector straddles two.
+    arena = window(memory, (-address_of(memory) % CACHE_LINE) // WORD, len(memory) - SPARE)
     totals = window(scratch(WIDTH, np.float64), 0, width)
     weights = scratch(WIDTH, np.float64)
 
