@@ -58,3 +58,14 @@ def inlined(function: Function) -> Function:
         return cast(Function, interpreted(function))
     register = numba.extending.register_jitable(no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, register(function))
+
+
+def expanded(function: Function) -> Function:
+    """A named piece of a kernel, which is written into its caller before either is typed.
+
+    The machine code is that of one long function. Unlike an `inlined` one, its loops are not unrolled twice,
+    and it may return a window.
+    """
+    if INTERPRETED:
+        return cast(Function, interpreted(function))
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

@@ -6,7 +6,7 @@ In each routine, totals (rows,) holds the rows' log-probabilities, and `out` is 
 import numpy as np
 
 from ..arrays import Codes, Floats, Integers, Records
-from ..compiling import inlined, subroutine
+from ..compiling import expanded, subroutine
 from ..simd.memory import scratch, window
 from .evidence import state_of
 from .job import WIDTH, InferenceScratch, RowGroup
@@ -14,7 +14,7 @@ from .packed import Packed
 from .plan import NONE, EliminationPlan
 
 
-@inlined
+@expanded
 def _write_distribution(source: Floats, size: int, group: RowGroup, totals: Floats, out: Floats, line: int) -> None:
     """Copy source (size x width,) to the lines of `out` from `line` on."""
     rows = len(totals)
@@ -64,7 +64,7 @@ def write_marginals(
                     out[mark.wanted + state, group.start + row] = probability if totals[row] > -np.inf else np.nan
 
 
-@inlined
+@expanded
 def _trace_back(
     network: Packed, plan: EliminationPlan, work: InferenceScratch, arena: Floats, group: RowGroup, row: int
 ) -> None:
@@ -117,7 +117,7 @@ def write_explanations(
                 out[mark.wanted, group.start + row] = state if totals[row] > -np.inf else np.nan
 
 
-@inlined
+@expanded
 def count_observed_families(marks: Records, bases: Integers, group: RowGroup, weights: Floats, out: Floats) -> None:
     """Add each row's weight to the tables that its evidence fixes wholly. No step has those as operands."""
     for variable in range(len(marks)):

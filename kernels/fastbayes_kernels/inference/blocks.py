@@ -11,7 +11,7 @@ from enum import IntEnum
 import numpy as np
 
 from ..arrays import WORD, Codes, Floats, Integers, Records
-from ..compiling import inlined, subroutine
+from ..compiling import expanded, subroutine
 from ..simd.memory import address_of, array_at, read, scratch, window
 from ..simd.vectors import LANES, Vector, load, splat, store, total, where
 from .job import WIDTH
@@ -36,7 +36,7 @@ class OperandSpread(IntEnum):
     CONSTANT = 2
 
 
-@inlined
+@expanded
 def _sum_logs(factors: Records, offsets: Codes, product: Floats) -> None:
     """The logarithm of the block's product. Every step has at least one factor."""
     size = len(product)
@@ -47,7 +47,7 @@ def _sum_logs(factors: Records, offsets: Codes, product: Floats) -> None:
             product[entry] = factor[places[entry]] + (product[entry] if index else 0.0)
 
 
-@inlined
+@expanded
 def _multiply(factors: Records, offsets: Codes, product: Floats) -> float:
     """The block's product, but for a constant, which is returned so that it costs no pass of its own."""
     size = len(product)
@@ -76,7 +76,7 @@ def _multiply(factors: Records, offsets: Codes, product: Floats) -> float:
     return constant
 
 
-@inlined
+@expanded
 def _add_product(product: Floats, constant: float, spread: int, places: Codes, target: Floats) -> None:
     size = len(product)
     if spread == OperandSpread.CONTIGUOUS:
@@ -134,7 +134,7 @@ def run_block_of_row(
             _add_product(product, constant, operand.spread, places, target)
 
 
-@inlined
+@expanded
 def _multiply_lanes(factors: Records, offsets: Codes, size: int, entry: int, bases: Integers, spare: Floats) -> Lanes:
     """One entry of the product, for each row. A table has one float for an entry, and the arena has WIDTH."""
     a = b = c = d = splat(1.0)
@@ -160,7 +160,7 @@ def _multiply_lanes(factors: Records, offsets: Codes, size: int, entry: int, bas
     return a, b, c, d
 
 
-@inlined
+@expanded
 def _store_lanes(target: Floats, a: Vector, b: Vector, c: Vector, d: Vector) -> None:
     store(target, 0, a)
     store(target, LANES, b)
@@ -168,7 +168,7 @@ def _store_lanes(target: Floats, a: Vector, b: Vector, c: Vector, d: Vector) -> 
     store(target, 3 * LANES, d)
 
 
-@inlined
+@expanded
 def _add_lanes(target: Floats, product: Lanes, mode: StepMode) -> None:
     """Add one entry of the product to an entry of the arena, or keep the greater."""
     a, b, c, d = product

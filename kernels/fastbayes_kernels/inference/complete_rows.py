@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Codes, Floats, Integers, Record, Records
 from ..columns.layout import FIRST_CODE
 from ..columns.tiles import TILE
-from ..compiling import inlined, kernel, subroutine
+from ..compiling import expanded, kernel, subroutine
 from ..scoring.normalising import Form, Output, normalise
 from ..simd.memory import scratch, window
 from ..simd.vectors import LANES, load, splat, store, where
@@ -26,7 +26,7 @@ def _restore_ties(sums: Floats) -> None:
             store(sums, place, where(load(sums, place) >= top * (1 + _ROUNDING), top, load(sums, place)))
 
 
-@inlined
+@expanded
 def _locate(
     node: Record, members: Records, rows_of: Integers, codes: Codes, start: int, rows: int, places: Codes
 ) -> int:

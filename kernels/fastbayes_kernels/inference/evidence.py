@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Codes, Floats, Integers, Records
 from ..columns.layout import FIRST_CODE, MISSING
-from ..compiling import inlined, subroutine
+from ..compiling import expanded, subroutine
 from ..simd.memory import scratch, window
 from .job import WIDTH, InferenceScratch, RowGroup
 from .packed import Packed
@@ -26,7 +26,7 @@ def state_of(code: int) -> int:
     return max(code - FIRST_CODE, 0)
 
 
-@inlined
+@expanded
 def read_tile(marks: Records, codes: Codes, group: RowGroup, last: int, tile: Codes) -> None:
     """Copy up to WIDTH rows of codes (columns, rows) to the tile. Side by side, spare lanes repeat the last row."""
     given = min(WIDTH, last - group.start)
@@ -37,7 +37,7 @@ def read_tile(marks: Records, codes: Codes, group: RowGroup, last: int, tile: Co
             line[row] = codes[column, group.start + min(row, given - 1)] if column >= 0 else MISSING
 
 
-@inlined
+@expanded
 def set_treatments(marks: Records, tile: Codes, lane: int) -> bool:
     """Treat each variable as one row's evidence requires. Returns whether any treatment has changed."""
     changed = False
@@ -88,7 +88,7 @@ def enter_evidence(
                     factor[row] = likelihood if allowed else impossible
 
 
-@inlined
+@expanded
 def _normalise_joint(arena: Floats, first: int, size: int, width: int, logs: bool) -> float:
     """Turn one row's joint answer into probabilities. Returns their former sum, or with `logs` its logarithm."""
     top = -np.inf
@@ -107,7 +107,7 @@ def _normalise_joint(arena: Floats, first: int, size: int, width: int, logs: boo
     return top + math.log(mass) if top > -np.inf else top
 
 
-@inlined
+@expanded
 def _multiply_in(value: float, logs: bool, totals: Floats, scales: Floats, row: int) -> None:
     """A row's probability is exp(total) x scale, so that most factors cost no logarithm."""
     if logs:

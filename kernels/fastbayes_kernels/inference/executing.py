@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..arrays import CACHE_LINE, WORD, Floats, Records
-from ..compiling import inlined, kernel
+from ..compiling import expanded, kernel
 from ..simd.memory import address_of, scratch, window
 from .answers import count_observed_families, write_explanations, write_joint, write_marginals
 from .blocks import StepMode
@@ -24,7 +24,7 @@ from .tasks import Task
 SPARE = CACHE_LINE // WORD  # floats of the arena that are lost to alignment
 
 
-@inlined
+@expanded
 def _run_forward(
     nodes: Records,
     plan: EliminationPlan,
@@ -43,7 +43,7 @@ def _run_forward(
         run_step(nodes, step, plan.operands, work, addresses, group, mode, False)
 
 
-@inlined
+@expanded
 def _weigh_rows(given: Floats, group: RowGroup, totals: Floats, weights: Floats) -> None:
     """How much each lane counts in the reverse pass: nothing if it is spare, impossible or has underflowed."""
     for row in range(group.width):
@@ -53,7 +53,7 @@ def _weigh_rows(given: Floats, group: RowGroup, totals: Floats, weights: Floats)
             weights[row] = 0.0
 
 
-@inlined
+@expanded
 def _divide(posterior: Floats, message: Floats, logs: bool) -> None:
     """Divide a message's posterior by the message, taking 0 / 0 as 0. With `logs`, the result is a logarithm."""
     if logs:
@@ -64,7 +64,7 @@ def _divide(posterior: Floats, message: Floats, logs: bool) -> None:
             posterior[entry] = posterior[entry] / message[entry] if posterior[entry] > 0 else 0.0
 
 
-@inlined
+@expanded
 def _run_reverse(
     nodes: Records,
     plan: EliminationPlan,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import WORD, Codes, Integers, Record, Records
-from ..compiling import inlined, subroutine
+from ..compiling import expanded, subroutine
 from ..simd.memory import scratch, window
 from .blocks import NOWHERE, OperandSpread, StepMode, run_block_in_lanes, run_block_of_row
 from .job import BLOCK, OPERANDS_OF_FULL_BLOCK, InferenceScratch, RowGroup
@@ -25,7 +25,7 @@ class StepAddresses(NamedTuple):
     counts: int  # shaped like the tables; or 0 if nothing is counted
 
 
-@inlined
+@expanded
 def _choose_block(states: Integers, operands: int) -> tuple[int, int]:
     """The first dimension that is inside the block, and the block's size."""
     inner = len(states)
@@ -63,14 +63,14 @@ def _list_offsets(operand: Record, states: Integers, inner: int, offsets: Codes)
         operand.spread = OperandSpread.SCATTERED
 
 
-@inlined
+@expanded
 def _point_at_table(operand: Record, addresses: StepAddresses, base: int) -> None:
     operand.address = addresses.tables + WORD * base
     operand.unit = WORD
     operand.distance = addresses.counts - addresses.tables if addresses.counts else NOWHERE
 
 
-@inlined
+@expanded
 def _point_at_arena(operand: Record, addresses: StepAddresses, width: int, mode: StepMode) -> None:
     operand.address = addresses.arena + WORD * width * operand.place
     operand.unit = WORD * width
@@ -82,7 +82,7 @@ def _point_at_arena(operand: Record, addresses: StepAddresses, width: int, mode:
         operand.distance = NOWHERE
 
 
-@inlined
+@expanded
 def _next_block(operands: Records, states: Integers, counters: Integers, inner: int) -> bool:
     """Turn the odometer, and move the operands' addresses with it. Returns whether there was another block."""
     for turn in range(inner):

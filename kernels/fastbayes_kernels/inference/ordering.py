@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from ..arrays import Integers, Records, records
-from ..compiling import inlined, subroutine
+from ..compiling import expanded, subroutine
 from ..simd.bits import count_bits, list_bits
 from ..simd.memory import scratch, window
 
@@ -82,7 +82,7 @@ def _score(vertices: Records, vertex: int, adjacency: Integers, words: int, rule
     return score * vertices[vertex].noise + size / (size + _TIE_BREAK_SIZE)
 
 
-@inlined
+@expanded
 def _noise(vertex: int, attempt: int) -> float:
     """A factor from 1 to about 1.7, from ten bits of a hash; but exactly 1 on each rule's first attempt."""
     if attempt < _RULES:
@@ -92,7 +92,7 @@ def _noise(vertex: int, attempt: int) -> float:
     return 1 + ((mixed >> 40) & 1023) / 1500
 
 
-@inlined
+@expanded
 def _connect_families(families: Integers, adjacency: Integers, words: int) -> None:
     for word in range(len(adjacency)):
         adjacency[word] = 0
@@ -107,14 +107,14 @@ def _connect_families(families: Integers, adjacency: Integers, words: int) -> No
             adjacency[other * words + (one >> 6)] |= _bit(one)
 
 
-@inlined
+@expanded
 def _play_match(vertices: Records, winners: Integers, match: int) -> None:
     left = winners[2 * match]
     right = winners[2 * match + 1]
     winners[match] = left if vertices[left].score <= vertices[right].score else right
 
 
-@inlined
+@expanded
 def _remove_vertex(
     vertices: Records, vertex: int, adjacency: Integers, stale: Integers, listed: Integers, scopes: Integers
 ) -> tuple[int, float]:

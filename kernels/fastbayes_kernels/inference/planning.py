@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Integers, Records
-from ..compiling import inlined, kernel
+from ..compiling import expanded, kernel
 from ..simd.memory import window
 from .ordering import END_OF_FAMILY, MOST_NEIGHBOURS, eliminate
 from .packed import Packed
@@ -14,7 +14,7 @@ _MOST_ATTEMPTS = 48
 _PRODUCTS_PER_VERTEX = 2000  # another attempt is worth its time if this many products are at stake
 
 
-@inlined
+@expanded
 def _mark_relevant(network: Packed, marks: Records) -> None:
     """Only evidence, wanted variables and their ancestors matter: the other tables sum to one."""
     nodes = network.nodes
@@ -27,7 +27,7 @@ def _mark_relevant(network: Packed, marks: Records) -> None:
                 marks[network.members[member].variable].relevant = 1
 
 
-@inlined
+@expanded
 def _find_vertices(network: Packed, marks: Records, vertices: Records, families: Integers) -> tuple[int, int]:
     """Make a vertex of each relevant variable that is not sliced out, and list the vertices of each table.
 
@@ -60,7 +60,7 @@ def _find_vertices(network: Packed, marks: Records, vertices: Records, families:
     return count, listed
 
 
-@inlined
+@expanded
 def _search_for_order(
     vertices: Records, families: Integers, effort: float, work: Integers, scopes: Integers
 ) -> tuple[float, float, float]:

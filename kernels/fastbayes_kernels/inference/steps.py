@@ -10,7 +10,7 @@ message of step s.
 from typing import NamedTuple
 
 from ..arrays import Integers, Record, Records
-from ..compiling import inlined, subroutine
+from ..compiling import expanded, subroutine
 from .ordering import MOST_NEIGHBOURS
 from .packed import Packed
 from .plan import NONE, EliminationPlan, OperandSource, Treatment
@@ -23,7 +23,7 @@ class Buckets(NamedTuple):
     links: Integers  # each factor's successor, or NONE
 
 
-@inlined
+@expanded
 def _add_to_bucket(buckets: Buckets, position: int, factor: int) -> None:
     """The positions of all kept variables share the last bucket."""
     bucket = min(position, len(buckets.heads) - 1)
@@ -53,7 +53,7 @@ def _first_in_message(step: Record) -> int:
     return 0 if step.eliminated == NONE else 1
 
 
-@inlined
+@expanded
 def _fill_buckets(network: Packed, plan: EliminationPlan, buckets: Buckets, in_lanes: bool) -> tuple[int, int]:
     """Put the tables and the evidence in their buckets.
 
@@ -93,7 +93,7 @@ def _fill_buckets(network: Packed, plan: EliminationPlan, buckets: Buckets, in_l
     return copies, place
 
 
-@inlined
+@expanded
 def _list_in_order(marks: Records, vertices: Records, vertex: int, scopes: Integers, step: Record) -> None:
     """Sort a vertex and its neighbours into a step's variables, by insertion.
 
@@ -109,7 +109,7 @@ def _list_in_order(marks: Records, vertices: Records, vertex: int, scopes: Integ
         step.variables[last + 1] = neighbour.variable
 
 
-@inlined
+@expanded
 def _empty_buckets(plan: EliminationPlan, buckets: Buckets, scopes: Integers, first_step: int) -> int:
     """Begin a step for each bucket. Returns the number of steps in all."""
     marks = plan.marks
@@ -135,7 +135,7 @@ def _empty_buckets(plan: EliminationPlan, buckets: Buckets, scopes: Integers, fi
     return first_step + eliminated + 1
 
 
-@inlined
+@expanded
 def _write_input(network: Packed, plan: EliminationPlan, step: Record, factor: int, operand: Record) -> None:
     """Say where a factor lies, and what its stride is along each dimension of the step."""
     marks = plan.marks
@@ -162,7 +162,7 @@ def _write_input(network: Packed, plan: EliminationPlan, step: Record, factor: i
             operand.stride_along[marks[sender.variables[dimension]].dimension] = message.stride_along[dimension]
 
 
-@inlined
+@expanded
 def _write_outputs(nodes: Records, step: Record, operands: Records, place: int) -> int:
     """Lay out a step's message and its variable's marginal in the arena, from `place` on. Returns where they end."""
     message = operands[step.message]
@@ -181,7 +181,7 @@ def _write_outputs(nodes: Records, step: Record, operands: Records, place: int) 
     return place + size + nodes[step.eliminated].states
 
 
-@inlined
+@expanded
 def write_steps(
     network: Packed, plan: EliminationPlan, buckets: Buckets, scopes: Integers, in_lanes: bool, counting: bool
 ) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Codes, Floats, Integers
-from ..compiling import inlined, kernel, subroutine
+from ..compiling import expanded, kernel, subroutine
 from ..inference.packed import Packed
 from ..simd.bits import lowest_bit, select_bytes, top_bits
 from ..simd.memory import address_of, array_at, prefetch, scratch, window
@@ -54,7 +54,7 @@ def counter_for(purpose: Purpose, variable: int, stream: int) -> int:
     return (stream << 18) | (variable << 2) | purpose.value
 
 
-@inlined
+@expanded
 def states_of(states: SampleStates, variable: int, first: int, size: int) -> np.ndarray:
     """states[variable, first : first + size]."""
     return window(states, variable * states.shape[1] + first, size)
@@ -122,7 +122,7 @@ def _compare_tops(
             found[sample] = (found[sample] + passed) | unsettled
 
 
-@inlined
+@expanded
 def _look_up_tops(
     network: Packed, variable: int, cells: Bytes, states: SampleStates, first: int, tops: Bytes, found: Bytes
 ) -> None:
@@ -139,7 +139,7 @@ def _look_up_tops(
             target[lane] = cells[source[lane]]
 
 
-@inlined
+@expanded
 def _list_unsettled(found: Bytes, all_unsettled: bool, unsettled: Integers) -> int:
     """List the samples whose top bit is set in `found`, and count them. A vector of zeros follows the list."""
     listed = 0
@@ -157,7 +157,7 @@ def _list_unsettled(found: Bytes, all_unsettled: bool, unsettled: Integers) -> i
     return listed
 
 
-@inlined
+@expanded
 def _invert(cumulative: Floats, uniform: float) -> int:
     """The first state whose cumulative probability is above a number, by a binary search without branches."""
     state = 0
@@ -170,7 +170,7 @@ def _invert(cumulative: Floats, uniform: float) -> int:
     return state
 
 
-@inlined
+@expanded
 def _settle(
     network: Packed,
     cumulative: Floats,

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers, Records
-from ..compiling import inlined, kernel, subroutine
+from ..compiling import expanded, kernel, subroutine
 from ..inference.packed import Packed
 from ..simd.exponential import exp
 from ..simd.memory import scratch, window
@@ -47,7 +47,7 @@ class ChainGroup(NamedTuple):
     odds: Floats  # scratch (most states x CHAINS,)
 
 
-@inlined
+@expanded
 def _take_offer(roles: Records, head: int, states: SampleStates, chain: int) -> None:
     variable = head
     while variable >= 0:
@@ -76,7 +76,7 @@ def _jump(
             _take_offer(chains.roles, head, chains.states, chain)
 
 
-@inlined
+@expanded
 def _add_family(network: Packed, family: int, stride: int, size: int, states: SampleStates, odds: Floats) -> None:
     """Add a table to the log-odds of a variable that has this stride in it, `size` states, and state 0 at present."""
     places = scratch(CHAINS, np.uint32)
@@ -89,7 +89,7 @@ def _add_family(network: Packed, family: int, stride: int, size: int, states: Sa
             line[chain] += table[places[chain]]
 
 
-@inlined
+@expanded
 def _choose_states(odds: Floats, size: int, uniform: Floats, out: np.ndarray) -> None:
     """Draw each chain's state from log-odds (size x CHAINS,), which become cumulative odds."""
     for chain in range(0, CHAINS, LANES):
@@ -106,7 +106,7 @@ def _choose_states(odds: Floats, size: int, uniform: Floats, out: np.ndarray) ->
         store(out, chain, chosen)
 
 
-@inlined
+@expanded
 def _redraw(
     network: Packed, likelihoods: Floats, links: Integers, chains: ChainGroup, variable: int, sweep: int
 ) -> None:
@@ -127,7 +127,7 @@ def _redraw(
     _choose_states(chains.odds, node.states, uniform, current)
 
 
-@inlined
+@expanded
 def _count(network: Packed, guide: Guide, chains: ChainGroup, head: int, sweep: int) -> None:
     """Draw a part's downstream variables, and count each chain's cell in each of the part's answers."""
     roles = chains.roles

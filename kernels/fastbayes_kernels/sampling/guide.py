@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers
-from ..compiling import inlined, kernel
+from ..compiling import expanded, kernel
 from ..inference.packed import Packed
 from ..simd.memory import window
 
@@ -36,7 +36,7 @@ class Guide(NamedTuple):
     starts: Integers  # (variables,): where each one's cells start, or a WithoutCells
 
 
-@inlined
+@expanded
 def _accumulate(probabilities: Floats, cumulative: Floats) -> int:
     """Returns the last possible state. It takes whatever rounding leaves over, so no impossible state is drawn."""
     running = 0.0
@@ -51,7 +51,7 @@ def _accumulate(probabilities: Floats, cumulative: Floats) -> int:
     return last
 
 
-@inlined
+@expanded
 def _fill_cells(cumulative: Floats, last: int, cells: Bytes) -> None:
     filled = 0
     for state in range(last + 1):

@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from ..arrays import Codes, Records, records
-from ..compiling import inlined, kernel, subroutine
+from ..compiling import expanded, kernel, subroutine
 from ..inference.packed import Packed
 from ..simd.vectors import LANES, convert, load, store
 from .drawing import SampleRange, SampleStates, draw_variable, states_of
@@ -55,7 +55,7 @@ def _join(roles: Records, one: int, other: int) -> None:
     roles[max(one, other)].part = min(one, other)
 
 
-@inlined
+@expanded
 def _mark_relevant(network: Packed, roles: Records) -> None:
     """Give a part of its own to each variable that is wanted, has evidence, or is an ancestor of such a one."""
     nodes = network.nodes

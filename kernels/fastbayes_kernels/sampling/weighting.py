@@ -12,7 +12,7 @@ from enum import IntEnum
 import numpy as np
 
 from ..arrays import Codes, Floats, Records
-from ..compiling import inlined, kernel, subroutine
+from ..compiling import expanded, kernel, subroutine
 from ..inference.packed import Packed
 from ..simd.exponential import exp
 from ..simd.memory import scratch, window
@@ -116,7 +116,7 @@ def _add_weights(cells: Codes, weights: Floats, log_unit: float, sums: Floats, f
         squared[cell] += total(square_sums) * scale * scale
 
 
-@inlined
+@expanded
 def _has_wanted(roles: Records, head: int) -> bool:
     variable = head
     while variable >= 0 and roles[variable].wanted < 0:
@@ -124,7 +124,7 @@ def _has_wanted(roles: Records, head: int) -> bool:
     return variable >= 0
 
 
-@inlined
+@expanded
 def _greatest(values: Floats) -> float:
     """Of a multiple of LANES numbers."""
     tops = splat(-np.inf)
@@ -136,7 +136,7 @@ def _greatest(values: Floats) -> float:
     return top
 
 
-@inlined
+@expanded
 def _add_block(
     nodes: Records, roles: Records, head: int, states: SampleStates, weights: Floats, top: float, sums: Floats
 ) -> None:
