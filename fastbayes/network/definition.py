@@ -36,8 +36,8 @@ class Definition:
                 raise InputError(f"Variable {quote(name)} is in {option}, but has no states. {suggest(name, states)}")
         if not states:
             raise InputError("A network needs at least one variable.")
-        self.graph = DAG({name: parents.get(name, ()) for name in states})
-        self.names, self.graph.undecided = self.graph.order, list(undecided)
+        self.graph = DAG({name: parents.get(name, ()) for name in states}, undecided)
+        self.names = self.graph.order
         self.numbers = dict(zip(self.names, range(len(self.names))))
         self.states_by_name = checked = {name: check_states(name, own) for name, own in states.items()}
         shapes = [table_shape(name, self.graph.parents[name], checked) for name in self.names]

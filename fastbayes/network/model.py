@@ -107,11 +107,10 @@ class Network(Saveable):
         return {name: value for name, value in vars(self).items() if name not in ("states", "parents", "tables")}
 
     def _changed(self, states: Mapping[str, Any], parents: Mapping[str, Any], tables: Mapping[str, Any]) -> "Network":
-        network = Network(
-            {**self._solver.definition.states_by_name, **states}, {**self.parents, **parents}, {**self.tables, **tables}
-        )
+        undecided = [edge for edge in self.graph.undecided if edge[1] not in parents]
+        graph = DAG({**self.parents, **parents}, undecided)
+        network = Network({**self._solver.definition.states_by_name, **states}, graph, {**self.tables, **tables})
         network._memory_limit = self._memory_limit
-        network.graph.undecided = [edge for edge in self.graph.undecided if edge[1] not in parents]
         return network
 
     def with_variable(self, name: str, states: Sequence[Any], table: Any, parents: Names = ()) -> "Network":

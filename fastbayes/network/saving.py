@@ -8,6 +8,7 @@ from ..arguments import check_amount
 from ..base.contents import states_content, states_from
 from ..base.model_files import require
 from .definition import Definition
+from .graph import DAG
 from .training import NetworkTraining, Prior
 
 
@@ -26,11 +27,8 @@ def from_content(content: dict[str, Any]) -> tuple[Definition, NetworkTraining |
     by_name = {own["name"]: own for own in content["variables"]}
     require(len(by_name) == len(content["variables"]), "the list of variables")
     states = {name: states_from(own) for name, own in by_name.items()}
-    definition = Definition(
-        states, *({name: own[key] for name, own in by_name.items()} for key in ("parents", "table"))
-    )
-    definition.graph.undecided = [(parent, child) for parent, child in content["undecided"]]
-    require(set(definition.graph.undecided) <= set(definition.graph.edges), "the list of undecided edges")
+    graph = DAG({name: own["parents"] for name, own in by_name.items()}, content["undecided"])
+    definition = Definition(states, graph, {name: own["table"] for name, own in by_name.items()})
     if (saved := content["training"]) is None:
         return definition, None
     counts, (alpha, ess) = {name: saved["counts"][name].astype(float) for name in definition.names}, saved["prior"]

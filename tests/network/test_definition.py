@@ -60,3 +60,14 @@ def test_types_order_and_numbers_survive_saving_and_pickling(tmp_path):
         assert repr(dict(copy.states)) == repr(states)
         assert all(np.array_equal(copy.tables[name], table) for name, table in tables.items())
         assert copy.query("z", {"a": "01"})[10] == pytest.approx(0.9)
+
+
+def test_what_a_network_hands_out_does_not_change_it():
+    network = heart()
+    expected = {name: answer.to_dict() for name, answer in heart().marginals().items()}
+    graph = network.graph
+    for handed_out in (graph.order, graph.variables, graph.parents["HD"], graph.children["HD"], network.variables):
+        handed_out.reverse()
+    graph.undecided.append(("E", "HD"))
+    assert {name: answer.to_dict() for name, answer in network.marginals().items()} == expected
+    assert (graph.order, graph.parents["HD"], graph.undecided) == (heart().graph.order, ["E", "D"], [])

@@ -54,3 +54,8 @@ def test_equivalence_classes_of_all_graphs_on_four_variables():
 def test_hamming_distance_counts_pairs():
     chain, collider = fb.DAG({"b": "a", "c": "b"}), fb.DAG({"b": ["a", "c"]})
     assert (chain.hamming_distance(collider), chain.hamming_distance(collider, equivalence=False)) == (2, 1)
+
+
+def test_an_undecided_edge_must_be_in_the_graph():
+    with pytest.raises(fb.InputError, match="no edge from 'b' to 'a'"):
+        fb.DAG({"b": "a"}, undecided=[("b", "a")])

@@ -36,7 +36,7 @@ def plan_columns(
         )
         for name, own in (hidden or {}).items()
     }
-    graph._known(list(unseen))
+    graph.check_known(list(unseen))
     observed = [name for name in graph.variables if name not in unseen]
     learned = {
         name: own

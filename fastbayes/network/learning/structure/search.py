@@ -101,7 +101,8 @@ class Searcher(NamedTuple):
         if (edges & (self.rules == FORBIDDEN)).any():
             apply_rules(edges, self.rules)
             propagate(edges)
-        graph.undecided = [(parent, child) for parent, child in undirected if edges[places[child], places[parent]]]
+        undecided = [(parent, child) for parent, child in undirected if edges[places[child], places[parent]]]
+        graph = LearnedDAG(graph.parents, undecided)
         graph.score, graph.states, graph.left_out = score, self.states, {}
         return graph
 
