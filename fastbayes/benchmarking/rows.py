@@ -9,8 +9,8 @@ import pyarrow as pa
 from fastbayes_kernels.columns.layout import FIRST_CODE
 
 from ..errors import InputError
+from ..network.columns import Observations
 from ..network.definition import Definition
-from ..network.rows import Observations
 from ..randomness import generator_for
 from ..tables.cells import to_arrow
 from ..tables.table import Request, Table
@@ -35,7 +35,7 @@ def first_rows(table: Table, request: Request, rows: int) -> pa.Table:
 def first_states(definition: Definition, table: Table, rows: int) -> pa.Table:
     """With the network's own names for columns and values."""
     observations = Observations(definition, table)
-    wanted = min(rows, MOST_CELLS // len(observations.columns))
+    wanted = min(rows, MOST_CELLS // len(observations.variables))
     parts = table.attempt(
         lambda: [own for _, own in takewhile(lambda both: both[0].start < wanted, observations.read())]
     )
@@ -46,7 +46,7 @@ def first_states(definition: Definition, table: Table, rows: int) -> pa.Table:
             definition.names[at]: pa.DictionaryArray.from_arrays(
                 to_arrow(own - FIRST_CODE, own > 0), definition.states[at].arrow
             )
-            for at, own in zip(observations.columns, codes)
+            for at, own in zip(observations.variables, codes)
         }
     )
 

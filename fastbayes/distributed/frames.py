@@ -2,106 +2,137 @@
 
 import functools
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import pyarrow as pa
 
 from ..errors import InputError
+from ..features.training_table import Total
 from ..tables.streams import regroup
+from ..tables.types import TableLike
 from ..threads import limited_threads
 
-Measure = Callable[[Any], Any]
-Combine = Callable[[Any, Any], Any]
-Transform = Callable[[Any], pa.RecordBatchReader]
-_FAN_IN = 8
-_FIRST_ROWS = 2**17
+if TYPE_CHECKING:
+    import dask.dataframe
+    import pyspark.sql
+
+ClusterFrame: TypeAlias = "dask.dataframe.DataFrame | pyspark.sql.DataFrame"
+Part = TypeVar("Part")
+Transform = Callable[[TableLike], pa.RecordBatchReader]
+
+ORIGIN = "the DataFrame"
+
+_FAN_IN = 8  # parts that one Dask task adds
+_TREE_DEPTH = 3  # of Spark's additions
+_BATCH_ROWS = 2**17
 
 
-def _alone(function: Callable[[Any], Any], data: Any) -> Any:
-    """The cluster already runs a task on each core."""
-    with limited_threads(1):
-        return function(data)
+class Partitioned(ABC):
+    """A table whose partitions lie on workers. Each task uses one thread: the cluster runs one on each core."""
+
+    empty: TableLike  # its columns, without rows
+
+    @abstractmethod
+    def select(self, names: Collection[str]) -> "Partitioned":
+        """Only these columns, so that no others are read."""
+
+    @abstractmethod
+    def fold(self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
+        """Measure each partition that has rows, and combine the results in a tree. None if there are no rows."""
+
+    @abstractmethod
+    def transform(self, function: Transform) -> ClusterFrame:
+        """A lazy DataFrame, with the function's rows for each partition."""
+
+    def add_up(self, measure: Callable[[TableLike], Total]) -> Total:
+        total = self.fold(measure, lambda one, other: one.plus(other))
+        if total is None:
+            raise InputError(f"There are no rows in {ORIGIN}: nothing to learn from.")
+        return total
 
 
-def _combined(combine: Combine, *parts: Any) -> Any:
+def _combined(combine: Callable[[Part, Part], Part], *parts: Part | None) -> Part | None:
     """An empty partition's part is None."""
     present = [part for part in parts if part is not None]
     return functools.reduce(combine, present) if present else None
 
 
-class DaskFrame:
+class DaskFrame(Partitioned):
     def __init__(self, frame: Any) -> None:
-        self.frame, self.empty = frame, frame._meta
+        self._frame = frame
+        self.empty = frame._meta
 
-    def select(self, names: Sequence[str]) -> "DaskFrame":
-        return DaskFrame(self.frame[[name for name in self.frame.columns if str(name) in names]])
+    def select(self, names: Collection[str]) -> "DaskFrame":
+        return DaskFrame(self._frame[[column for column in self._frame.columns if str(column) in names]])
 
-    def start(self) -> "DaskFrame":
-        lengths = (len(self.frame.partitions[at]) for at in range(self.frame.npartitions))
-        return DaskFrame(self.frame.partitions[next((at for at, length in enumerate(lengths) if length), 0)])
-
-    def fold(self, measure: Measure, combine: Combine) -> Any:
+    def fold(self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
         from dask import delayed
 
-        task = delayed(lambda partition: _alone(measure, partition) if len(partition) else None)
-        merge, parts = delayed(functools.partial(_combined, combine)), list(map(task, self.frame.to_delayed()))
+        def task(partition: Any) -> Part | None:
+            with limited_threads(1):
+                return measure(partition) if len(partition) else None
+
+        measure_later = delayed(task)
+        combine_later = delayed(functools.partial(_combined, combine))
+        parts = [measure_later(partition) for partition in self._frame.to_delayed()]
         while len(parts) > 1:
-            parts = [merge(*parts[first : first + _FAN_IN]) for first in range(0, len(parts), _FAN_IN)]
+            parts = [combine_later(*parts[first : first + _FAN_IN]) for first in range(0, len(parts), _FAN_IN)]
         return parts[0].compute()
 
-    def transform(self, function: Transform) -> Any:
-        def scores(partition: Any) -> Any:
-            return _alone(lambda own: function(own).read_pandas(), partition).set_axis(partition.index)
+    def transform(self, function: Transform) -> ClusterFrame:
+        def task(partition: Any) -> Any:
+            with limited_threads(1):
+                return function(partition).read_pandas().set_axis(partition.index)
 
-        return self.frame.map_partitions(scores, meta=scores(self.empty), enforce_metadata=False)
+        return self._frame.map_partitions(task, meta=task(self.empty), enforce_metadata=False)
 
 
-class SparkFrame:
+class SparkFrame(Partitioned):
     def __init__(self, frame: Any) -> None:
         from pyspark.sql.pandas.types import to_arrow_schema
 
-        self.frame, self.empty = frame, to_arrow_schema(frame.schema).empty_table()
+        self._frame = frame
+        self.empty = to_arrow_schema(frame.schema).empty_table()
 
-    def select(self, names: Sequence[str]) -> "SparkFrame":
-        return SparkFrame(
-            self.frame.select(*(f"`{name.replace('`', '``')}`" for name in self.frame.columns if name in names))
-        )
+    def select(self, names: Collection[str]) -> "SparkFrame":
+        quoted = [f"`{column.replace('`', '``')}`" for column in self._frame.columns if column in names]
+        return SparkFrame(self._frame.select(*quoted))
 
-    def start(self) -> "SparkFrame":
-        return SparkFrame(self.frame.limit(_FIRST_ROWS))
-
-    def fold(self, measure: Measure, combine: Combine) -> Any:
+    def fold(self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
         def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            part = None if (stream := _as_stream(batches)) is None else _alone(measure, stream)
+            stream = _as_stream(batches)
+            with limited_threads(1):
+                part = None if stream is None else measure(stream)
             yield pa.record_batch({"part": pa.array([pickle.dumps(part)], pa.binary())})
 
-        parts = self.frame.mapInArrow(task, "part binary").rdd.map(lambda row: pickle.loads(row[0]))
+        parts = self._frame.mapInArrow(task, "part binary").rdd.map(lambda row: pickle.loads(row[0]))
         merge = functools.partial(_combined, combine)
-        return parts.treeAggregate(None, merge, merge, depth=3)
+        return parts.treeAggregate(None, merge, merge, depth=_TREE_DEPTH)
 
-    def transform(self, function: Transform) -> Any:
+    def transform(self, function: Transform) -> ClusterFrame:
         from pyspark.sql.pandas.types import from_arrow_schema
 
         def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            if (stream := _as_stream(batches)) is not None:
+            stream = _as_stream(batches)
+            if stream is not None:
                 with limited_threads(1):
                     yield from function(stream)
 
-        return self.frame.mapInArrow(task, from_arrow_schema(function(self.empty).schema))
+        return self._frame.mapInArrow(task, from_arrow_schema(function(self.empty).schema))
 
 
 def _as_stream(batches: Iterator[pa.RecordBatch]) -> pa.RecordBatchReader | None:
-    filled = regroup(batches, _FIRST_ROWS)
-    first = next(filled, None)
-    return None if first is None else pa.RecordBatchReader.from_batches(first.schema, chain([first], filled))
+    """Spark's batches are small, so they are joined. None if there are no rows."""
+    joined = regroup(batches, _BATCH_ROWS)
+    first = next(joined, None)
+    return None if first is None else pa.RecordBatchReader.from_batches(first.schema, chain([first], joined))
 
 
-Frame = DaskFrame | SparkFrame
-
-
-def as_frame(frame: Any) -> Frame:
+def as_frame(frame: Any) -> Partitioned:
+    """Known by its methods, so that neither library is imported for the other's sake."""
     if hasattr(type(frame), "mapInArrow"):
         return SparkFrame(frame)
     if hasattr(type(frame), "map_partitions") and frame.ndim == 2:

@@ -1,6 +1,6 @@
 """A table as discrete variables, for networks and trees: one pass finds their states, and later ones read codes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -129,11 +129,19 @@ def discretise(
 ) -> Discretised:
     """Choose the states of a table's columns, against the class `y` if there is one."""
     training = TrainingTable(as_table(data).rereadable(), y, sample_weight, options)
-    summary = training.summarise()
+
+    def summarise(guide: TableSummary | None) -> TableSummary:
+        rows = training if guide is None else TrainingTable(training.table, y, sample_weight, options, guide)
+        return rows.summarise()
+
+    return discretise_by(summarise_by(summarise), training)
+
+
+def summarise_by(read: Callable[[TableSummary | None], TableSummary]) -> TableSummary:
+    """Of rows that may lie anywhere. `read(guide)` summarises them all, and is called again if that is needed."""
+    summary = read(None)
     guide = summary.guide_for_second_pass()
-    if guide is not None:
-        summary = TrainingTable(training.table, y, sample_weight, options, guide).summarise()
-    return discretise_by(summary, training)
+    return summary if guide is None else read(guide)
 
 
 def discretise_by(summary: TableSummary, training: TrainingTable) -> Discretised:

@@ -3,84 +3,129 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
 from ..errors import InputError, quote
-from .definition import Definition
+from .variables import Variables
 
 _MOST_SHOWN = 24
+
+
+class Accuracy(NamedTuple):
+    """Of an estimate."""
+
+    stderr: Floats
+    samples: int
+    effective_samples: float
 
 
 class Answer:
     """The distribution of one variable, or the joint distribution of several.
 
-    `answer["yes"]` is a state's probability; a joint takes a state for each variable. `values` has an axis
-    for each variable, and `stderr` has the same shape. An exact answer has no error, and endless samples.
+    ``answer["yes"]`` is a state's probability. A joint distribution takes a state for each variable.
+
+    Attributes
+    ----------
+    values : array
+        The probabilities, with an axis for each variable.
+    method : str
+        How they were found.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> answer = fb.Network({"rain": ["no", "yes"]}, tables={"rain": [0.75, 0.25]}).query("rain")
+    >>> answer["yes"], answer.to_dict()
+    (0.25, {'no': 0.75, 'yes': 0.25})
     """
 
-    samples: float = math.inf
-    effective_samples: float = math.inf
-    _stderr: Floats | None = None
-
-    def __init__(self, definition: Definition, variables: Sequence[int], values: Floats, method: str) -> None:
-        self._definition, self._variables, self.values, self.method = definition, variables, values, method
-
-    def estimated(self, stderr: Floats, samples: int, effective_samples: float) -> "Answer":
-        self._stderr, self.samples, self.effective_samples = stderr, samples, effective_samples
-        return self
+    def __init__(
+        self, network: Variables, targets: Sequence[int], values: Floats, method: str, accuracy: Accuracy | None = None
+    ) -> None:
+        self._network = network
+        self._targets = targets
+        self.values = values
+        self.method = method
+        self._accuracy = accuracy
 
     @property
     def is_estimate(self) -> bool:
-        return self._stderr is not None
-
-    @property
-    def variables(self) -> list[str]:
-        return [self._definition.names[variable] for variable in self._variables]
-
-    @property
-    def states(self) -> list[Any]:
-        """The variable's states or, for a joint, tuples of states in the order of `values.ravel()`."""
-        return list(self)
+        """Whether it comes from samples."""
+        return self._accuracy is not None
 
     @property
     def stderr(self) -> Floats:
-        return np.zeros_like(self.values) if self._stderr is None else self._stderr
+        """The standard error of each of the `values`. It is zero in an exact answer."""
+        return np.zeros_like(self.values) if self._accuracy is None else self._accuracy.stderr
+
+    @property
+    def samples(self) -> float:
+        """How many samples were drawn. It is infinite for an exact answer."""
+        return math.inf if self._accuracy is None else self._accuracy.samples
+
+    @property
+    def effective_samples(self) -> float:
+        """How many independent samples would be as accurate. It is infinite for an exact answer."""
+        return math.inf if self._accuracy is None else self._accuracy.effective_samples
+
+    @property
+    def variables(self) -> list[str]:
+        """The variables, in the order of the axes."""
+        return [self._network.names[target] for target in self._targets]
+
+    @property
+    def states(self) -> list[Any]:
+        """The variable's states or, for a joint distribution, tuples of states in the order of `values.ravel()`."""
+        return list(self)
 
     def __iter__(self) -> Iterator[Any]:
-        each = [self._definition.states[variable].values for variable in self._variables]
-        return iter(each[0]) if len(each) == 1 else product(*each)
+        axes = [self._network.states[target].values for target in self._targets]
+        return iter(axes[0]) if len(axes) == 1 else product(*axes)
 
     def __len__(self) -> int:
         return self.values.size
 
-    def __getitem__(self, states: Any) -> float:
-        states = states if isinstance(states, tuple) else (states,)
-        if len(states) != len(self._variables):
+    def __getitem__(self, key: object) -> float:
+        states = key if isinstance(key, tuple) else (key,)
+        if len(states) != len(self._targets):
             raise InputError(f"Give one state for each of {quote(self.variables)}, not {quote(states)}.")
-        return self.values.item(*map(self._definition.state, self._variables, states))
+        places = [self._network.state(target, state) for target, state in zip(self._targets, states)]
+        return self.values.item(*places)
 
     def items(self) -> Iterator[tuple[Any, float]]:
+        """Pairs of a state, or a tuple of states, and its probability."""
         return zip(self, self.values.ravel().tolist())
 
     def to_dict(self) -> dict[Any, float]:
+        """The probabilities, by state or by tuple of states."""
         return dict(self.items())
 
     def __repr__(self) -> str:
-        errors = (f" ± {error:.2g}" if self._stderr is not None else "" for error in self.stderr.flat)
-        shown = [f"{state!r}: {p:.6g}{error}" for (state, p), error in islice(zip(self.items(), errors), _MOST_SHOWN)]
-        more = ", ..." if len(self) > _MOST_SHOWN else ""
-        return f"<P({', '.join(self.variables)}) by {self.method}: {', '.join(shown)}{more}>"
+        shown = []
+        for state, probability, error in islice(zip(self, self.values.flat, self.stderr.flat), _MOST_SHOWN):
+            margin = f" ± {error:.2g}" if self.is_estimate else ""
+            shown.append(f"{state!r}: {probability:.6g}{margin}")
+        if len(self) > _MOST_SHOWN:
+            shown.append("...")
+        return f"<P({', '.join(self.variables)}) by {self.method}: {', '.join(shown)}>"
 
 
 class Explanation(dict[str, Any]):
-    """A state for every variable. `probability` is that of all of them together, given the evidence."""
+    """A state for every variable.
+
+    Attributes
+    ----------
+    log_probability : float
+        The natural logarithm of `probability`.
+    """
 
     log_probability: float
 
     @property
     def probability(self) -> float:
+        """The probability of all these states together, given the evidence."""
         return math.exp(self.log_probability)

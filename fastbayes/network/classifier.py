@@ -1,56 +1,85 @@
 """A classifier that predicts one variable of a network."""
 
-from typing import Any, Self
+from typing import Self
 
 from ..base.classifier import Classifier
-from ..base.scoring_pass import check_unseen_rule
+from ..base.model_files import Content
+from ..base.scorer import Scorer
+from ..base.scoring_pass import UnseenRule, check_unseen_rule
 from ..features.schema import Schema
-from .methods import EXACT, Method
-from .model import Network
-from .scorer import AnyColumnsScorer, NetworkScorer, schema_for
+from .methods import EXACT, Method, TableMethodName
+from .model import Network, network_content, network_from_content, solver_of
+from .scorer import AnyColumnsScorer, schema_for
 
 
 class FixedNetworkClassifier(Classifier):
-    """What `Network.classifier` gives. It needs no fit."""
+    """What `Network.classifier` gives. It needs no fit, and observes whichever of the variables a table has.
 
-    _cached_scorer: NetworkScorer | None = None
-    _settings: dict[str, Any]
+    Parameters
+    ----------
+    network : Network
+        The model.
+    target, method, samples, tolerance, seed, unseen
+        As in `Network.classifier`.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> net = fb.learn_parameters({"grass": "rain"}, {"rain": ["no", "yes"], "grass": ["dry", "wet"]})
+    >>> fb.FixedNetworkClassifier(net, "rain").classes_.tolist()
+    ['no', 'yes']
+    """
+
+    _scorer_made_for: tuple[object, ...] = ()
 
     def __init__(
         self,
         network: Network,
         target: str,
-        method: str = EXACT,
+        method: TableMethodName = EXACT,
         samples: int | None = None,
         tolerance: float | None = None,
         seed: int = 0,
-        unseen: str = "warn",
+        unseen: UnseenRule = "warn",
     ) -> None:
-        self.network, self.target, self.unseen = network, target, check_unseen_rule(unseen)
-        self.method, self.samples, self.tolerance, self.seed = method, samples, tolerance, seed
-        self._scorer()
+        self.network = network
+        self.target = target
+        self.method = method
+        self.samples = samples
+        self.tolerance = tolerance
+        self.seed = seed
+        self.unseen = check_unseen_rule(unseen)
+        self._scorer()  # there is no fit at which a wrong argument would be refused
 
     @property
     def network_(self) -> Network:
+        """The network that it queries."""
         return self.network
 
-    def _scorer(self) -> NetworkScorer:
-        settings = self.get_params() | {"memory_limit": self.network.memory_limit}
-        if self._cached_scorer is None or self._settings != settings:
-            solver = self.network._solver
-            target = solver.definition.number(self.target)
-            method = Method(self.method, self.samples, self.tolerance, self.seed)
-            schema = schema_for(solver.definition, target)
-            self._cached_scorer = AnyColumnsScorer(solver, target, schema, method, self.network.memory_limit)
-            self._settings = settings
-        return self._cached_scorer
+    def _scorer(self) -> Scorer:
+        """Without a fit, a changed argument takes effect at once."""
+        arguments = self.network, self.network.memory_limit, self.target, self._method()
+        if arguments != self._scorer_made_for:
+            self._cached_scorer = self._make_scorer()
+            self._scorer_made_for = arguments
+        return super()._scorer()
+
+    def _method(self) -> Method:
+        return Method(self.method, self.samples, self.tolerance, self.seed)
+
+    def _make_scorer(self) -> Scorer:
+        solver = solver_of(self.network)
+        target = solver.definition.number(self.target)
+        schema = schema_for(solver.definition, target)
+        return AnyColumnsScorer(solver, target, schema, self._method(), self.network.memory_limit)
 
     def _schema(self) -> Schema:
         return self._scorer().schema
 
-    def _content(self) -> dict[str, Any]:
-        return self.get_params() | {"network": self.network._content()}
+    def _content(self) -> Content:
+        return self.get_params() | {"network": network_content(self.network)}
 
     @classmethod
-    def _from_content(cls, content: dict[str, Any]) -> Self:
-        return cls(Network._from_content(content.pop("network")), **content)
+    def _from_content(cls, content: Content) -> Self:
+        arguments = content | {"network": network_from_content(content["network"])}
+        return cls(**arguments)

@@ -1,20 +1,24 @@
-"""What is known of some variables: a state, a set of states, or a likelihood for each."""
+"""What is known of some variables: a state, a set of states, or a likelihood for each state."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
 from ..errors import ImpossibleEvidenceError, InputError, quote
-from .definition import Definition
+from .variables import Variables
+
+EvidenceLike = Mapping[str, object]
+
+_SEVERAL_STATES = (Mapping, set, frozenset, list, tuple)
 
 
 class Evidence(NamedTuple):
-    given: Mapping[str, Any]
+    given: EvidenceLike
     states: dict[int, int]  # of the observed variables
     likelihoods: dict[int, Floats]  # of the others, scaled to a greatest value of one
     log_scale: float = 0.0  # what that scaling took out
@@ -26,54 +30,65 @@ class Evidence(NamedTuple):
     def refuse_impossible(self) -> ImpossibleEvidenceError:
         return ImpossibleEvidenceError(f"The evidence {quote(dict(self.given))} has a probability of zero.")
 
-    def all_likelihoods(self, definition: Definition) -> Floats:
+    def all_likelihoods(self, network: Variables) -> Floats:
         """One for each state of each variable."""
-        flat = np.ones(definition.first_states[-1])
+        flat = np.ones(network.first_states[-1])
         for variable, likelihood in self.likelihoods.items():
-            flat[definition.first_states[variable] :][: len(likelihood)] = likelihood
+            flat[network.first_states[variable] : network.first_states[variable + 1]] = likelihood
         return flat
 
-    def log_likelihoods(self, definition: Definition) -> Floats:
+    def log_likelihoods(self, network: Variables) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.log(self.all_likelihoods(definition))
+            return np.log(self.all_likelihoods(network))
 
 
-def read_evidence(definition: Definition, given: Mapping[str, Any] | None) -> Evidence:
+def read_evidence(network: Variables, given: EvidenceLike | None) -> Evidence:
     """None and NaN mean that a variable is not observed."""
-    given = {} if given is None else given
-    if not hasattr(given, "items"):
+    if given is None:
+        given = {}
+    if not hasattr(given, "items"):  # a row of a DataFrame will do
         raise InputError(f"Evidence must be a dict from variables to states, not {quote(given)}.")
-    states, likelihoods, log_scale, numbers = {}, {}, 0.0, definition.numbers
+
+    states: dict[int, int] = {}
+    likelihoods: dict[int, Floats] = {}
+    log_scale = 0.0
     for name, value in given.items():
-        variable = numbers[name] if name in numbers else definition.number(name)
+        # The usual case, an exact name and the exact text of a state, is tried first: a whole query takes microseconds.
+        variable = network.numbers[name] if name in network.numbers else network.number(name)
         if variable in states or variable in likelihoods:
-            raise InputError(f"The evidence names {quote(definition.names[variable])} twice.")
-        if type(value) is str and (state := definition.states[variable].matcher.exact.get(value)) is not None:
-            states[variable] = state
-        elif isinstance(value, Mapping | set | frozenset | list | tuple):
-            likelihood = _likelihood(definition, variable, value)
-            log_scale += math.log(top := likelihood.max())
+            raise InputError(f"The evidence names {quote(network.names[variable])} twice.")
+        exact_state = network.states[variable].matcher.exact.get(value) if type(value) is str else None
+
+        if exact_state is not None:
+            states[variable] = exact_state
+        elif isinstance(value, _SEVERAL_STATES):
+            likelihood = _read_likelihood(network, variable, value)
+            largest = likelihood.max()
+            log_scale += math.log(largest)
             if np.count_nonzero(likelihood) == 1:
                 states[variable] = int(likelihood.argmax())
             else:
-                likelihoods[variable] = likelihood / top
+                likelihoods[variable] = likelihood / largest
         elif not _is_missing(value):
-            states[variable] = definition.state(variable, value)
+            states[variable] = network.state(variable, value)
     return Evidence(given, states, likelihoods, log_scale)
 
 
-def _is_missing(value: Any) -> bool:
-    """pandas' NA has no truth value to test."""
-    return value is None or type(value).__name__ == "NAType" or (not np.ndim(value) and bool(value != value))
+def _is_missing(value: object) -> bool:
+    if value is None or type(value).__name__ == "NAType":  # pandas' NA has no truth value to test
+        return True
+    return not getattr(value, "ndim", 0) and bool(value != value)
 
 
-def _likelihood(definition: Definition, variable: int, given: Any) -> Floats:
+def _read_likelihood(network: Variables, variable: int, given: Collection[object]) -> Floats:
     """A state that is not named has a likelihood of zero."""
-    likelihood, name = np.zeros(definition.sizes[variable]), definition.names[variable]
-    for state, weight in (given if isinstance(given, Mapping) else dict.fromkeys(given, 1.0)).items():
+    name = network.names[variable]
+    weights = given if isinstance(given, Mapping) else dict.fromkeys(given, 1.0)
+    likelihood = np.zeros(network.sizes[variable])
+    for state, weight in weights.items():
         if not isinstance(weight, Real) or not 0 <= float(weight) < np.inf:
             raise InputError(f"A likelihood of {quote(name)} must be a finite number, zero or more: {quote(weight)}.")
-        likelihood[definition.state(variable, state)] = weight
+        likelihood[network.state(variable, state)] = weight
     if not likelihood.any():
         raise ImpossibleEvidenceError(f"The evidence rules out every state of {quote(name)}.")
     return likelihood

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arguments import check_choice, check_count
 from ..errors import InputError
-from .answer import Answer
+from .answer import Accuracy, Answer
 from .definition import Definition
 from .evidence import Evidence
 from .inference import queries
@@ -28,6 +28,7 @@ WEIGHTING: Final = "likelihood_weighting"
 GIBBS: Final = "gibbs"
 METHODS = (EXACT, ENUMERATION, REJECTION, WEIGHTING, GIBBS)
 
+DEFAULT_MEMORY_LIMIT = 2.0**31
 _MOST_BURN_IN = 10**9
 
 
@@ -120,6 +121,6 @@ class Solver:
             else:
                 values[allowed] = 1.0
                 effective = float(estimates.samples)
-            answer = Answer(self.definition, group, values, method)
-            answers.append(answer.estimated(stderr, estimates.samples, effective))
+            accuracy = Accuracy(stderr, estimates.samples, effective)
+            answers.append(Answer(self.definition, group, values, method, accuracy))
         return answers

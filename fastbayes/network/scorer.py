@@ -16,12 +16,13 @@ from ..errors import TooLargeError
 from ..features.encoder import Encoded, Encoder
 from ..features.schema import Feature, Schema
 from ..tables.table import Table
+from .columns import find_columns
 from .definition import Definition
 from .evidence import read_evidence
 from .inference.question import Question
 from .inference.rowwise import answer_rowwise, best_states
 from .methods import EXACT, WEIGHTING, Method, Solver
-from .rows import find_columns, row_estimator
+from .rows import row_estimator
 
 _SAMPLES_FOR_PRIOR = 10**6
 

@@ -1,14 +1,11 @@
-"""Check a network's states and tables."""
+"""Check a network's states, and the size of its tables."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 
 import numpy as np
 import pyarrow as pa
-
-from fastbayes_kernels.arrays import Floats
 
 from ..errors import InputError, TooLargeError, quote
 from ..tables.states import States
@@ -17,31 +14,43 @@ MOST_VARIABLES = 20_000
 MOST_ENTRIES = 2**27  # in all of a network's tables: 1 GiB
 MOST_PARENTS = 31
 ROUNDING = 1.5e-3  # how far a row may miss one: three times 0.333 is rounding, and 0.99 is a mistake
-_EXACT = 1e-13
+
+StatesLike = Iterable[Hashable] | States
 
 
-def check_states(name: str, given: Any) -> States:
+def check_states(name: str, given: StatesLike) -> States:
     if isinstance(given, States):
         return given
     if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
         raise InputError(f"The states of {quote(name)} must be a list, not {quote(given)}.")
-    arrow: Any = given if isinstance(given, pa.Array) else None
-    values = [v.item() if isinstance(v, np.generic) else v for v in given] if arrow is None else arrow.to_pylist()
+    if isinstance(given, pa.Array):
+        values = given.to_pylist()
+    else:
+        values = [value.item() if isinstance(value, np.generic) else value for value in given]
     if not values:
         raise InputError(f"Variable {quote(name)} has no states.")
-    try:
-        dtype = pa.string() if all(isinstance(value, str) for value in values) else pa.array(values).type
-    except (pa.ArrowException, OverflowError, TypeError):
-        dtype = None
-    if dtype is None or pa.types.is_nested(dtype) or any(value is None or value != value for value in values):
+
+    dtype = _plain_type(values)
+    if dtype is None or any(value is None or value != value for value in values):
         raise InputError(f"The states of {quote(name)} must be plain values of one type, not {quote(values)}.")
     if len(set(values)) < len(values):
-        repeated = Counter(values).most_common(1)[0][0]
+        ((repeated, _),) = Counter(values).most_common(1)
         raise InputError(f"Variable {quote(name)} has the state {quote(repeated)} twice.")
-    return States(values, dtype if arrow is None else arrow.type)
+    return States(values, given.type if isinstance(given, pa.Array) else dtype)
 
 
-def table_shape(name: str, parents: Sequence[str], states: Mapping[str, Any]) -> tuple[int, ...]:
+def _plain_type(values: list[Hashable]) -> pa.DataType | None:
+    """None unless they have one type, which is not that of a list or a dict."""
+    if all(isinstance(value, str) for value in values):
+        return pa.string()
+    try:
+        dtype = pa.array(values).type
+    except (pa.ArrowException, OverflowError, TypeError):
+        return None
+    return None if pa.types.is_nested(dtype) else dtype
+
+
+def table_shape(name: str, parents: Sequence[str], states: Mapping[str, Sized]) -> tuple[int, ...]:
     """The shape of a variable's table, unless it is too large to allocate."""
     for variable in (*parents, name):
         if variable not in states:
@@ -64,29 +73,7 @@ def check_total(variables: int, entries: int) -> None:
         )
 
 
-def describe_row(parents: Sequence[str], states: Mapping[str, Sequence[Any]], row: int) -> str:
+def describe_row(parents: Sequence[str], states: Mapping[str, Sequence[Hashable]], row: int) -> str:
+    """The parents' states in one row of a table, for a message."""
     chosen = np.unravel_index(row, [len(states[parent]) for parent in parents])
     return ", ".join(f"{parent} = {states[parent][int(state)]}" for parent, state in zip(parents, chosen))
-
-
-def fill_table(out: Floats, given: Any, name: str, parents: Sequence[str], states: Mapping[str, Sequence[Any]]) -> None:
-    """Copy a table into `out`, correcting rows for rounding. It may also come with one row for each configuration."""
-    try:
-        table = np.asarray(given, float)
-    except (TypeError, ValueError):
-        raise InputError(f"The table of {quote(name)} must be an array of numbers, not {quote(given)}.") from None
-    rows = out.reshape(-1, out.shape[-1])
-    if table.shape not in (out.shape, rows.shape):
-        axes = ", ".join([*parents, name])
-        raise InputError(f"The table of {quote(name)} has the shape {table.shape}, but needs {out.shape}: {axes}.")
-    rows[:] = table.reshape(rows.shape)
-    with np.errstate(all="ignore"):
-        sums = rows.sum(axis=1)
-    error = abs(sums - 1)
-    if not (error.max() <= ROUNDING and rows.min() >= 0):
-        row = int(((error <= ROUNDING) & (rows.min(axis=1) >= 0)).argmin())
-        where = f" given {describe_row(parents, states, row)}" if parents else ""
-        fault = f"sum to {sums[row]:.9g}, not to one" if rows[row].min() >= 0 else "must be numbers, zero or more"
-        raise InputError(f"The probabilities of {quote(name)}{where} {fault}: {quote(rows[row, :20].tolist())}.")
-    if error.max() > _EXACT:
-        rows /= np.where(error > _EXACT, sums, 1.0)[:, None]

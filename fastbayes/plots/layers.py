@@ -1,77 +1,136 @@
 """Lay out a DAG in layers, after Sugiyama: parents above children, with few crossings."""
 
-from collections.abc import Hashable, Mapping
+import math
+from collections.abc import Mapping, Sequence
 from itertools import combinations, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from ..network.graph import DAG, Edge
+Link = tuple[str, str]  # a parent and its child
 
-_GAP, _BEND_WIDTH = 0.22, 0.02
+
+class Bend(NamedTuple):
+    """Where an edge passes through a layer."""
+
+    edge: Link
+    level: int
+
+
+Item = str | Bend  # what a layer holds
+Neighbours = dict[Item, list[Item]]
+
+_GAP = 0.22  # inches
+_BEND_WIDTH = 0.02
 _SWEEPS = 24
-Links = dict[Hashable, list[Hashable]]
+_MOST_COMPARED = 300  # edges of a layer, whose pairs are checked for crossings
 
 
-class Layers(NamedTuple):
+class Layout(NamedTuple):
     level: dict[str, int]
-    x: dict[Hashable, float]  # of each centre
-    routes: dict[Edge, list[Hashable]]  # an edge's ends, and between them a bend in each layer that it passes
+    x: dict[Item, float]  # of each centre
+    routes: dict[Link, list[Item]]  # an edge's ends, and between them a bend in each layer that it passes
 
 
-def lay_out(graph: DAG, widths: Mapping[str, float]) -> Layers:
-    level: dict[str, int] = {}
-    for name in graph.order:
-        level[name] = max((level[parent] + 1 for parent in graph.parents[name]), default=0)
-    for name in reversed(graph.order):
-        if len(graph.children[name]) > len(graph.parents[name]):  # moving it down shortens more edges than it lengthens
-            level[name] = min(level[child] for child in graph.children[name]) - 1
-    layers: list[list[Hashable]] = [[] for _ in range(max(level.values()) + 1)]
-    for name in graph.variables:
+def lay_out(widths: Mapping[str, float], order: Sequence[str], edges: Sequence[Link]) -> Layout:
+    """widths: of each variable's box. order: the variables, with parents first."""
+    level = _choose_levels(order, edges)
+    layers: list[list[Item]] = [[] for _ in range(max(level.values()) + 1)]
+    for name in widths:
         layers[level[name]].append(name)
-    routes: dict[Edge, list[Hashable]] = {}
-    for parent, child in graph.edges:
-        bends = [(parent, child, depth) for depth in range(level[parent] + 1, level[child])]
+
+    routes: dict[Link, list[Item]] = {}
+    for parent, child in edges:
+        bends = [Bend((parent, child), passed) for passed in range(level[parent] + 1, level[child])]
         routes[parent, child] = [parent, *bends, child]
         for bend in bends:
-            layers[bend[2]].append(bend)
-    above: Links = {item: [] for layer in layers for item in layer}
-    below: Links = {item: [] for item in above}
-    for upper, lower in (pair for route in routes.values() for pair in pairwise(route)):
-        above[lower].append(upper)
-        below[upper].append(lower)
-    layers = _untangle(layers, above, below)
-    x: dict[Hashable, float] = dict.fromkeys(above, 0.0)
-    for sweep in range(_SWEEPS):
-        for layer in layers[:: -1 if sweep % 2 else 1]:
-            wishes = [fmean(x[other] for other in above[item] + below[item] or [item]) for item in layer]
-            x |= zip(layer, _pack(wishes, [widths[i] if isinstance(i, str) else _BEND_WIDTH for i in layer]))
-    return Layers(level, x, routes)
+            layers[bend.level].append(bend)
+
+    above: Neighbours = {item: [] for layer in layers for item in layer}
+    below: Neighbours = {item: [] for item in above}
+    for route in routes.values():
+        for upper, lower in pairwise(route):
+            above[lower].append(upper)
+            below[upper].append(lower)
+
+    layers = _untangled(layers, above, below)
+    neighbours = {item: above[item] + below[item] for item in above}
+    return Layout(level, _centres(layers, neighbours, widths), routes)
 
 
-def _untangle(layers: list[list[Hashable]], above: Links, below: Links) -> list[list[Hashable]]:
+def _choose_levels(order: Sequence[str], edges: Sequence[Link]) -> dict[str, int]:
+    parents: dict[str, list[str]] = {name: [] for name in order}
+    children: dict[str, list[str]] = {name: [] for name in order}
+    for parent, child in edges:
+        parents[child].append(parent)
+        children[parent].append(child)
+
+    level: dict[str, int] = {}
+    for name in order:
+        level[name] = max((level[parent] + 1 for parent in parents[name]), default=0)
+    for name in reversed(order):
+        if len(children[name]) > len(parents[name]):  # moving it down shortens more edges than it lengthens
+            level[name] = min(level[child] for child in children[name]) - 1
+    return level
+
+
+def _untangled(layers: list[list[Item]], above: Neighbours, below: Neighbours) -> list[list[Item]]:
     """Sort each layer by its neighbours' mean place, down and up in turn, and keep the order with fewest crossings."""
-    place = {item: (at + 0.5) / len(layer) for layer in layers for at, item in enumerate(layer)}
-    best, fewest = layers, np.inf
+    place: dict[Item, float] = {}
+    for layer in layers:
+        place |= _places_in(layer)
+    best = layers
+    fewest = math.inf
     for sweep in range(_SWEEPS):
-        links = below if sweep % 2 else above
-        for layer in layers[:: -1 if sweep % 2 else 1]:
-            layer.sort(key=lambda item: fmean(place[other] for other in links[item] or [item]))
-            place |= {item: (at + 0.5) / len(layer) for at, item in enumerate(layer)}
-        spans = ([(place[item], place[other]) for item in layer for other in below[item]] for layer in layers)
-        crossings = sum((a - c) * (b - d) < 0 for own in spans for (a, b), (c, d) in combinations(own[:300], 2))
+        is_upward = sweep % 2
+        neighbours = below if is_upward else above
+        for layer in reversed(layers) if is_upward else layers:
+            wishes = {item: _mean_of_neighbours(item, neighbours, place) for item in layer}
+            layer.sort(key=wishes.__getitem__)
+            place |= _places_in(layer)
+        crossings = sum(_crossings_below(layer, below, place) for layer in layers)
         if crossings < fewest:
-            best, fewest = [list(layer) for layer in layers], crossings
+            best = [list(layer) for layer in layers]
+            fewest = crossings
     return best
 
 
+def _places_in(layer: list[Item]) -> dict[Item, float]:
+    """From 0 to 1, so that layers of different lengths compare."""
+    return {item: (index + 0.5) / len(layer) for index, item in enumerate(layer)}
+
+
+def _mean_of_neighbours(item: Item, neighbours: Neighbours, place: Mapping[Item, float]) -> float:
+    """An item without any stays where it is."""
+    return fmean(place[other] for other in neighbours[item] or [item])
+
+
+def _crossings_below(layer: list[Item], below: Neighbours, place: Mapping[Item, float]) -> int:
+    spans = [(place[item], place[other]) for item in layer for other in below[item]]
+    pairs = combinations(spans[:_MOST_COMPARED], 2)
+    return sum((top - other_top) * (bottom - other_bottom) < 0 for (top, bottom), (other_top, other_bottom) in pairs)
+
+
+def _centres(layers: list[list[Item]], neighbours: Neighbours, widths: Mapping[str, float]) -> dict[Item, float]:
+    """Pull each item toward its neighbours, down and up in turn."""
+    x = dict.fromkeys(neighbours, 0.0)
+    for sweep in range(_SWEEPS):
+        for layer in reversed(layers) if sweep % 2 else layers:
+            wishes = [_mean_of_neighbours(item, neighbours, x) for item in layer]
+            layer_widths = [widths[item] if isinstance(item, str) else _BEND_WIDTH for item in layer]
+            x.update(zip(layer, _pack(wishes, layer_widths)))
+    return x
+
+
 def _pack(wishes: list[float], widths: list[float]) -> list[float]:
-    """The centres nearest to the wishes that keep their order and do not overlap, by pooling neighbours."""
+    """The centres nearest to the wishes that keep their order and do not overlap, by pooling adjacent violators."""
     offsets = np.cumsum(np.add(widths, _GAP)) - np.divide(widths, 2)
     pools: list[list[float]] = []
     for wish in wishes - offsets:
         pools.append([wish])
         while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
-            pools[-2:] = [pools[-2] + pools[-1]]
-    return (offsets + [middle for pool in pools for middle in [fmean(pool)] * len(pool)]).tolist()
+            last = pools.pop()
+            pools[-1] += last
+    shifts = np.repeat([fmean(pool) for pool in pools], [len(pool) for pool in pools])
+    return (offsets + shifts).tolist()

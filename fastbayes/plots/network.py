@@ -1,142 +1,187 @@
-"""A network's graph, with each variable's probabilities as bars. Lengths are in inches."""
+"""A network's graph, with each variable's probabilities as bars. Lengths are in inches, and y grows downward."""
 
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Mapping, Sequence, Set
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..atomic_write import PathLike
-from ..errors import FastBayesError, TooLargeError
-from ..network.answer import Answer
-from ..network.evidence import read_evidence
-from .figures import BLUE, GREY, INK, ORANGE, as_svg, drawing, short
-from .layers import Layers, lay_out
+from ..errors import TooLargeError
+from .figures import BLUE, GREY, INK, ORANGE, drawing, short
+from .layers import Layout, Link, lay_out
 
 if TYPE_CHECKING:
-    from ..network.model import Network
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-MOST_VARIABLES, _MOST_IN_NOTEBOOK, _MOST_EDGES = 500, 100, 2000
+_MOST_VARIABLES = 500
+_MOST_EDGES = 2000
 _MOST_BARS = 8
-_TITLE, _ROW, _BAR, _FIGURE, _LETTER, _BETWEEN, _MARGIN = 0.22, 0.15, 0.5, 0.46, 0.062, 0.55, 0.2
+_LONGEST_NAME = 30
+_LONGEST_STATE = 22
+
+_TITLE_HEIGHT = 0.22
+_ROW_HEIGHT = 0.15
+_BAR_HEIGHT = 0.1
+_BAR_WIDTH = 0.5
+_PERCENTAGE_WIDTH = 0.46
+_LETTER_WIDTH = 0.062
+_TITLE_LETTER_WIDTH = 1.35 * _LETTER_WIDTH
+_SIDE_PADDING = 0.08
+_TEXT_INSET = 0.045
+_ROWS_PADDING = 0.03
+_BETWEEN_LAYERS = 0.55
+_ARROW_LENGTH = 0.09  # an edge runs straight for so long before it ends
+_MARGIN = 0.2
+_EDGE_COLOUR = "#5f6368"
 
 
-def for_notebook(network: "Network") -> str | None:
-    try:
-        return as_svg(network.plot()) if len(network.variables) <= _MOST_IN_NOTEBOOK else None
-    except FastBayesError:
-        return None
+class NetworkPicture(NamedTuple):
+    probabilities: Mapping[str, Mapping[Hashable, float]]  # of each variable's states
+    observed: Set[str]
+    order: Sequence[str]  # with parents first
+    edges: Sequence[Link]
+    undecided: Set[Link]
 
 
-def _bars(answer: Answer) -> list[tuple[str, float]]:
-    bars = [(short(state, 22), p) for state, p in answer.items()]
-    if len(bars) <= _MOST_BARS:
-        return bars
-    kept = [bars[at] for at in sorted(np.argsort(-answer.values, kind="stable")[: _MOST_BARS - 1])]
-    return [*kept, (f"{len(bars) - len(kept)} others", max(0.0, 1 - sum(p for _, p in kept)))]
+class Bar(NamedTuple):
+    label: str
+    probability: float
 
 
-def draw_network(
-    network: "Network", path: PathLike | None, evidence: Any, method: str, sampling: dict[str, Any]
-) -> Any:
-    graph, definition = network.graph, network._solver.definition
-    if len(graph.variables) > MOST_VARIABLES or len(graph.edges) > _MOST_EDGES:
+class VariableBox(NamedTuple):
+    title: str
+    bars: list[Bar]
+    colour: str
+
+    @property
+    def width(self) -> float:
+        longest_label = max(len(bar.label) for bar in self.bars)
+        for_bars = _LETTER_WIDTH * longest_label + _BAR_WIDTH + _PERCENTAGE_WIDTH
+        return 2 * _SIDE_PADDING + max(_TITLE_LETTER_WIDTH * len(self.title), for_bars)
+
+    @property
+    def height(self) -> float:
+        return _TITLE_HEIGHT + _ROW_HEIGHT * len(self.bars) + 2 * _ROWS_PADDING
+
+
+def check_drawable(variables: int, edges: int) -> None:
+    if variables > _MOST_VARIABLES or edges > _MOST_EDGES:
         raise TooLargeError(
-            f"The network has {len(graph.variables):,} variables and {len(graph.edges):,} edges; a picture takes up to "
-            f"{MOST_VARIABLES} and {_MOST_EDGES:,}. Query the variables that matter."
+            f"The network has {variables:,} variables and {edges:,} edges; a picture takes up to "
+            f"{_MOST_VARIABLES} and {_MOST_EDGES:,}. Query the variables that matter."
         )
+
+
+def draw_network(picture: NetworkPicture, path: PathLike | None) -> "Figure":
+    boxes = {
+        name: VariableBox(short(name, _LONGEST_NAME), _bars(states), ORANGE if name in picture.observed else BLUE)
+        for name, states in picture.probabilities.items()
+    }
     with drawing(path) as figure:
-        observed = {definition.names[variable] for variable in read_evidence(definition, evidence).variables}
-        bars = {name: _bars(answer) for name, answer in network.marginals(evidence, method, **sampling).items()}
-        widths = {
-            name: max(
-                0.16 + 1.35 * _LETTER * len(short(name, 30)),
-                0.16 + _LETTER * max(len(label) for label, _ in own) + _BAR + _FIGURE,
-            )
-            for name, own in bars.items()
-        }
-        heights = {name: _TITLE + _ROW * len(own) + 0.06 for name, own in bars.items()}
-        layers = lay_out(graph, widths)
-        depths = [
-            max((heights[n] for n in bars if layers.level[n] == d), default=0)
-            for d in range(max(layers.level.values()) + 1)
-        ]
-        tops = np.cumsum([0, *np.add(depths, _BETWEEN)]).tolist()
-        edges = [
-            x + side * (widths[item] if isinstance(item, str) else 0) / 2
-            for item, x in layers.x.items()
-            for side in (-1, 1)
-        ]
-        limits = (min(edges) - _MARGIN, max(edges) + _MARGIN), (tops[-1] - _BETWEEN + _MARGIN, -_MARGIN)
-        figure.set_size_inches(*(abs(high - low) for low, high in limits))
-        axes = figure.add_axes((0, 0, 1, 1), xlim=limits[0], ylim=limits[1])
-        axes.set_axis_off()
-        _draw_edges(axes, network, layers, tops, widths, heights)
-        for name, own in bars.items():
-            corner = layers.x[name] - widths[name] / 2, tops[layers.level[name]]
-            _draw_variable(axes, name, own, corner, widths[name], heights[name], ORANGE if name in observed else BLUE)
+        layout = lay_out({name: box.width for name, box in boxes.items()}, picture.order, picture.edges)
+        tops = _tops_of_layers(boxes, layout)
+        axes = _add_axes(figure, boxes, layout, tops)
+        for edge in picture.edges:
+            xs = _route(edge, boxes, layout)
+            parent, _ = edge
+            level = layout.level[parent]
+            _draw_edge(axes, xs, tops[level] + boxes[parent].height, tops[level + 1 :], edge in picture.undecided)
+        for name, box in boxes.items():
+            _draw_box(axes, box, layout.x[name] - box.width / 2, tops[layout.level[name]])
     return figure
 
 
-def _draw_edges(
-    axes: Any,
-    network: "Network",
-    layers: Layers,
-    tops: list[float],
-    widths: dict[str, float],
-    heights: dict[str, float],
-) -> None:
+def _bars(probabilities: Mapping[Hashable, float]) -> list[Bar]:
+    """Of many states, the likeliest in their order, and one bar for the rest."""
+    bars = [Bar(short(state, _LONGEST_STATE), probability) for state, probability in probabilities.items()]
+    if len(bars) <= _MOST_BARS:
+        return bars
+    likeliest = np.argsort([-bar.probability for bar in bars], kind="stable")[: _MOST_BARS - 1]
+    kept = [bars[place] for place in sorted(likeliest)]
+    rest = max(0.0, 1 - sum(bar.probability for bar in kept))
+    return [*kept, Bar(f"{len(bars) - len(kept)} others", rest)]
+
+
+def _tops_of_layers(boxes: Mapping[str, VariableBox], layout: Layout) -> list[float]:
+    """And last, where one more layer would start."""
+    heights = [0.0] * (max(layout.level.values()) + 1)
+    for name, level in layout.level.items():
+        heights[level] = max(heights[level], boxes[name].height)
+    return list(accumulate((height + _BETWEEN_LAYERS for height in heights), initial=0.0))
+
+
+def _add_axes(figure: "Figure", boxes: Mapping[str, VariableBox], layout: Layout, tops: list[float]) -> "Axes":
+    """They fill the figure, which is sized so that their unit is an inch."""
+    half_widths = {item: boxes[item].width / 2 if isinstance(item, str) else 0 for item in layout.x}
+    left = min(x - half_widths[item] for item, x in layout.x.items()) - _MARGIN
+    right = max(x + half_widths[item] for item, x in layout.x.items()) + _MARGIN
+    top = -_MARGIN
+    bottom = tops[-1] - _BETWEEN_LAYERS + _MARGIN
+    figure.set_size_inches(right - left, bottom - top)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
+    axes.set_axis_off()
+    return axes
+
+
+def _route(edge: Link, boxes: Mapping[str, VariableBox], layout: Layout) -> list[float]:
+    """Its x in each layer from its parent's to its child's. Edges meet a box side by side, in the order of arrival."""
+    parent, child = edge
+    leaving = sorted((link for link in layout.routes if link[0] == parent), key=lambda link: _x_at(layout, link, 1))
+    entering = sorted((link for link in layout.routes if link[1] == child), key=lambda link: _x_at(layout, link, -2))
+    start = layout.x[parent] + boxes[parent].width * _offset(leaving, edge)
+    end = layout.x[child] + boxes[child].width * _offset(entering, edge)
+    bends = layout.routes[edge][1:-1]
+    return [start, *(layout.x[bend] for bend in bends), end]
+
+
+def _x_at(layout: Layout, edge: Link, step: int) -> float:
+    return layout.x[layout.routes[edge][step]]
+
+
+def _offset(edges: list[Link], edge: Link) -> float:
+    """From the middle of a box, as a share of its width."""
+    return (edges.index(edge) + 1) / (len(edges) + 1) - 0.5
+
+
+def _draw_edge(axes: "Axes", xs: list[float], start_y: float, tops_below: list[float], is_undecided: bool) -> None:
+    """Straight down through each layer, and in a curve between layers."""
     from matplotlib.patches import FancyArrowPatch
     from matplotlib.path import Path
 
-    def port(name: str, edge: tuple[str, str], edges: list[tuple[str, str]], step: int) -> float:
-        """Edges meet a box side by side, in the order in which they leave it."""
-        edges = sorted(edges, key=lambda own: layers.x[layers.routes[own][step]])
-        return layers.x[name] + widths[name] * ((edges.index(edge) + 1) / (len(edges) + 1) - 0.5)
+    points = [(xs[0], start_y)]
+    codes = [Path.MOVETO]
+    for (upper_x, lower_x), top in zip(pairwise(xs), tops_below):
+        middle = top - _BETWEEN_LAYERS / 2
+        points.append((upper_x, top - _BETWEEN_LAYERS))
+        codes.append(Path.LINETO)
+        points += [(upper_x, middle), (lower_x, middle - _ARROW_LENGTH), (lower_x, top - _ARROW_LENGTH)]
+        codes += [Path.CURVE4] * 3
+    points.append((xs[-1], tops_below[len(xs) - 2]))
+    codes.append(Path.LINETO)
 
-    for edge, route in layers.routes.items():
-        (parent, child), first = edge, layers.level[edge[0]]
-        xs = [port(parent, edge, [(parent, other) for other in network.graph.children[parent]], 1)]
-        xs += [layers.x[bend] for bend in route[1:-1]]
-        xs.append(port(child, edge, [(other, child) for other in network.graph.parents[child]], -2))
-        points, codes = [(xs[0], tops[first] + heights[parent])], [Path.MOVETO]
-        for depth, (upper, lower) in enumerate(pairwise(xs), first + 1):
-            start, middle, end = tops[depth] - _BETWEEN, tops[depth] - _BETWEEN / 2, tops[depth] - 0.09
-            points += [(upper, start), (upper, middle), (lower, middle - 0.09), (lower, end)]
-            codes += [Path.LINETO, *[Path.CURVE4] * 3]
-        route_path = Path([*points, (xs[-1], tops[layers.level[child]])], [*codes, Path.LINETO])
-        axes.add_artist(
-            FancyArrowPatch(
-                path=route_path,
-                arrowstyle="-|>",
-                mutation_scale=11,
-                color="#5f6368",
-                lw=0.8,
-                ls="--" if edge in network.graph.undecided else "-",
-            )
-        )
+    line_style = "--" if is_undecided else "-"
+    arrow = FancyArrowPatch(
+        path=Path(points, codes), arrowstyle="-|>", mutation_scale=11, color=_EDGE_COLOUR, lw=0.8, ls=line_style
+    )
+    axes.add_artist(arrow)
 
 
-def _draw_variable(
-    axes: Any,
-    name: str,
-    bars: list[tuple[str, float]],
-    corner: tuple[float, float],
-    width: float,
-    height: float,
-    colour: str,
-) -> None:
+def _draw_box(axes: "Axes", box: VariableBox, left: float, top: float) -> None:
     from matplotlib.patches import Rectangle
 
-    left, top = corner
-    axes.add_artist(Rectangle(corner, width, height, facecolor="white", edgecolor=colour, lw=0.9))
-    axes.add_artist(Rectangle(corner, width, _TITLE, facecolor=colour, alpha=0.22, lw=0))
-    axes.text(
-        left + width / 2, top + _TITLE / 2, short(name, 30), ha="center", va="center", size=8, weight="bold", color=INK
-    )
-    start = left + width - _FIGURE - _BAR
-    for row, (label, p) in enumerate(bars):
-        y = top + _TITLE + 0.03 + _ROW * (row + 0.5)
-        axes.text(left + 0.05, y, label, va="center", size=7, color=INK)
-        axes.add_artist(Rectangle((start, y - 0.05), _BAR, 0.1, facecolor=GREY, alpha=0.2, lw=0))
-        axes.add_artist(Rectangle((start, y - 0.05), _BAR * p, 0.1, facecolor=colour, lw=0))
-        axes.text(left + width - 0.04, y, f"{p:.1%}", ha="right", va="center", size=7, color=INK)
+    right = left + box.width
+    axes.add_artist(Rectangle((left, top), box.width, box.height, facecolor="white", edgecolor=box.colour, lw=0.9))
+    axes.add_artist(Rectangle((left, top), box.width, _TITLE_HEIGHT, facecolor=box.colour, alpha=0.22, lw=0))
+    title_y = top + _TITLE_HEIGHT / 2
+    axes.text((left + right) / 2, title_y, box.title, ha="center", va="center", size=8, weight="bold", color=INK)
+
+    bar_left = right - _PERCENTAGE_WIDTH - _BAR_WIDTH
+    for row, bar in enumerate(box.bars):
+        y = top + _TITLE_HEIGHT + _ROWS_PADDING + _ROW_HEIGHT * (row + 0.5)
+        corner = bar_left, y - _BAR_HEIGHT / 2
+        axes.text(left + _TEXT_INSET, y, bar.label, va="center", size=7, color=INK)
+        axes.add_artist(Rectangle(corner, _BAR_WIDTH, _BAR_HEIGHT, facecolor=GREY, alpha=0.2, lw=0))
+        axes.add_artist(Rectangle(corner, _BAR_WIDTH * bar.probability, _BAR_HEIGHT, facecolor=box.colour, lw=0))
+        axes.text(right - _TEXT_INSET, y, f"{bar.probability:.1%}", ha="right", va="center", size=7, color=INK)

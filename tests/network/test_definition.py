@@ -66,8 +66,19 @@ def test_what_a_network_hands_out_does_not_change_it():
     network = heart()
     expected = {name: answer.to_dict() for name, answer in heart().marginals().items()}
     graph = network.graph
-    for handed_out in (graph.order, graph.variables, graph.parents["HD"], graph.children["HD"], network.variables):
+    for handed_out in (graph.order, graph.variables, graph.parents["HD"], graph.children["HD"], network.states["HD"]):
         handed_out.reverse()
     graph.undecided.append(("E", "HD"))
     assert {name: answer.to_dict() for name, answer in network.marginals().items()} == expected
     assert (graph.order, graph.parents["HD"], graph.undecided) == (heart().graph.order, ["E", "D"], [])
+    assert network.states == heart().states
+
+
+def test_a_learned_network_keeps_its_counts_to_itself():
+    network = fb.learn_parameters({"a": []}, {"a": ["x", "y", "y"]})
+    with pytest.raises(ValueError, match="read-only"):
+        network.training_.counts["a"][0] = 100
+    network.training_.counts.clear()
+    network.training_.history.clear()
+    assert network.training_.iterations == 0 and len(network.training_.history) == 1
+    assert network.update({"a": ["x"]}).training_.counts["a"].tolist() == [2, 2]

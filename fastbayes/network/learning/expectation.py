@@ -1,157 +1,106 @@
-"""Count a network's families, and run EM over the rows that have gaps."""
+"""The expectation step of EM: the counts that rows with gaps are expected to have, under some tables."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Codes, Floats
+from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.inference.tasks import Task
-from fastbayes_kernels.structure.families import count_families
 
+from ...features.discrete import CodedRows, CodedTable
 from ...threads import ordered_map
 from ..definition import Definition
 from ..inference.engine import Engine
 from ..inference.question import Question
-from ..training import Prior
+from .families import FamilyCounter, FamilyCounts
 
-Batches = Iterable[tuple[np.ndarray, Floats]]  # codes, and weights or none
 _MOST_HELD_CELLS = 2**27  # past this, each step reads the table again
 
 
-class Learner:
-    """It owns its definition, whose tables it overwrites. `columns` gives the variable of each row of codes."""
+class Expectation(NamedTuple):
+    counts: Floats  # flat, like the tables
+    log_likelihood: float
 
-    def __init__(self, definition: Definition, columns: tuple[int, ...], limit: float) -> None:
-        self.definition, self.columns, self.limit, self.engine = definition, columns, limit, Engine(definition)
-        self.starts = [*definition.packed.nodes["table"].tolist(), len(definition.packed.tables)]
-        self.rows_of = np.full(len(definition.names), -1)
-        self.rows_of[list(columns)] = np.arange(len(columns))
+    def plus(self, other: "Expectation") -> "Expectation":
+        return Expectation(self.counts + other.counts, self.log_likelihood + other.log_likelihood)
+
+
+class ExpectedCounter(FamilyCounter):
+    """It also counts the rows that have gaps, by exact inference within `memory_limit` bytes."""
+
+    def __init__(self, definition: Definition, variables: Sequence[int], memory_limit: float) -> None:
+        super().__init__(definition, variables)
+        self.memory_limit = memory_limit
+        self._engine = Engine(definition)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Learner, (self.definition, self.columns, self.limit)
+        """Plans are not worth sending: they are made again."""
+        return ExpectedCounter, (self.definition, self.variables, self.memory_limit)
 
-    def tables(self, flat: Floats) -> list[Floats]:
-        """Views of an array that is laid out like all the tables."""
-        return [
-            flat[start : start + own.size].reshape(own.shape) for start, own in zip(self.starts, self.definition.tables)
-        ]
+    def expect(self, tables: Floats, batches: Iterable[CodedRows], counting: bool) -> Expectation:
+        """Under these flat tables. Without `counting`, only the log-likelihood is found, which takes less time."""
+        engine = self._engine.with_tables(tables)
+        if counting:
+            question = Question(Task.COUNTS, tuple(range(len(self.definition.names))), self.variables)
+        else:
+            question = Question(Task.JOINT, (), self.variables)
 
-    def estimate(self, counts: Floats, prior: Prior) -> Floats:
-        return np.concatenate([prior.estimate(own).ravel() for own in self.tables(counts)])
-
-    def count(self, codes: Codes, weights: Floats, complete: bool) -> Floats:
-        """Each family's counts over the rows that have all of it. `complete` says that all rows have all."""
-        count_families(
-            self.definition.packed, self.rows_of, codes, complete, weights, flat := np.zeros(self.starts[-1])
-        )
-        return flat
-
-    def has_gaps(self, codes: Codes) -> np.ndarray:
-        hidden = len(self.columns) < len(self.definition.names)
-        return np.full(codes.shape[1], hidden) if hidden or codes.min(initial=1) else codes.min(axis=0) == 0
-
-    def expect(self, tables: Floats, batches: Batches, counting: bool = True) -> tuple[Floats, float]:
-        """The rows' expected counts under these tables, and their log-likelihood."""
-        self.definition.packed.tables[:] = tables
-        vars(self.definition).pop("in_logs", None)
-        everything, counts, total = tuple(range(len(self.definition.names))), np.zeros(len(tables)), 0.0
-        question = (
-            Question(Task.COUNTS, everything, self.columns) if counting else Question(Task.JOINT, (), self.columns)
-        )
+        counts = np.zeros(len(tables))
+        log_likelihood = 0.0
         for codes, weights in batches:
-            own, logs = self.engine.answer_rows(
-                question, codes.astype(np.uint32), self.limit, lambda _: "a row's gaps", weights
-            )
-            total += float(logs @ weights if len(weights) else logs.sum())
+            output, logs = engine.answer_rows(question, codes.astype(np.uint32), self.memory_limit, _name_row, weights)
+            log_likelihood += float(logs @ weights if len(weights) else logs.sum())
             if counting:
-                counts += own[0]
-        return counts, total
+                counts += output[0]
+        return Expectation(counts, log_likelihood)
 
 
-def select(codes: Codes, weights: Floats, kept: np.ndarray) -> tuple[Codes, Floats]:
-    return (
-        (codes, weights) if kept.all() else (codes.compress(kept, axis=1), weights[kept] if len(weights) else weights)
-    )
+def _name_row(row: int) -> str:
+    """The rows with gaps were picked out, so their numbers are not those of the table."""
+    return "a row's gaps"
 
 
-class Tally(NamedTuple):
-    """Of one reading."""
+class Observed(Protocol):
+    """Training rows, on this machine or on a cluster."""
 
-    complete: Floats  # counts of the rows without gaps
-    available: Floats  # of the other rows, for each family that they have in full
-    rows: int
-    incomplete_rows: int
+    counter: ExpectedCounter
 
-    def plus(self, other: "Tally") -> "Tally":
-        return Tally(*(mine + theirs for mine, theirs in zip(self, other)))  # type: ignore[operator]
+    def count(self) -> FamilyCounts: ...
 
-
-def tally_batch(learner: Learner, codes: Codes, weights: Floats) -> tuple[Tally, tuple[Codes, Floats]]:
-    """Also the rows with gaps."""
-    gaps = learner.has_gaps(codes)
-    rest = select(codes, weights, gaps)
-    available = learner.count(*rest, False) if gaps.any() else np.zeros(learner.starts[-1])
-    return Tally(learner.count(*select(codes, weights, ~gaps), True), available, len(gaps), int(gaps.sum())), rest
+    def expect(self, tables: Floats, counting: bool) -> Expectation:
+        """Over the rows that have gaps."""
 
 
-def tally(learner: Learner, read: Callable[[], Batches]) -> tuple[Tally, Callable[[], Batches]]:
-    """Read the rows once. Also returns how to get those with gaps again."""
-    total = None
-    held: list[tuple[Codes, Floats]] = []
-    for part, rest in ordered_map(lambda batch: tally_batch(learner, *batch), read()):
-        total = part if total is None else total.plus(part)
-        if total.incomplete_rows * len(learner.columns) > _MOST_HELD_CELLS:
-            held.clear()
-        elif part.incomplete_rows:
-            held.append(rest)
+class ObservedTable:
+    """Training rows on this machine. `count` keeps those that have gaps for `expect`, if they are few enough."""
 
-    def again() -> Iterator[tuple[Codes, Floats]]:
-        return (select(codes, weights, learner.has_gaps(codes)) for codes, weights in read())
+    def __init__(self, counter: ExpectedCounter, rows: CodedTable) -> None:
+        self.counter = counter
+        self._rows = rows
+        self._held: list[CodedRows] | None = None
 
-    assert total is not None
-    return total, again if total.incomplete_rows and not held else lambda: held
+    def count(self) -> FamilyCounts:
+        return self._rows.table.attempt(self._count)
 
+    def _count(self) -> FamilyCounts:
+        total = None
+        held = []
+        is_small = True
+        for counts, incomplete in ordered_map(self.counter.count_batch, self._rows.read()):
+            total = counts if total is None else total.plus(counts)
+            is_small = total.incomplete_rows * len(self.counter.variables) <= _MOST_HELD_CELLS
+            if not is_small:
+                held.clear()
+            elif counts.incomplete_rows:
+                held.append(incomplete)
+        assert total is not None  # a table without rows still has one batch
+        self._held = held if is_small else None
+        return total
 
-class EMResult(NamedTuple):
-    counts: Floats
-    history: list[float]
-    converged: bool
+    def expect(self, tables: Floats, counting: bool) -> Expectation:
+        return self.counter.expect(tables, self._read_incomplete() if self._held is None else self._held, counting)
 
-
-class Stopping(NamedTuple):
-    max_iter: int
-    tol: float
-    on_step: Callable[[], None] | None = None
-
-
-def log_likelihood(counts: Floats, tables: Floats) -> float:
-    with np.errstate(divide="ignore"):
-        return float(counts[counts > 0] @ np.log(tables[counts > 0]))
-
-
-def run_em(
-    learner: Learner,
-    start: Floats,
-    expect: Callable[[Floats, bool], tuple[Floats, float]],
-    complete: Floats,
-    earlier: Floats,
-    prior: Prior,
-    stopping: Stopping,
-) -> EMResult:
-    """`expect` is `Learner.expect` on the rows with gaps. `earlier` counts stay as they are."""
-    tables, converged, counts = start, False, earlier
-    history: list[float] = []
-    while not converged and len(history) < stopping.max_iter:
-        expected, total = expect(tables, True)
-        if total == -math.inf and not history and not tables.all():  # the start rules out rows, which would be lost
-            tables = learner.estimate(tables, Prior(1e-3, None))
-            continue
-        history.append(total + log_likelihood(complete, tables))
-        counts, before = earlier + complete + expected, tables
-        tables = learner.estimate(counts, prior)
-        converged = bool(abs(tables - before).max() <= stopping.tol)
-        if stopping.on_step:
-            stopping.on_step()
-    return EMResult(counts, [*history, expect(tables, False)[1] + log_likelihood(complete, tables)], converged)
+    def _read_incomplete(self) -> Iterator[CodedRows]:
+        for rows in self._rows.read():
+            yield rows.filter(self.counter.has_gaps(rows))

@@ -1,7 +1,8 @@
 """Learn a network's tables from rows, with or without gaps."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,20 +11,19 @@ from fastbayes_kernels.arrays import Floats
 from ...arguments import check_amount, check_count, key_for
 from ...errors import InputError
 from ...features.discrete import CodedTable
-from ...features.targets import TargetAndWeights
 from ...randomness import generator_for
-from ...tables.opening import as_table
 from ...tables.states import States
-from ...tables.table import Role
 from ..definition import Definition
-from ..graph import DAG, as_graph
-from ..model import Network
-from ..rows import find_columns
+from ..graph import DAG
+from ..methods import DEFAULT_MEMORY_LIMIT
 from ..training import NetworkTraining, Prior
 from ..validation import check_total, table_shape
-from .expectation import EMResult, Learner, Stopping, Tally, log_likelihood, run_em, tally
+from .em import EM, EMResult, Stopping
+from .expectation import ExpectedCounter, Observed, ObservedTable
 
-_RESTARTS = 5  # where there are hidden variables
+_RESTARTS_WITH_HIDDEN = 5
+_MOST_STEPS = 10**9
+_MOST_RESTARTS = 10**6
 
 
 class Settings(NamedTuple):
@@ -40,115 +40,91 @@ def read_settings(
     tol: float = 1e-6,
     restarts: int | None = None,
     seed: int | None = 0,
-    on_step: Any = None,
+    on_step: Callable[[], None] | None = None,
 ) -> Settings:
-    return Settings(
-        Prior(check_amount(alpha, "alpha"), None if ess is None else check_amount(ess, "ess")),
-        Stopping(check_count(max_iter, "max_iter", 1, 10**9), check_amount(tol, "tol"), on_step),
-        None if restarts is None else check_count(restarts, "restarts", 1, 10**6),
-        key_for(seed),
-    )
+    prior = Prior(check_amount(alpha, "alpha"), None if ess is None else check_amount(ess, "ess"))
+    stopping = Stopping(check_count(max_iter, "max_iter", 1, _MOST_STEPS), check_amount(tol, "tol"), on_step)
+    if restarts is not None:
+        restarts = check_count(restarts, "restarts", 1, _MOST_RESTARTS)
+    return Settings(prior, stopping, restarts, key_for(seed))
+
+
+class Start(NamedTuple):
+    """What is known before the rows are counted."""
+
+    definition: Definition
+    is_given: bool  # whether it is the user's network, whose states are final and whose tables start EM
+    memory_limit: float = DEFAULT_MEMORY_LIMIT
+    earlier: NetworkTraining | None = None  # to which the rows add
+
+    @classmethod
+    def from_graph(cls, graph: DAG, states: Mapping[str, States]) -> "Start":
+        return cls(uniform_definition(states, graph), is_given=False)
+
+    def counter(self, observed: Mapping[str, States]) -> ExpectedCounter:
+        """For rows that have these variables, in this order."""
+        variables = [self.definition.numbers[name] for name in observed]
+        return ExpectedCounter(self.definition, variables, self.memory_limit)
+
+
+class Learned(NamedTuple):
+    definition: Definition
+    training: NetworkTraining
+
+    @classmethod
+    def from_counts(cls, states: Mapping[str, States], graph: DAG, training: NetworkTraining) -> "Learned":
+        tables = {name: training.prior.estimate(counts) for name, counts in training.counts.items()}
+        return cls(Definition(states, graph, tables), training)
 
 
 def uniform_definition(states: Mapping[str, States], graph: DAG) -> Definition:
-    shapes = {name: table_shape(name, graph.parents[name], states) for name in graph.variables}
-    check_total(len(shapes), sum(int(np.prod(shape)) for shape in shapes.values()))
+    shapes = {name: table_shape(name, parents, states) for name, parents in graph.parents.items()}
+    check_total(len(shapes), sum(map(math.prod, shapes.values())))
     tables = {name: np.broadcast_to(1 / shape[-1], shape) for name, shape in shapes.items()}
-    return Definition({name: states[name] for name in graph.variables}, graph.parents, tables)
+    return Definition({name: states[name] for name in graph.variables}, graph, tables)
 
 
-def check_own_states(hidden: Any, kinds: Any) -> None:
-    if hidden or kinds:
-        raise InputError("A network keeps its own states, and its variables without a column are hidden already.")
+def learn_from_table(start: Start, rows: CodedTable, settings: Settings) -> Learned:
+    return learn_tables(start, ObservedTable(start.counter(rows.states), rows), settings, rows.table.origin)
 
 
-def source_for(network: Network, data: Any, sample_weight: Any) -> CodedTable:
-    definition, table = network._solver.definition, as_table(data).rereadable()
-    table.expect(network.variables)
-    found = find_columns(definition, table)
-    states = {definition.names[variable]: definition.states[variable] for variable in found}
-    return CodedTable(TargetAndWeights(table, None, sample_weight, Role.CATEGORY), states, list(found.values()))
+def learn_tables(start: Start, observed: Observed, settings: Settings, origin: str) -> Learned:
+    """The rows may lie anywhere. `origin` names them in a message."""
+    definition = start.definition
+    earlier = start.earlier
+    counts = observed.count()
+    if not counts.rows and earlier is None:
+        raise InputError(f"There are no rows in {origin}: nothing to learn from.")
 
-
-def make_learner(structure: Network | DAG, states: Mapping[str, States], observed: list[str]) -> Learner:
-    known = structure._solver.definition.states_by_name if isinstance(structure, Network) else {}
-    definition = uniform_definition({**known, **states}, as_graph(structure))
-    limit = structure.memory_limit if isinstance(structure, Network) else Network._memory_limit
-    return Learner(definition, tuple(definition.numbers[name] for name in observed), limit)
-
-
-def fit_tables(
-    structure: Network | DAG,
-    source: CodedTable,
-    settings: Settings,
-    unseen: Any = None,
-    earlier: NetworkTraining | None = None,
-) -> Network:
-    learner = make_learner(structure, source.states | (unseen or {}), list(source.states))
-    found, with_gaps = source.table.attempt(lambda: tally(learner, source.read))
-    if not found.rows and earlier is None:
-        raise InputError(f"There are no rows in {source.table.origin}: nothing to learn from.")
-    return conclude(
-        structure,
-        learner,
-        found,
-        lambda tables, counting: learner.expect(tables, with_gaps(), counting),
-        settings,
-        earlier,
-    )
-
-
-def conclude(
-    structure: Network | DAG,
-    learner: Learner,
-    found: Tally,
-    expect: Any,
-    settings: Settings,
-    earlier: NetworkTraining | None = None,
-) -> Network:
-    definition, (prior, stopping, restarts, seed) = learner.definition, settings
-    names, given = definition.names, isinstance(structure, Network)
-    old = (
-        np.zeros(len(found.complete))
-        if earlier is None
-        else np.concatenate([earlier.counts[name].ravel() for name in names])
-    )
-    if not found.incomplete_rows:
-        best = EMResult(
-            old + found.complete, [log_likelihood(found.complete, learner.estimate(old + found.complete, prior))], True
-        )
+    earlier_counts = np.zeros(definition.entries) if earlier is None else definition.join(earlier.counts)
+    em = EM(observed, counts, earlier_counts, settings.prior)
+    if counts.incomplete_rows:
+        starts = _starting_tables(start, em, observed.counter.has_hidden, settings)
+        best = max((em.run(tables, settings.stopping) for tables in starts), key=_final_log_likelihood)
     else:
-        generator, climbs = generator_for(seed), []
-        hidden = len(learner.columns) < len(names)
-        for attempt in range(restarts or (_RESTARTS if hidden and not given else 1)):
-            if isinstance(structure, Network) and not attempt:
-                start = np.concatenate([structure.tables[name].ravel() for name in names])
-            else:
-                start = _first_guess(learner, found, generator, attempt > 0 and not hidden)
-            climbs.append(run_em(learner, start, expect, found.complete, old, prior, stopping))
-        best = max(climbs, key=lambda climb: climb.history[-1])
-    rows = (
-        found.rows + (earlier.rows if earlier else 0),
-        found.incomplete_rows + (earlier.incomplete_rows if earlier else 0),
-    )
-    counts = dict(zip(names, learner.tables(best.counts)))
+        best = em.without_gaps()
+
     training = NetworkTraining(
-        *rows, counts, prior, best.history, best.converged, earlier.open_states if earlier else not given
+        rows=counts.rows + (earlier.rows if earlier else 0),
+        incomplete_rows=counts.incomplete_rows + (earlier.incomplete_rows if earlier else 0),
+        counts=dict(zip(definition.names, definition.split(best.counts))),
+        prior=settings.prior,
+        history=best.history,
+        converged=best.converged,
+        open_states=earlier.open_states if earlier else not start.is_given,
     )
-    network = from_training(definition.states_by_name, as_graph(structure), training)
-    network.memory_limit = learner.limit
-    return network
+    return Learned.from_counts(definition.states_by_name, definition.graph, training)
 
 
-def _first_guess(learner: Learner, found: Tally, generator: np.random.Generator, at_random: bool) -> Floats:
-    """Frequencies in the rows that have each family. A table that no row has is random, to break its symmetry."""
-    counts = found.complete + found.available
-    for own in learner.tables(counts):
-        own[...] = generator.exponential(size=own.shape) if at_random or not own.any() else own + 0.5
-    return learner.estimate(counts, Prior(0.0, None))
+def _starting_tables(start: Start, em: EM, has_hidden: bool, settings: Settings) -> Iterator[Floats]:
+    generator = generator_for(settings.seed)
+    yield start.definition.packed.tables if start.is_given else em.first_guess(generator, at_random=False)
+
+    restarts = settings.restarts or (_RESTARTS_WITH_HIDDEN if has_hidden and not start.is_given else 1)
+    for _ in range(restarts - 1):
+        # The tables of hidden variables are random already. Without any, every guess would be the same.
+        yield em.first_guess(generator, at_random=not has_hidden)
 
 
-def from_training(states: Mapping[str, States], graph: DAG, training: NetworkTraining) -> Network:
-    network = Network(states, graph, {name: training.prior.estimate(own) for name, own in training.counts.items()})
-    network.training_ = training
-    return network
+def _final_log_likelihood(result: EMResult) -> float:
+    return result.history[-1]

@@ -1,50 +1,89 @@
-"""Find the states of a graph's variables in a table."""
+"""Find a network's variables in a table, and the states that they have there."""
 
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ...arguments import check_count
+from ...arguments import check_count, items_of
 from ...errors import quote
 from ...features.choosing import MOST_WHOLE_STATES
 from ...features.discrete import CodedTable, discrete_options, discretise, in_known_states
-from ...features.kinds import CATEGORICAL, ColumnOptions
+from ...features.kinds import CATEGORICAL, ColumnOptions, DiscreteKinds
+from ...features.targets import TargetAndWeights
 from ...tables.opening import as_table
 from ...tables.states import Bins, States
+from ...tables.table import Role
+from ...tables.types import ColumnLike, TableLike
+from ..columns import find_columns
+from ..definition import Definition
 from ..graph import DAG
 from ..validation import check_states
 
+Hidden = Mapping[str, int | Sequence[Hashable]]  # each variable's states, or how many
+
+_MOST_HIDDEN_STATES = 10_000
+
+
+class SurveyPlan(NamedTuple):
+    """Where each of a graph's variables gets its states."""
+
+    options: ColumnOptions  # for those whose states the table must show
+    binned: dict[str, States]  # those whose cut points were chosen with the graph
+    hidden: dict[str, States]  # those without a column
+
+
+def plan_survey(graph: DAG, hidden: Hidden | None, kinds: DiscreteKinds | None, bins: int) -> SurveyPlan:
+    hidden_states = {name: _hidden_states(name, given) for name, given in items_of(hidden, "hidden")}
+    graph.check_known(list(hidden_states))
+    observed = [name for name in graph.variables if name not in hidden_states]
+
+    # A learned graph remembers how it read each column, and its tables should be learned in the same way.
+    declared = dict(items_of(kinds, "kinds"))
+    remembered: Mapping[str, States] = getattr(graph, "states", {})
+    binned: dict[str, States] = {}
+    categorical = {}
+    for name in observed:
+        states = remembered.get(name)
+        if states is None or name in declared:
+            continue
+        if isinstance(states, Bins):
+            binned[name] = states
+        elif states.type != pa.int64() or len(states) > MOST_WHOLE_STATES:
+            categorical[name] = CATEGORICAL
+
+    surveyed = [name for name in observed if name not in binned]
+    options = discrete_options(categorical | declared, bins, None, surveyed)
+    return SurveyPlan(options._replace(values_only=True), binned, hidden_states)
+
+
+def _hidden_states(name: str, given: int | Sequence[Hashable]) -> States:
+    if np.isscalar(given):
+        return check_states(name, range(check_count(given, f"The states of {quote(name)}", 1, _MOST_HIDDEN_STATES)))
+    return check_states(name, given)  # type: ignore[arg-type]
+
 
 def survey_for(
-    graph: DAG, data: Any, sample_weight: Any, hidden: Any, kinds: Any, bins: int
+    graph: DAG,
+    data: TableLike,
+    sample_weight: ColumnLike | None,
+    hidden: Hidden | None,
+    kinds: DiscreteKinds | None,
+    bins: int,
 ) -> tuple[CodedTable, dict[str, States]]:
-    options, binned, unseen = plan_columns(graph, hidden, kinds, bins)
+    """The columns of a graph's variables, in the states that they show; and the states of the hidden variables."""
+    plan = plan_survey(graph, hidden, kinds, bins)
     table = as_table(data).rereadable()
     table.expect(graph.variables)
-    rows = discretise(table, options, None, sample_weight).rows
-    return in_known_states(rows.targets, binned, rows), unseen
+    rows = discretise(table, plan.options, None, sample_weight).rows
+    return in_known_states(rows.targets, plan.binned, rows), plan.hidden
 
 
-def plan_columns(
-    graph: DAG, hidden: Any, kinds: Any, bins: int
-) -> tuple[ColumnOptions, dict[str, States], dict[str, States]]:
-    """How to find the states of a graph's observed variables, the bins that it has already, and its hidden states."""
-    unseen = {
-        name: check_states(
-            name, range(check_count(own, f"The states of {quote(name)}", 1, 10_000)) if np.isscalar(own) else own
-        )
-        for name, own in (hidden or {}).items()
-    }
-    graph.check_known(list(unseen))
-    observed = [name for name in graph.variables if name not in unseen]
-    learned = {
-        name: own
-        for name, own in getattr(graph, "states", {}).items()
-        if name in observed and name not in (kinds or {})
-    }
-    binned: dict[str, States] = {name: own for name, own in learned.items() if isinstance(own, Bins)}
-    whole = {name for name, own in learned.items() if own.type == pa.int64() and len(own) <= MOST_WHOLE_STATES}
-    categorical = {name: CATEGORICAL for name in learned if name not in binned and name not in whole}
-    options = discrete_options(categorical | dict(kinds or {}), bins, None, [n for n in observed if n not in binned])
-    return options._replace(values_only=True), binned, unseen
+def in_states_of(definition: Definition, data: TableLike, sample_weight: ColumnLike | None) -> CodedTable:
+    """The columns of whichever of a network's variables a table has, in the network's states."""
+    table = as_table(data).rereadable()
+    table.expect(definition.graph.variables)
+    positions = find_columns(definition, table)
+    states = {definition.names[variable]: definition.states[variable] for variable in positions}
+    return CodedTable(TargetAndWeights(table, None, sample_weight, Role.CATEGORY), states, list(positions.values()))

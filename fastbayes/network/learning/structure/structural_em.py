@@ -11,10 +11,12 @@ import numpy as np
 from fastbayes_kernels.columns.layout import FIRST_CODE
 from fastbayes_kernels.structure.filling import redraw_gaps
 
+from ....features.discrete import CodedRows
 from ....statistics.labelling import UNWEIGHTED
 from ....tables.states import States
 from ...training import Prior
-from ..parameters import make_learner
+from ..families import FamilyCounter
+from ..parameters import uniform_definition
 from ..tabulating import Tabulator
 from .rules import Parents, as_dag
 
@@ -34,11 +36,12 @@ def complete(
     for own, missing in zip(filled, gaps):
         own[missing] = generator.choice(own[own > 0] if own.any() else [FIRST_CODE], len(missing))
     for turn in range(_ROUNDS):
-        learner = make_learner(as_dag(names, parents), states, names)
-        definition, columns = learner.definition, np.argsort(learner.columns)
+        definition = uniform_definition(states, as_dag(names, parents))
+        counter = FamilyCounter(definition, [definition.numbers[name] for name in names])
+        columns = np.argsort(counter.variables)
         for sweep in range(_SWEEPS):
             drawn = turn + sweep > 0
-            tables = learner.estimate(learner.count(filled if drawn else codes, UNWEIGHTED, drawn), _SLIGHT)
+            tables = counter.estimate(counter.count(CodedRows(filled if drawn else codes, UNWEIGHTED), drawn), _SLIGHT)
             network = definition.packed._replace(tables=np.log(tables))
             for variable, column in enumerate(columns.tolist()):
                 uniform, odds = generator.random(len(gaps[column])), np.empty(sizes[column])

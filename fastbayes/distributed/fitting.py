@@ -1,0 +1,107 @@
+"""Fit on a cluster: statistics are summed over the partitions."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar, overload
+
+from ..base.estimator import Estimator
+from ..base.mergeable import MergeableModel, Provenance, Statistics, fit_by
+from ..errors import InputError
+from ..features.kinds import DiscreteKinds
+from ..network.graph import DAG, Names
+from ..network.learning.parameters import read_settings
+from ..network.learning.survey import Hidden
+from ..network.model import Network
+from .frames import ORIGIN, ClusterFrame, Partitioned, as_frame
+from .networks import StateOptions, fit_network
+
+Fitted = TypeVar("Fitted", bound=Estimator)
+Structure = DAG | Mapping[str, Names] | Network
+
+
+@overload
+def fit(model: Fitted, frame: ClusterFrame, y: str, sample_weight: str | None = None) -> Fitted: ...
+@overload
+def fit(
+    model: Structure,
+    frame: ClusterFrame,
+    y: None = None,
+    sample_weight: str | None = None,
+    *,
+    alpha: float = ...,
+    ess: float | None = ...,
+    hidden: Hidden | None = ...,
+    max_iter: int = ...,
+    tol: float = ...,
+    restarts: int | None = ...,
+    seed: int | None = ...,
+    kinds: DiscreteKinds | None = ...,
+    bins: int = ...,
+    on_step: Callable[[], None] | None = ...,
+) -> Network: ...
+def fit(
+    model: Estimator | Structure,
+    frame: ClusterFrame,
+    y: str | None = None,
+    sample_weight: str | None = None,
+    *,
+    alpha: float = 1.0,
+    ess: float | None = None,
+    hidden: Hidden | None = None,
+    max_iter: int = 100,
+    tol: float = 1e-6,
+    restarts: int | None = None,
+    seed: int | None = 0,
+    kinds: DiscreteKinds | None = None,
+    bins: int = 5,
+    on_step: Callable[[], None] | None = None,
+) -> Estimator | Network:
+    """Fit a model whose statistics add, or learn a network's tables, on a Dask or Spark DataFrame.
+
+    Parameters
+    ----------
+    model : model, DAG, dict of parents, or Network
+        A model that has `partial_fit` is fitted and returned. A structure gives a network with learned tables.
+    frame : Dask or Spark DataFrame
+        It may be read more than once, and is read in each step of EM, so persist it first.
+    y : str, optional
+        The column of a model's target. A network has none.
+    sample_weight : str, optional
+        The column of each row's weight.
+    alpha, ess, hidden, max_iter, tol, restarts, seed, kinds, bins, on_step
+        For a network only, as in `learn_parameters`.
+
+    Returns
+    -------
+    model or Network
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> import fastbayes as fb
+    >>> frame = dd.from_dict({"sky": ["sun", "rain"] * 2, "play": ["yes", "no"] * 2}, npartitions=2)
+    >>> fb.distributed.fit(fb.NaiveBayes(), frame, "play").training_.rows
+    4
+    """
+    partitioned = as_frame(frame)
+    if not isinstance(sample_weight, str | None):
+        raise InputError("On a cluster, sample_weight must be the name of a column.")
+    settings = read_settings(alpha, ess, max_iter, tol, restarts, seed, on_step)
+    state_options = StateOptions(hidden, kinds, bins)
+
+    if not isinstance(model, Estimator):
+        if y is not None:
+            raise InputError("A network's tables are learned without a target: leave y out.")
+        return fit_network(model, partitioned, sample_weight, settings, state_options)
+
+    if not isinstance(model, MergeableModel) or not hasattr(model, "partial_fit"):
+        raise InputError(f"{model!r} cannot be fitted in parts. Fit it on a sample of the rows, and score the rest.")
+    if not isinstance(y, str) or settings != read_settings() or state_options != StateOptions():
+        raise InputError("On a cluster, y must be the name of a column, and options go to the model's constructor.")
+    return _fit_model(model, partitioned, y, sample_weight)
+
+
+def _fit_model(model: MergeableModel, frame: Partitioned, y: str, sample_weight: str | None) -> Estimator:
+    def read(unfitted: MergeableModel, guide: Statistics | None) -> Statistics:
+        return frame.add_up(lambda partition: unfitted.accumulate(partition, y, sample_weight, guide))
+
+    return fit_by(model, read, Provenance(ORIGIN, is_weighted=sample_weight is not None, is_rereadable=True))

@@ -1,0 +1,1 @@
+"""The forms that a variable's distribution given its parents may take."""

@@ -1,0 +1,85 @@
+"""Expectation maximisation, from one start or several."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats
+
+from ..training import MAXIMUM_LIKELIHOOD, Prior
+from .expectation import Observed
+from .families import FamilyCounts
+
+_AWAY_FROM_ZERO = Prior(1e-3, None)
+_JEFFREYS_COUNT = 0.5
+
+
+class Stopping(NamedTuple):
+    max_iter: int
+    tol: float  # the largest move of any probability that counts as none
+    on_step: Callable[[], None] | None = None
+
+
+class EMResult(NamedTuple):
+    counts: Floats  # flat, like the tables
+    history: list[float]  # the log-likelihood at the start, and after each step
+    converged: bool
+
+
+class EM:
+    """counts: those of the observed rows. earlier_counts: of rows that are gone, and so stay as they are."""
+
+    def __init__(self, observed: Observed, counts: FamilyCounts, earlier_counts: Floats, prior: Prior) -> None:
+        self._observed = observed
+        self._counter = observed.counter
+        self._counts = counts
+        self._fixed_counts = earlier_counts + counts.complete
+        self._prior = prior
+
+    def without_gaps(self) -> EMResult:
+        """Where no row has a gap, the counts are the answer."""
+        tables = self._counter.estimate(self._fixed_counts, self._prior)
+        return EMResult(self._fixed_counts, [self._complete_log_likelihood(tables)], converged=True)
+
+    def first_guess(self, generator: np.random.Generator, at_random: bool) -> Floats:
+        """Frequencies in the rows that have each family. A table that no row has is random, to break its symmetry."""
+        counts = self._counts.complete + self._counts.available
+        for family in self._counter.definition.split(counts):
+            if at_random or not family.any():
+                family[...] = generator.exponential(size=family.shape)
+            else:
+                family += _JEFFREYS_COUNT
+        return self._counter.estimate(counts, MAXIMUM_LIKELIHOOD)
+
+    def run(self, start: Floats, stopping: Stopping) -> EMResult:
+        """From these flat tables, which are not changed."""
+        tables = start
+        expectation = self._observed.expect(tables, counting=True)
+        if expectation.log_likelihood == -math.inf and not tables.all():
+            # The start rules out some rows, which would then never count.
+            tables = self._counter.estimate(tables, _AWAY_FROM_ZERO)
+            expectation = self._observed.expect(tables, counting=True)
+        history = [expectation.log_likelihood + self._complete_log_likelihood(tables)]
+
+        while True:
+            counts = self._fixed_counts + expectation.counts
+            improved = self._counter.estimate(counts, self._prior)
+            converged = bool(abs(improved - tables).max() <= stopping.tol)
+            tables = improved
+            if stopping.on_step:
+                stopping.on_step()
+
+            is_last = converged or len(history) == stopping.max_iter
+            expectation = self._observed.expect(tables, counting=not is_last)
+            history.append(expectation.log_likelihood + self._complete_log_likelihood(tables))
+            if is_last:
+                return EMResult(counts, history, converged)
+
+    def _complete_log_likelihood(self, tables: Floats) -> float:
+        """Of the rows without gaps."""
+        counts = self._counts.complete
+        occurs = counts > 0
+        with np.errstate(divide="ignore"):
+            return float(counts[occurs] @ np.log(tables[occurs]))
