@@ -13,7 +13,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
 import fastbayes as fb
-from fastbayes.classifiers.neural_tree.training import make_examples, weight_penalties
+from fastbayes.classifiers.neural_tree.packing import layer_blocks, pack_layers, tile_rows
+from fastbayes.classifiers.neural_tree.training import weight_penalties
 from fastbayes_kernels.neural.gradients import loss_gradient, work_size
 from tests.classifiers.neural_tree.concepts import TASKS
 
@@ -66,7 +67,8 @@ def jacobians(sizes, rows):
 
 def training_step(sizes, rows):
     layers, network, X = random_network(sizes, rows)
-    targets, net = np.random.default_rng(1).random((rows, sizes[-1])), network._net
+    targets = np.random.default_rng(1).random((rows, sizes[-1]))
+    packed = pack_layers(network.weights, network.biases, network.theta)
 
     def loss(differentiate, layers, X):
         x, derivatives = (X - X.mean(axis=0))[:, None], differentiate(layers, X)
@@ -75,15 +77,16 @@ def training_step(sizes, rows):
         penalties = (residuals**2).sum() + sum(abs(weights).sum() for weights, _ in layers)
         return ((outputs(layers, X) - targets) ** 2).sum() / 2 + 0.005 * penalties
 
-    examples, penalties = make_examples(X, targets, np.ones(rows)), weight_penalties(network, 0.005, np.ones(sizes[0]))
-    tiles, gradient = len(examples.inputs), np.empty(len(penalties))
-    work = np.zeros(work_size(net, tiles, sizes[-1]))
+    tiled = tile_rows(X, targets, None)
+    penalties = weight_penalties(packed, 0.005, np.ones(sizes[0]))
+    gradient = np.empty(len(penalties))
+    work = np.zeros(work_size(packed, tiled.batch_tiles, sizes[-1]))
     contenders = {
         name: jitted(jax.grad(partial(loss, way)), layers, X)
         for name, way in {JAX: automatic, BY_HAND: by_hand}.items()
     }
-    contenders[OURS] = partial(loss_gradient, net, examples, 0, tiles, 0, sizes[-1], penalties, 0.005, work, gradient)
-    return Race(contenders, lambda _, theirs: close()(network._blocks(gradient)[0][:-1], theirs[0][0]))
+    contenders[OURS] = partial(loss_gradient, packed, tiled, 0, sizes[-1], penalties, 0.005, work, gradient)
+    return Race(contenders, lambda _, theirs: close()(layer_blocks(packed, gradient)[0][:-1], theirs[0][0]))
 
 
 def prediction(depth):

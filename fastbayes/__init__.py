@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .classifiers.neural_tree.derivatives import Derivatives as Derivatives
     from .classifiers.neural_tree.feed_forward import FeedForward as FeedForward
     from .classifiers.neural_tree.model import NeuralTreeClassifier as NeuralTreeClassifier
-    from .classifiers.neural_tree.tree import Rule as Rule
+    from .classifiers.neural_tree.rules import Rule as Rule
     from .classifiers.sklearn_compat.categorical import CategoricalNB as CategoricalNB
     from .classifiers.sklearn_compat.converting import from_sklearn as from_sklearn
     from .classifiers.sklearn_compat.counts import BernoulliNB as BernoulliNB
@@ -79,7 +79,7 @@ _PUBLIC = {
     "classifiers.neural_tree.derivatives": ["Derivatives"],
     "classifiers.neural_tree.feed_forward": ["FeedForward"],
     "classifiers.neural_tree.model": ["NeuralTreeClassifier"],
-    "classifiers.neural_tree.tree": ["Rule"],
+    "classifiers.neural_tree.rules": ["Rule"],
     "classifiers.sklearn_compat.categorical": ["CategoricalNB"],
     "classifiers.sklearn_compat.converting": ["from_sklearn"],
     "classifiers.sklearn_compat.counts": ["BernoulliNB", "ComplementNB", "MultinomialNB"],

@@ -1,107 +1,142 @@
-"""A neural tree, its attributes' strengths, and their derivatives."""
+"""A decision tree, its attributes' strengths, and their derivatives."""
 
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from fastbayes_kernels.arrays import Floats
+
 from ..atomic_write import PathLike
-from ..classifiers.neural_tree.saving import Fitted
-from ..classifiers.neural_tree.tree import Node, describe
 from .figures import BLUE, GREY, INK, ORANGE, drawing, short
 
-_MOST_LEAVES, _MOST_BARS, _MOST_PANELS = 40, 40, 12
-_COLUMN, _ROW = 2.6, 0.42  # inches
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_LEAVES = 40
+_MOST_BARS = 40
+_MOST_PANELS = 12
+_COLUMN_INCHES = 2.6
+_ROW_INCHES = 0.42
+_COLOURS = 10  # in matplotlib's cycle
+_NETWORKS = (("without constraints", ORANGE, -0.1), ("with constraints", BLUE, 0.1))  # title, colour and shift
 
 
-def draw_tree(fitted: Fitted, path: PathLike | None) -> Any:
+@dataclass(eq=False)  # so that a node can be in a set
+class DrawnNode:
+    prediction: str
+    class_number: int  # which chooses its colour
+    support: float
+    confidence: float
+    attribute: str = ""  # on which it splits
+    branches: list[tuple[str, "DrawnNode"]] = field(default_factory=list)  # each with its condition
+
+
+class DerivativePanel(NamedTuple):
+    attribute: str
+    levels: Sequence[str]
+    spread: Floats  # (without and with the constraints, low and middle and high, levels)
+
+
+def draw_tree(root: DrawnNode, path: PathLike | None) -> "Figure":
     """From left to right. A large tree is drawn down to its best-supported splits."""
-    attributes, opened, frontier = list(fitted.attributes.items()), set(), [fitted.root]
-    while (closed := [node for node in frontier if node.children]) and len(frontier) < _MOST_LEAVES:
-        opened.add(id(largest := max(closed, key=lambda node: node.counts.sum())))
-        frontier = [node for node in frontier if node is not largest] + largest.children
     with drawing(path) as figure:
         axes = figure.add_axes((0, 0, 1, 1))
-        ends: list[int] = []
-
-        def place(node: Node, depth: int, limits: dict[int, Any]) -> float:
-            style = {"va": "center", "size": 8, "color": INK}
-            if id(node) not in opened:
-                label, rows = int(node.counts.argmax()), node.counts.sum()
-                text = (
-                    f"{short(fitted.classes.values[label], 20)}: {node.counts[label] / rows:.0%} of {rows:,.0f}"
-                    + " …" * bool(node.children)
-                )
-                axes.text(
-                    depth,
-                    len(ends),
-                    text,
-                    bbox={"boxstyle": "round", "fc": f"C{label % 10}", "alpha": 0.3, "lw": 0},
-                    **style,
-                )
-                ends.append(depth)
-                return len(ends) - 1
-            name, states = attributes[node.attribute]
-            allowed = [
-                limits.get(node.attribute, True) & (node.route == branch) for branch in range(len(node.children))
-            ]
-            places = [
-                place(child, depth + 1, limits | {node.attribute: own}) for child, own in zip(node.children, allowed)
-            ]
-            for y, own in zip(places, allowed):
-                axes.plot([depth + 0.1, depth + 0.1, depth + 1], [np.mean(places), y, y], color=GREY, lw=0.9)
-                condition = describe("", states, own, False).replace("<  <=", "to").strip().removeprefix("= ")
-                axes.text(depth + 0.96, y - 0.22, short(condition, 24), ha="right", **style | {"size": 7})
-            axes.text(
-                depth,
-                np.mean(places),
-                short(name, 18),
-                weight="bold",
-                bbox={"boxstyle": "round", "fc": "white", "ec": BLUE},
-                **style,
-            )
-            return float(np.mean(places))
-
-        place(fitted.root, 0, {})
-        axes.set(xlim=(-0.1, max(ends) + 0.9), ylim=(len(ends) - 0.3, -0.8))
+        painter = _TreePainter(axes, _nodes_to_open(root))
+        painter.paint(root, depth=0)
+        axes.set(xlim=(-0.1, painter.depth + 0.9), ylim=(painter.rows - 0.3, -0.8))
         axes.set_axis_off()
-        figure.set_size_inches(_COLUMN * (max(ends) + 1), _ROW * (len(ends) + 0.5))
+        figure.set_size_inches(_COLUMN_INCHES * (painter.depth + 1), _ROW_INCHES * (painter.rows + 0.5))
     return figure
 
 
-def draw_strengths(fitted: Fitted, path: PathLike | None) -> Any:
-    order, names = np.argsort(-fitted.strengths)[:_MOST_BARS][::-1], list(fitted.attributes)
-    with drawing(path, figsize=(6, 1 + 0.25 * len(order)), layout="constrained") as figure:
+def _nodes_to_open(root: DrawnNode) -> set[DrawnNode]:
+    opened = set()
+    ends = [root]
+    while len(ends) < _MOST_LEAVES:
+        closed = [node for node in ends if node.branches]
+        if not closed:
+            break
+        largest = max(closed, key=lambda node: node.support)
+        opened.add(largest)
+        ends.remove(largest)
+        ends += [child for _, child in largest.branches]
+    return opened
+
+
+class _TreePainter:
+    """A node's x is its depth. Each end takes the next row, and a split is level with the middle of its children."""
+
+    def __init__(self, axes: "Axes", opened: set[DrawnNode]) -> None:
+        self.axes = axes
+        self.opened = opened
+        self.rows = 0  # taken so far
+        self.depth = 0  # the greatest so far
+
+    def paint(self, node: DrawnNode, depth: int) -> float:
+        """Returns the node's y."""
+        return self._paint_split(node, depth) if node in self.opened else self._paint_end(node, depth)
+
+    def _paint_end(self, node: DrawnNode, depth: int) -> float:
+        text = f"{short(node.prediction, 20)}: {node.confidence:.0%} of {node.support:,.0f}"
+        if node.branches:
+            text += " …"
+        box = {"boxstyle": "round", "fc": f"C{node.class_number % _COLOURS}", "alpha": 0.3, "lw": 0}
+        y = self.rows
+        self.axes.text(depth, y, text, bbox=box, va="center", size=8, color=INK)
+        self.rows += 1
+        self.depth = max(self.depth, depth)
+        return y
+
+    def _paint_split(self, node: DrawnNode, depth: int) -> float:
+        child_ys = [self.paint(child, depth + 1) for _, child in node.branches]
+        y = sum(child_ys) / len(child_ys)
+        for (condition, _), child_y in zip(node.branches, child_ys):
+            self.axes.plot([depth + 0.1, depth + 0.1, depth + 1], [y, child_y, child_y], color=GREY, lw=0.9)
+            text = short(condition, 24)
+            self.axes.text(depth + 0.96, child_y - 0.22, text, ha="right", va="center", size=7, color=INK)
+        box = {"boxstyle": "round", "fc": "white", "ec": BLUE}
+        self.axes.text(depth, y, short(node.attribute, 18), weight="bold", bbox=box, va="center", size=8, color=INK)
+        return y
+
+
+def draw_strengths(strengths: Mapping[str, float], path: PathLike | None) -> "Figure":
+    """A bar for each of the first attributes, from the top down."""
+    names = list(strengths)[:_MOST_BARS]
+    names.reverse()
+    lengths = [strengths[name] for name in names]
+    labels = [short(name, 30) for name in names]
+    with drawing(path, figsize=(6, 1 + 0.25 * len(names)), layout="constrained") as figure:
         axes = figure.add_subplot(title="Decision strength", xlabel="mean |∂O/∂x|")
-        axes.barh(
-            range(len(order)), fitted.strengths[order], color=BLUE, tick_label=[short(names[at], 30) for at in order]
-        )
+        axes.barh(range(len(names)), lengths, color=BLUE, tick_label=labels)
         axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 
-def draw_derivatives(fitted: Fitted, path: PathLike | None) -> Any:
-    order, names = np.argsort(-fitted.strengths)[:_MOST_PANELS], list(fitted.attributes)
-    columns = min(len(order), 2 if len(order) <= 4 else 3)
-    rows = -(-len(order) // columns)
+def draw_derivatives(panels: Sequence[DerivativePanel], path: PathLike | None) -> "Figure":
+    """The first panels, in a grid."""
+    panels = panels[:_MOST_PANELS]
+    columns = 3 if len(panels) > 4 else min(2, len(panels))
+    rows = math.ceil(len(panels) / columns)
     with drawing(path, figsize=(max(6, 3.4 * columns), 0.6 + 2.4 * rows), layout="constrained") as figure:
-        for place, attribute in enumerate(order, 1):
-            levels, spread, _ = fitted.derivatives[attribute]
-            axes = figure.add_subplot(rows, columns, place, title=short(names[attribute], 30))
-            axes.axhline(0, color=GREY, lw=0.6)
-            for (low, middle, high), shift, colour, title in zip(
-                spread, (-0.1, 0.1), (ORANGE, BLUE), ("without", "with")
-            ):
-                x, errors = np.arange(len(levels)) + shift, abs(np.array([low, high]) - middle)
-                axes.errorbar(
-                    x, middle, errors, fmt="o", ms=4, color=colour, label=f"{title} constraints" * (place == 1)
-                )
-            axes.set_xticks(
-                range(len(levels)), [short(level, 12) for level in levels], rotation=45 * (len(levels) > 3), size=7
-            )
-            axes.set_xlim(-0.5, max(1, len(levels)) - 0.5)
+        for number, panel in enumerate(panels, 1):
+            _draw_panel(figure.add_subplot(rows, columns, number), panel)
         figure.supylabel("∂O/∂x: median, and 5th to 95th percentile", size=9)
-        figure.legend(loc="outside upper center", ncols=2, frameon=False)
+        handles, titles = figure.axes[0].get_legend_handles_labels()
+        figure.legend(handles, titles, loc="outside upper center", ncols=2, frameon=False)
     return figure
 
 
-PICTURES = {"tree": draw_tree, "strengths": draw_strengths, "derivatives": draw_derivatives}
+def _draw_panel(axes: "Axes", panel: DerivativePanel) -> None:
+    positions = np.arange(len(panel.levels))
+    axes.set_title(short(panel.attribute, 30))
+    axes.axhline(0, color=GREY, lw=0.6)
+    for (low, middle, high), (title, colour, shift) in zip(panel.spread, _NETWORKS):
+        distances = abs(np.array([low, high]) - middle)
+        axes.errorbar(positions + shift, middle, distances, fmt="o", ms=4, color=colour, label=title)
+    labels = [short(level, 12) for level in panel.levels]
+    axes.set_xticks(positions, labels, rotation=45 if len(labels) > 3 else 0, size=7)
+    axes.set_xlim(-0.5, max(1, len(labels)) - 0.5)

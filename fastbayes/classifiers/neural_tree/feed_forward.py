@@ -3,111 +3,199 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fastbayes_kernels.arrays import Floats, aligned_zeros
-from fastbayes_kernels.neural.jacobians import JACOBIANS, LAYER, OUTPUTS, ROWS, STRENGTHS, Net, evaluate
-from fastbayes_kernels.simd.vectors import LANES
+from fastbayes_kernels.neural.jacobians import TILES_TO_EVALUATE, NetworkQuantity, evaluate
+from fastbayes_kernels.neural.layers import ROWS
 
 from ...arguments import check_share
 from ...errors import InputError
 from ...threads import ordered_map
+from .packing import layer_blocks, pack_layers
 
+# A thread takes a chunk of rows at a time.
+_CHUNK_INPUTS = 2**17
 _CHUNK_PRODUCTS = 2**26
 
 
-class FeedForward:
-    """Layers of units that apply (1 + tanh(u / theta)) / 2.
+class LayerParameters(NamedTuple):
+    """A network as plain data: the arguments of `FeedForward`."""
 
-    weights: for each layer, an array of inputs x outputs. biases: for each layer, one for each output.
+    weights: list[Floats]
+    biases: list[Floats]
+    theta: float
+
+    @classmethod
+    def of(cls, network: "FeedForward") -> "LayerParameters":
+        return cls(network.weights, network.biases, network.theta)
+
+
+class FeedForward:
+    """A network of any depth, whose units apply (1 + tanh(u / theta)) / 2 to their weighted sums u.
+
+    Parameters
+    ----------
+    weights : list of arrays
+        For each layer, an array of shape (its inputs, its units).
+    biases : list of arrays
+        For each layer, one number for each unit.
+    theta : float
+        The width of the units' curve.
+
+    Attributes
+    ----------
+    sizes : list of int
+        The number of inputs, and then of the units in each layer.
+    theta : float
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> network = fb.FeedForward([[[1.0], [-2.0]]], [[0.0]])
+    >>> network.sizes
+    [2, 1]
     """
 
-    def __init__(self, weights: Sequence[Any], biases: Sequence[Any], theta: float = 0.8) -> None:
+    def __init__(self, weights: Sequence[ArrayLike], biases: Sequence[ArrayLike], theta: float = 0.8) -> None:
         self.theta = check_share(theta, "theta", math.inf)
-        matrices, offsets = (
-            [_finite(own, "weights", 2) for own in weights],
-            [_finite(own, "biases", 1) for own in biases],
-        )
-        shapes = [own.shape for own in matrices]
-        sizes = [shape[0] for shape in shapes[:1]] + [len(own) for own in offsets]
-        if not shapes or shapes != list(pairwise(sizes)) or 0 in sizes:
-            raise InputError(
-                f"Weights of the shapes {shapes} and biases of the lengths {sizes[1:]} do not make layers."
-            )
-        layers, units = np.zeros(len(sizes), LAYER), np.array(sizes)
-        layers["units"], layers["first_unit"], layers["pitch"] = (
-            units,
-            units.cumsum() - units,
-            -(-units // LANES) * LANES,
-        )
-        lengths = (units[:-1] + 1) * layers["pitch"][1:]
-        layers["weights"][1:] = lengths.cumsum() - lengths
-        self.sizes, self._net = sizes, Net(layers, aligned_zeros(1, lengths.sum())[0], 2 / self.theta)
-        for block, matrix, offset in zip(self._blocks(self._net.parameters), matrices, offsets):
-            block[:-1], block[-1] = matrix, offset
-
-    def _blocks(self, flat: Floats) -> list[Floats]:
-        """Each layer's weights above its biases, as views."""
-        layers = zip(self.sizes, self._net.layers[1:].tolist())
-        return [
-            flat[start:][: (inputs + 1) * pitch].reshape(-1, pitch)[:, :units]
-            for inputs, (units, _, pitch, start) in layers
-        ]
+        matrices = [_finite_array(matrix, "weights", axes=2) for matrix in weights]
+        vectors = [_finite_array(vector, "biases", axes=1) for vector in biases]
+        self.sizes = _layer_sizes(matrices, vectors)
+        self._packed = pack_layers(matrices, vectors, self.theta)
 
     @property
     def weights(self) -> list[Floats]:
-        return [block[:-1].copy() for block in self._blocks(self._net.parameters)]
+        """A copy of each layer's weights, of shape (its inputs, its units)."""
+        return [block[:-1].copy() for block in layer_blocks(self._packed, self._packed.parameters)]
 
     @property
     def biases(self) -> list[Floats]:
-        return [block[-1].copy() for block in self._blocks(self._net.parameters)]
+        """A copy of each layer's biases."""
+        return [block[-1].copy() for block in layer_blocks(self._packed, self._packed.parameters)]
 
-    def predict(self, X: Any) -> Floats:
-        """The outputs, as rows x outputs."""
-        return self._evaluate(X, OUTPUTS, self.sizes[-1])
+    def predict(self, X: ArrayLike) -> Floats:
+        """The outputs for each row.
 
-    def jacobian(self, X: Any) -> Floats:
-        """Each output's derivative by each input, as rows x outputs x inputs."""
-        return self._evaluate(X, JACOBIANS, self.sizes[-1], self.sizes[0])
+        Parameters
+        ----------
+        X : array of shape (rows, inputs)
+            Finite numbers.
 
-    def strengths(self, X: Any) -> Floats:
-        """The mean of the Jacobians' absolute values, as outputs x inputs. Its memory does not grow with the rows."""
-        return self._evaluate(X, STRENGTHS, self.sizes[-1], self.sizes[0])
+        Returns
+        -------
+        array of shape (rows, outputs)
 
-    def _evaluate(self, X: Any, task: int, *shape: int) -> Floats:
-        X = np.asarray(X)
-        if X.ndim != 2 or X.shape[1] != self.sizes[0] or (task == STRENGTHS and not len(X)):
-            raise InputError(f"Expected rows of {self.sizes[0]} inputs, not an array of the shape {X.shape}.")
-        out = np.zeros(shape) if task == STRENGTHS else np.empty((len(X), *shape))
-        step = (
-            min(2**17 // self.sizes[0], _CHUNK_PRODUCTS // (len(self._net.parameters) * shape[0])) // ROWS * ROWS + ROWS
-        )
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> fb.FeedForward([[[1.0], [-2.0]]], [[0.0]]).predict([[2, 1]]).tolist()
+        [[0.5]]
+        """
+        return self._for_each_row(X, NetworkQuantity.OUTPUTS, (self.sizes[-1],))
 
-        def run(start: int) -> Floats:
-            own = np.zeros(shape) if task == STRENGTHS else out[start : start + step]
-            rows, work = (
-                _finite(X[start : start + step], "inputs", 2, start),
-                aligned_zeros(1, 2 * ROWS * sum(self.sizes))[0],
-            )
-            evaluate(self._net, task, rows, work, own.reshape(-1))
-            return own
+    def jacobian(self, X: ArrayLike) -> Floats:
+        """Each output's derivative by each input, for each row.
 
-        for part in ordered_map(run, range(0, len(X), step)):
-            if task == STRENGTHS:
-                out += part / len(X)
-        return out
+        Parameters
+        ----------
+        X : array of shape (rows, inputs)
+            Finite numbers.
+
+        Returns
+        -------
+        array of shape (rows, outputs, inputs)
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> fb.FeedForward([[[1.0], [-2.0]]], [[0.0]]).jacobian([[2, 1]]).tolist()
+        [[[0.625, -1.25]]]
+        """
+        return self._for_each_row(X, NetworkQuantity.JACOBIANS, (self.sizes[-1], self.sizes[0]))
+
+    def strengths(self, X: ArrayLike) -> Floats:
+        """The mean over the rows of the absolute Jacobian. Its memory does not grow with the rows.
+
+        Parameters
+        ----------
+        X : array of shape (rows, inputs)
+            Finite numbers, in at least one row.
+
+        Returns
+        -------
+        array of shape (outputs, inputs)
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> fb.FeedForward([[[1.0], [-2.0]]], [[0.0]]).strengths([[2, 1], [0, 0]]).tolist()
+        [[0.625, 1.25]]
+        """
+        rows = self._check_rows(X, fewest=1)
+        shape = (self.sizes[-1], self.sizes[0])
+
+        def sum_chunk(chunk: slice) -> Floats:
+            sums = np.zeros(shape)
+            self._evaluate(rows, chunk, NetworkQuantity.STRENGTHS, sums)
+            return sums
+
+        mean = np.zeros(shape)
+        for sums in ordered_map(sum_chunk, self._chunks(len(rows))):
+            mean += sums / len(rows)
+        return mean
+
+    def _for_each_row(self, X: ArrayLike, quantity: NetworkQuantity, shape: tuple[int, ...]) -> Floats:
+        rows = self._check_rows(X, fewest=0)
+        results = np.empty((len(rows), *shape))
+
+        def fill_chunk(chunk: slice) -> None:
+            self._evaluate(rows, chunk, quantity, results[chunk])
+
+        list(ordered_map(fill_chunk, self._chunks(len(rows))))
+        return results
+
+    def _check_rows(self, X: ArrayLike, fewest: int) -> np.ndarray:
+        rows = np.asarray(X)
+        if rows.ndim != 2 or rows.shape[1] != self.sizes[0] or len(rows) < fewest:
+            raise InputError(f"Expected rows of {self.sizes[0]} inputs, not an array of the shape {rows.shape}.")
+        return rows
+
+    def _chunks(self, rows: int) -> list[slice]:
+        """Each is a whole number of tiles."""
+        products_per_row = len(self._packed.parameters) * self.sizes[-1]
+        most_rows = min(_CHUNK_INPUTS // self.sizes[0], _CHUNK_PRODUCTS // products_per_row)
+        step = (most_rows // ROWS + 1) * ROWS
+        return [slice(start, start + step) for start in range(0, rows, step)]
+
+    def _evaluate(self, rows: np.ndarray, chunk: slice, quantity: NetworkQuantity, out: Floats) -> None:
+        inputs = _finite_array(rows[chunk], "inputs", axes=2, first_row=chunk.start)
+        work = aligned_zeros(1, TILES_TO_EVALUATE * ROWS * sum(self.sizes))[0]
+        evaluate(self._packed, quantity.value, inputs, work, out.reshape(-1))
 
 
-def _finite(given: Any, name: str, axes: int, first_row: int = 0) -> Floats:
+def _layer_sizes(weights: list[Floats], biases: list[Floats]) -> list[int]:
+    shapes = [matrix.shape for matrix in weights]
+    units = [len(vector) for vector in biases]
+    if shapes:
+        sizes = [shapes[0][0], *units]
+        if shapes == list(pairwise(sizes)) and 0 not in sizes:
+            return sizes
+    raise InputError(f"Weights of the shapes {shapes} and biases of the lengths {units} do not make layers.")
+
+
+def _finite_array(given: ArrayLike, name: str, axes: int, first_row: int = 0) -> Floats:
     try:
         array = np.require(given, float, ["C", "A", "W"])
     except (TypeError, ValueError):
         raise InputError(f"The {name} must be arrays of numbers.") from None
     if array.ndim != axes:
         raise InputError(f"Each layer's {name} must have {axes} axes, not the shape {array.shape}.")
-    if not (finite := np.isfinite(array)).all():
-        row = first_row + int(np.argwhere(~finite)[0, 0]) + 1
-        raise InputError(f"The {name} must be finite, but row {row:,} holds {array[~finite][0]}.")
+    is_finite = np.isfinite(array)
+    if not is_finite.all():
+        row = first_row + int(np.argwhere(~is_finite)[0, 0]) + 1
+        raise InputError(f"The {name} must be finite, but row {row:,} holds {array[~is_finite][0]}.")
     return array

@@ -1,60 +1,96 @@
 """The neural decision tree as a classifier."""
 
-import math
+import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self, get_args
 
-import numpy as np
 import pyarrow as pa
 
-from ...arguments import check_amount, check_choice, check_count, check_share, items_of, key_for
+from ...arguments import check_choice
 from ...atomic_write import PathLike
 from ...base.classifier import Classifier
+from ...base.model_files import Content
 from ...base.scikit_learn import accepts_x
-from ...base.scoring_pass import check_unseen_rule
-from ...errors import InputError, TooLargeError
-from ...features.discrete import discrete_options, discretise
+from ...base.scoring_pass import UnseenRule, check_unseen_rule
+from ...features.kinds import ColumnKeys, DiscreteKinds
 from ...features.schema import Schema
 from ...features.targets import require_target
-from ...randomness import generator_for
-from ...tables.matching import by_name
-from . import saving
-from .coding import default_coding, original_coding
-from .derivatives import summarise
-from .growing import MOST_DEPTH, Grower
+from ...tables.types import ColumnLike, TableLike
+from .coding import ValueCodes
+from .derivatives import Derivatives
+from .feed_forward import FeedForward
+from .fitting import fit_tree
+from .options import TreeMethod, check_options
+from .parameters import FittedTree, attribute_states
+from .pictures import TreePicture, draw_picture
+from .rules import Rule, read_rules
+from .saving import tree_content, tree_from, tree_from_format_1
 from .scorer import TreeScorer
-from .training import Recipe, attribute_strengths, train
-from .tree import Rule, prune, read_rules
 
-MOST_CLASSES = 200
-_THRESHOLDS = 512  # candidates for a number
-_MEASURED_ROWS = 10_000
-_DEFAULTS = {"default": (5, 0.005, 2), "original": (1, 0.05, 1)}  # networks, derivative_penalty, min_rows
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class NeuralTreeClassifier(Classifier):
-    """Trains networks, and grows a tree by how strongly each attribute decides their output.
+    """Trains neural networks, and grows a decision tree by how strongly each attribute decides their output.
 
-    method: "default", or "original" for the algorithm as published.
-    hidden: the units in each hidden layer. networks: how many to average; 5, or 1 for the original.
-    weight_penalty, derivative_penalty: the two constraints. The second is 0.005, or 0.05 for the original.
-    accuracy: a node whose commonest class reaches this share is a leaf.
-    min_rows: two branches of a split have at least this many rows; 2, or 1 for the original.
-    prune: C4.5's pessimistic pruning; on, but off for the original.
-    codes: for the original, {column: its values in order, or {value: code}}, in place of first appearance.
-    ignore, kinds, unseen: as in naive Bayes.
+    Parameters
+    ----------
+    method : {"default", "original"}
+        "original" is the algorithm as Xu and Zhang published it.
+    seed : int or None
+        For the networks' first weights and the order of the rows. With None, each fit differs.
+    ignore : list of str or int, optional
+        Columns to leave out, by name or position.
+    kinds : dict, optional
+        For single columns: "categorical"; "quantile", "uniform" or "bins" for how a number's possible thresholds are
+        chosen, or a list of them; or "number" or "date" to read the column as such.
+    hidden : int or list of int
+        The units in each hidden layer.
+    networks : int, optional
+        How many networks are averaged. By default it is 5, or 1 for the original method.
+    weight_penalty : float
+        The first constraint, on the sum of the absolute weights.
+    derivative_penalty : float, optional
+        The second constraint, on the squared distance of each derivative from a straight line. By default it is
+        0.005, or 0.05 for the original method.
+    learning_rate : float
+        The size of Adam's steps.
+    max_steps : int
+        Training stops here, unless the order of the attributes' strengths has settled sooner.
+    accuracy : float
+        A node whose commonest class has this share of its rows is a leaf.
+    max_depth : int
+        The most splits on the way to a leaf.
+    min_rows : int, optional
+        At least two branches of a split have this many rows. By default it is 2, or 1 for the original method.
+    prune : bool, optional
+        Whether to apply C4.5's pessimistic pruning. By default it is on, but off for the original method.
+    codes : dict, optional
+        For the original method, in place of the order of first appearance: for single columns, their values in
+        order, or ``{value: code}`` with codes from 0 to 1.
+    unseen : {"warn", "ignore", "error"}
+        A value not met in training is treated as missing, with a warning or without; or it is refused.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> switches = {"a": [0, 0, 1, 1] * 25, "b": [0, 1, 0, 1] * 25, "lamp": ["off", "on", "on", "off"] * 25}
+    >>> model = fb.NeuralTreeClassifier().fit(switches, "lamp")
+    >>> model.predict({"a": [0, 1], "b": [1, 1]}).tolist()
+    ['on', 'off']
     """
 
-    _fitted: saving.Fitted | None = None
+    _fitted: FittedTree | None = None
 
     def __init__(
         self,
-        method: str = "default",
+        method: TreeMethod = "default",
         seed: int | None = 0,
-        ignore: Any = None,
-        kinds: Any = None,
+        ignore: ColumnKeys | None = None,
+        kinds: DiscreteKinds | None = None,
         *,
-        hidden: Sequence[int] = (16,),
+        hidden: int | Sequence[int] = (16,),
         networks: int | None = None,
         weight_penalty: float = 0.005,
         derivative_penalty: float | None = None,
@@ -64,61 +100,140 @@ class NeuralTreeClassifier(Classifier):
         max_depth: int = 30,
         min_rows: int | None = None,
         prune: bool | None = None,
-        codes: Mapping[str, Any] | None = None,
-        unseen: str = "warn",
+        codes: Mapping[str, ValueCodes] | None = None,
+        unseen: UnseenRule = "warn",
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.method = method
+        self.seed = seed
+        self.ignore = ignore
+        self.kinds = kinds
+        self.hidden = hidden
+        self.networks = networks
+        self.weight_penalty = weight_penalty
+        self.derivative_penalty = derivative_penalty
+        self.learning_rate = learning_rate
+        self.max_steps = max_steps
+        self.accuracy = accuracy
+        self.max_depth = max_depth
+        self.min_rows = min_rows
+        self.prune = prune
+        self.codes = codes
+        self.unseen = unseen
 
     @accepts_x
-    def fit(self, data: Any, y: Any, sample_weight: Any = None) -> Self:
-        """`y` and `sample_weight` are names of columns, or arrays. The table is held in memory."""
-        options = self.get_params()
-        original = check_choice(options["method"], "The method", list(_DEFAULTS)) == "original"
-        defaults = zip(("networks", "derivative_penalty", "min_rows"), _DEFAULTS[options["method"]])
-        options |= {name: default for name, default in defaults if options[name] is None}
-        recipe, count = _recipe(options), check_count(options["networks"], "networks", 1, 1000)
-        limits = (
-            check_share(options["accuracy"], "accuracy", math.nextafter(1, 2)),
-            check_count(options["max_depth"], "max_depth", 1, MOST_DEPTH),
-            check_count(options["min_rows"], "min_rows", 1, 10**9),
-        )
-        check_unseen_rule(self.unseen)
-        if options["codes"] and not original:
-            raise InputError("codes belong to the method 'original'. The default needs no order of values.")
+    def fit(self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None) -> Self:
+        """Learn from a table, which is held in memory at two bytes a cell.
+
+        Parameters
+        ----------
+        data : table
+            The rows.
+        y : str or array
+            Their classes, or the column that holds them.
+        sample_weight : str or array, optional
+            Their weights, or the column that holds them. A weight acts as that many copies of its row. Weights whose
+            mean is under one are first scaled to a mean of one.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> days = {"sky": ["sun", "rain"], "play": ["yes", "no"], "days": [20, 10]}
+        >>> fb.NeuralTreeClassifier().fit(days, "play", sample_weight="days").predict({"sky": "rain"}).tolist()
+        ['no']
+        """
+        options = check_options(self.get_params())
         require_target(y)
-        generator = generator_for(key_for(options["seed"]))
-        columns = discrete_options(options["kinds"], _THRESHOLDS, options["ignore"])._replace(binning="quantile")
-        schema, source = discretise(data, columns, y, sample_weight)
-        states = list(source.states.values())
-        if len(states[-1]) > MOST_CLASSES:
-            raise TooLargeError(f"The target has {len(states[-1]):,} classes; a tree takes up to {MOST_CLASSES}.")
-        codes, weights = source.load()
-        given = by_name(dict(items_of(options["codes"], "codes")), list(source.states), "codes")
-        coding = original_coding(source.states, codes, given) if original else default_coding(states, codes)
-        order = generator.permutation(codes.shape[1])
-        codes, weights = codes[:, order], weights[order] / weights.mean() if len(weights) else np.ones(len(order))
-        networks, steps = train(coding, codes, weights, recipe, count, generator)
-        root = Grower(states, codes, weights, coding, networks, original).grow(*limits)
-        if (not original) if options["prune"] is None else options["prune"]:
-            prune(root)
-        free = train(
-            coding, codes, weights, recipe._replace(on_weights=0.0, on_derivatives=0.0, max_steps=steps), 1, generator
-        )[0]
-        self._cached_scorer, self._fitted = (
-            None,
-            saving.Fitted(
-                root,
-                schema,
-                attribute_strengths(networks, coding.inputs(codes[:, :_MEASURED_ROWS]), coding.starts),
-                summarise(coding, states[:-1], codes, [*free, networks[0]]),
-                networks,
-                steps,
-            ),
-        )
-        self._scorer()
+        return self._adopt(fit_tree(data, y, sample_weight, options))
+
+    def rules(self) -> list[Rule]:
+        """The tree as rules, of which every row meets exactly one.
+
+        Returns
+        -------
+        list of Rule
+            One for each leaf.
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> model = fb.NeuralTreeClassifier().fit({"sky": ["sun", "rain"] * 10, "play": ["yes", "no"] * 10}, "play")
+        >>> print(model.rules()[0])
+        if sky = rain then no (support 10, confidence 100%)
+        """
+        schema = self._schema()
+        return read_rules(self._learned().root, attribute_states(schema), schema.classes)
+
+    def rules_table(self) -> pa.Table:
+        """The rules as a table.
+
+        Returns
+        -------
+        pyarrow.Table
+            A row for each rule, with its conditions joined by "and".
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> model = fb.NeuralTreeClassifier().fit({"sky": ["sun", "rain"] * 10, "play": ["yes", "no"] * 10}, "play")
+        >>> model.rules_table().column_names
+        ['conditions', 'prediction', 'support', 'confidence']
+        """
+        rows = [rule._asdict() | {"conditions": " and ".join(rule.conditions)} for rule in self.rules()]
+        return pa.Table.from_pylist(rows)
+
+    def plot(self, path: PathLike | None = None, picture: TreePicture = "tree") -> "Figure":
+        """Draw the tree, or what the networks say of its attributes.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to save the picture, as .svg, .png or .pdf.
+        picture : {"tree", "strengths", "derivatives"}
+            The tree, down to about 40 leaves; `strengths_`; or `derivatives_`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> model = fb.NeuralTreeClassifier().fit({"sky": ["sun", "rain"] * 10, "play": ["yes", "no"] * 10}, "play")
+        >>> figure = model.plot("tree.svg")
+        """
+        picture = check_choice(picture, "The picture", get_args(TreePicture))
+        return draw_picture(self._learned(), picture, path)
+
+    @property
+    def strengths_(self) -> dict[str, float]:
+        """Each attribute's mean absolute derivative over the training rows, with the strongest first."""
+        return self._learned().ranked_strengths()
+
+    @property
+    def derivatives_(self) -> dict[str, Derivatives]:
+        """How each attribute's derivative varies, without the constraints and with them."""
+        return dict(zip(self._schema().features, copy.deepcopy(self._learned().derivatives)))
+
+    @property
+    def networks_(self) -> list[FeedForward]:
+        """The trained networks."""
+        return [FeedForward(*layers) for layers in self._learned().networks]
+
+    @property
+    def steps_(self) -> int:
+        """How many steps the networks were trained for."""
+        return self._learned().steps
+
+    def _adopt(self, fitted: FittedTree) -> Self:
+        self._cached_scorer = TreeScorer(fitted.schema, fitted.root)
+        self._fitted = fitted
         return self
 
-    def _learned(self) -> saving.Fitted:
+    def _learned(self) -> FittedTree:
         if self._fitted is None:
             raise self._refuse_unfitted()
         return self._fitted
@@ -127,59 +242,17 @@ class NeuralTreeClassifier(Classifier):
         return self._learned().schema
 
     def _make_scorer(self) -> TreeScorer:
-        return TreeScorer(self._learned().root, self._schema())
+        return TreeScorer(self._schema(), self._learned().root)
 
-    strengths_ = property(
-        lambda self: dict(
-            sorted(zip(self._learned().attributes, self._learned().strengths.tolist()), key=lambda pair: -pair[1])
-        ),
-        doc="Each attribute's mean |dO/dx| over the training rows, strongest first.",
-    )
-    derivatives_ = property(
-        lambda self: dict(zip(self._learned().attributes, self._learned().derivatives)),
-        doc="How each attribute's derivative varies, without the constraints and with them.",
-    )
-    networks_ = property(lambda self: self._learned().networks)
-    steps_ = property(lambda self: self._learned().steps)
-
-    def rules(self) -> list[Rule]:
-        """One for each leaf. Each prints as a sentence."""
-        fitted = self._learned()
-        return read_rules(fitted.root, fitted.attributes, fitted.schema.classes)
-
-    def rules_table(self) -> pa.Table:
-        rows = [rule._asdict() | {"conditions": " and ".join(rule.conditions)} for rule in self.rules()]
-        return pa.Table.from_pylist(rows)
-
-    def plot(self, path: PathLike | None = None, picture: str = "tree") -> Any:
-        """Draw the "tree", the "strengths" or the "derivatives". Returns the matplotlib figure."""
-        from ...plots.tree import PICTURES
-
-        return PICTURES[check_choice(picture, "The picture", list(PICTURES))](self._learned(), path)
-
-    def _content(self) -> dict[str, Any]:
-        return {"options": self.get_params()} | saving.to_content(self._learned())
+    def _content(self) -> Content:
+        return {"options": self.get_params()} | tree_content(self._learned())
 
     @classmethod
-    def _upgraded(cls, content: dict[str, Any], version: int) -> dict[str, Any]:
-        return saving.from_format_1(content)
-
-    @classmethod
-    def _from_content(cls, content: dict[str, Any]) -> Self:
+    def _from_content(cls, content: Content) -> Self:
         model = cls(**content["options"])
-        model._fitted, model.unseen = saving.from_content(content), check_unseen_rule(model.unseen)
-        model.rules()
-        model._scorer()
-        return model
+        check_unseen_rule(model.unseen)
+        return model._adopt(tree_from(content))
 
-
-def _recipe(options: dict[str, Any]) -> Recipe:
-    hidden = [options["hidden"]] if np.isscalar(options["hidden"]) else list(options["hidden"])
-    return Recipe(
-        tuple(check_count(units, "Each of hidden", 1, 4096) for units in hidden or [0]),
-        check_amount(options["weight_penalty"], "weight_penalty"),
-        check_amount(options["derivative_penalty"], "derivative_penalty"),
-        check_share(options["learning_rate"], "learning_rate", 100),
-        check_count(options["max_steps"], "max_steps", 1, 10**9),
-        options["method"] != "original",
-    )
+    @classmethod
+    def _upgraded(cls, content: Content, version: int) -> Content:
+        return tree_from_format_1(content)

@@ -1,105 +1,127 @@
-"""A fitted tree, and how it goes into a model file and back."""
+"""A fitted tree as the content of a model file, and back."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.columns.layout import FIRST_CODE
 
-from ...base.contents import schema_content, schema_from
-from ...base.model_files import require
-from ...features.schema import Schema
+from ...base.contents import checked_weights, schema_content, schema_from
+from ...base.model_files import Content, require
+from ...features.kinds import CATEGORICAL, QUANTILE
 from ...tables.states import Bins, States
-from .derivatives import Derivatives
-from .feed_forward import FeedForward
-from .growing import MOST_DEPTH
-from .tree import Node
+from .derivatives import PERCENTILES, Derivatives
+from .feed_forward import FeedForward, LayerParameters
+from .parameters import FittedTree, attribute_states
+from .tree import MOST_DEPTH, Node, Split, leaves
+
+_LEAF = (-1, 0, False)  # in place of a split's attribute, number of children and `had_gaps`
 
 
-class Fitted(NamedTuple):
-    root: Node
-    schema: Schema
-    strengths: Floats
-    derivatives: list[Derivatives]
-    networks: list[FeedForward]
-    steps: int
-
-    @property
-    def attributes(self) -> dict[str, States]:
-        return {name: own.states for name, own in self.schema.features.items() if own.states is not None}
-
-
-def to_content(fitted: Fitted) -> dict[str, Any]:
-    nodes = list(fitted.root.walk())
-    return fitted._asdict() | {
-        "root": {
-            "counts": np.array([node.counts for node in nodes]),
-            "splits": np.array([(node.attribute, len(node.children), node.had_gaps) for node in nodes]),
-            "routes": np.concatenate([node.route[: None if node.children else 0] for node in nodes]),
-        },
+def tree_content(fitted: FittedTree) -> Content:
+    return {
         "schema": schema_content(fitted.schema),
-        "networks": [(network.weights, network.biases, network.theta) for network in fitted.networks],
+        "root": _nodes_content(fitted.root),
+        "strengths": fitted.strengths,
+        "derivatives": fitted.derivatives,
+        "networks": fitted.networks,
+        "steps": fitted.steps,
     }
 
 
-def from_format_1(content: dict[str, Any]) -> dict[str, Any]:
-    features = {
-        name: {
-            "kind": "quantile" if "cuts" in own else "categorical",
-            "states": own,
-            "counts": None,
-            "range": content["ranges"].get(name),
-            "dates": own.get("dates", False),
-        }
-        for name, own in content["attributes"].items()
-    }
-    return content | {"schema": content | {"features": features}}
+def _nodes_content(root: Node) -> Content:
+    """In the order of `walk`, with the routes of the inner nodes end to end."""
+    counts = []
+    splits = []
+    routes = [np.empty(0, np.int64)]
+    for node in root.walk():
+        counts.append(node.counts)
+        if node.split is None:
+            splits.append(_LEAF)
+        else:
+            splits.append((node.split.attribute, len(node.children), node.split.had_gaps))
+            routes.append(node.split.route)
+    return {"counts": np.array(counts), "splits": np.array(splits, np.int64), "routes": np.concatenate(routes)}
 
 
-def from_content(content: dict[str, Any]) -> Fitted:
+def tree_from(content: Content) -> FittedTree:
     schema = schema_from(content["schema"])
-    attributes = {name: own.states for name, own in schema.features.items() if own.states is not None}
-    strengths = content["strengths"].astype(float).reshape(len(attributes))
+    attributes = list(attribute_states(schema).values())
     require(0 < len(attributes) == len(schema.features), "the list of columns")
-    derivatives = [
-        Derivatives(list(map(str, names)), spread.reshape(2, 3, len(names)), own.reshape(2))
-        for names, spread, own in content["derivatives"]
-    ]
-    require(len(derivatives) == len(attributes), "the list of derivatives")
-    return Fitted(
-        _read_tree(content["root"], list(attributes.values()), len(schema.classes)),
-        schema,
-        strengths,
-        derivatives,
-        [FeedForward(*own) for own in content["networks"]],
-        int(content["steps"]),
+    require(len(content["derivatives"]) == len(attributes), "the list of derivatives")
+    return FittedTree(
+        schema=schema,
+        root=_nodes_from(content["root"], attributes, len(schema.classes)),
+        strengths=content["strengths"].astype(float).reshape(len(attributes)),
+        derivatives=[_derivatives_from(*fields) for fields in content["derivatives"]],
+        networks=[LayerParameters.of(FeedForward(*fields)) for fields in content["networks"]],
+        steps=int(content["steps"]),
     )
 
 
-def _read_tree(saved: dict[str, Any], attributes: list[States], classes: int) -> Node:
-    """Nodes come parents first."""
-    counts, splits, routes = saved["counts"].astype(float), saved["splits"], saved["routes"]
-    require(counts.shape == (len(splits), classes) and splits.dtype == routes.dtype == np.int64, "the tree's shape")
-    require(((counts >= 0) & (counts < 1e200)).all() and counts.any(axis=1).all(), "a count")
-    nodes, used = [Node(own) for own in counts], 0
-    waiting: list[tuple[Node, int]] = []
+def _derivatives_from(levels: list[object], spread: np.ndarray, fluctuation: np.ndarray) -> Derivatives:
+    names = [str(level) for level in levels]
+    return Derivatives(names, spread.reshape(2, len(PERCENTILES), len(names)), fluctuation.reshape(2))
+
+
+def _nodes_from(content: Content, attributes: Sequence[States], classes: int) -> Node:
+    splits = content["splits"]
+    routes = content["routes"]
+    require(len(splits) and splits.dtype == routes.dtype == np.int64 and routes.ndim == 1, "the tree's shape")
+    counts = checked_weights(content["counts"], (len(splits), classes))
+    require(counts.any(axis=1).all(), "a count")
+
+    nodes = [Node(node_counts) for node_counts in counts]
+    first_code = 0
     for node, (attribute, children, had_gaps) in zip(nodes, splits.tolist()):
-        if node is not nodes[0]:
-            parent, depth = waiting.pop()
-            parent.children.append(node)
-        depth = 0 if node is nodes[0] else depth + 1
-        if children:
-            require(0 <= attribute < len(attributes) and 2 <= children < len(nodes) and depth < MOST_DEPTH, "a split")
-            own = attributes[attribute]
-            node.attribute, node.had_gaps, node.route = (
-                attribute,
-                bool(had_gaps),
-                routes[used : used + FIRST_CODE + len(own)],
-            )
-            ordered = not isinstance(own, Bins) or (children == 2 and (np.diff(node.route[FIRST_CODE:]) >= 0).all())
-            onto = set(node.route.tolist()) == set(node.route[FIRST_CODE:].tolist()) == set(range(children))
-            require(len(node.route) == FIRST_CODE + len(own) and ordered and onto, "a split")
-            waiting, used = waiting + [(node, depth)] * children, used + len(node.route)
-    require(not waiting, "the tree's shape")
-    return nodes[0]
+        if not children:
+            continue
+        require(0 <= attribute < len(attributes) and 2 <= children < len(nodes), "a split")
+        states = attributes[attribute]
+        route = routes[first_code : first_code + FIRST_CODE + len(states)]
+        _check_route(route, states, children)
+        node.split = Split(attribute, route, bool(had_gaps))
+        first_code += len(route)
+
+    root = _link(nodes, splits[:, 1].tolist())
+    for leaf in leaves(root):
+        is_reached = all(condition.allowed[FIRST_CODE:].any() for condition in leaf.conditions.values())
+        require(is_reached, "a split")
+    return root
+
+
+def _check_route(route: np.ndarray, states: States, children: int) -> None:
+    require(len(route) == FIRST_CODE + len(states), "a split")
+    of_states = route[FIRST_CODE:]
+    require(set(route.tolist()) == set(of_states.tolist()) == set(range(children)), "a split")
+    if isinstance(states, Bins):
+        require(children == 2 and (np.diff(of_states) >= 0).all(), "a split")
+
+
+def _link(nodes: list[Node], child_counts: list[int]) -> Node:
+    """Give nodes that are in the order of `walk` their children. Returns the root."""
+    root = nodes[0]
+    vacancies = [(root, 1)] * child_counts[0]  # a parent, and its child's depth
+    for node, children in zip(nodes[1:], child_counts[1:]):
+        require(vacancies, "the tree's shape")
+        parent, depth = vacancies.pop()
+        require(depth <= MOST_DEPTH, "the tree's depth")
+        parent.children.append(node)
+        vacancies += [(node, depth + 1)] * children
+    require(not vacancies, "the tree's shape")
+    return root
+
+
+def tree_from_format_1(content: Content) -> Content:
+    """Format 1 had the parts of the schema beside the rest."""
+    features = {}
+    for name, states in content["attributes"].items():
+        features[name] = {
+            "kind": QUANTILE if "cuts" in states else CATEGORICAL,
+            "states": states,
+            "counts": None,
+            "range": content["ranges"].get(name),
+            "dates": states.get("dates", False),
+        }
+    schema = {key: content[key] for key in ("inputs", "target", "classes", "left_out", "training")}
+    return content | {"schema": schema | {"features": features}}

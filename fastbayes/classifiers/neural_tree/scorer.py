@@ -1,59 +1,97 @@
 """A tree, packed for its kernel."""
 
-import numpy as np
+from collections.abc import Mapping
 
-from fastbayes_kernels.arrays import aligned_zeros
+import numpy as np
+from numpy.typing import NDArray
+
+from fastbayes_kernels.arrays import Records
 from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
-from fastbayes_kernels.columns.tiles import TILE
-from fastbayes_kernels.scoring.normalising import Form, Output
-from fastbayes_kernels.scoring.trees import NODE, descend_tree
+from fastbayes_kernels.scoring.normalising import Output
+from fastbayes_kernels.scoring.trees import SPLIT, PackedTree, ThresholdBranch, descend_tree, work_size
 
 from ...base.scorer import Scorer
 from ...features.encoder import Encoded, Encoder
 from ...features.schema import Schema
 from ...tables.states import Bins
-from .tree import Node, leaves
+from .tree import Node, Split, leaves
 
 
 class TreeScorer(Scorer):
-    """It reads only the columns on which the tree splits."""
+    """It reads only the columns on which the tree splits: categories as codes, and then numbers as they are."""
 
-    def __init__(self, root: Node, schema: Schema) -> None:
+    def __init__(self, schema: Schema, root: Node) -> None:
+        inner_nodes = {node: node.split for node in root.walk() if node.split is not None}
+        super().__init__(schema, _encoder_for(schema, {split.attribute for split in inner_nodes.values()}))
         self.prior = root.counts / root.counts.sum()
-        attributes = {name: own.states for name, own in schema.features.items() if own.states is not None}
-        names, states, inner = (
-            list(attributes),
-            list(attributes.values()),
-            [node for node in root.walk() if node.children],
-        )
-        used = sorted({node.attribute for node in inner} or [0], key=lambda at: (isinstance(states[at], Bins), at))
-        found, features = list(leaves(root)), {names[at]: schema.features[names[at]] for at in used}
-        numeric = {name: own for name, own in features.items() if isinstance(own.states, Bins)}
-        super().__init__(schema, Encoder({name: own for name, own in features.items() if name not in numeric}, numeric))
-        numbers = {id(node): at for at, node in enumerate(inner)} | {
-            id(leaf.node): ~at for at, leaf in enumerate(found)
-        }
-        nodes, branches = [], [] if inner else [~0]
-        for node in inner:
-            own, column = states[node.attribute], used.index(node.attribute)
-            if isinstance(own, Bins):
-                nodes.append((column, len(used), len(branches), own.cuts[node.route[FIRST_CODE:].argmax() - 1]))
-            else:
-                nodes.append((len(used), column, len(branches), np.nan))
-            route = [node.route[MISSING], 1, 0] if isinstance(own, Bins) else node.route.tolist()
-            branches += [numbers[id(node.children[branch])] for branch in route]
-        self.nodes, self.branches = (
-            np.array(nodes or [(len(used), len(used), 0, np.nan)], NODE),
-            np.array(branches, np.int32),
-        )
-        self.probabilities = np.array([leaf.probabilities for leaf in found])
+
+        all_leaves = list(leaves(root))
+        numbers = {node: index for index, node in enumerate(inner_nodes)}
+        numbers |= {leaf.node: ~index for index, leaf in enumerate(all_leaves)}
+        splits, branches = self._pack_splits(inner_nodes, numbers)
+        probabilities = np.array([leaf.probabilities for leaf in all_leaves])
         with np.errstate(divide="ignore"):
-            self.logs, self.labels = np.log(self.probabilities), self.probabilities.argmax(axis=1).astype(np.uint32)
+            log_probabilities = np.log(probabilities)
+        self._packed = PackedTree(
+            splits=splits,
+            branches=branches,
+            probabilities=probabilities,
+            log_probabilities=log_probabilities,
+            labels=probabilities.argmax(axis=1).astype(np.uint32),
+            coded_columns=len(self.encoder.states),
+            ranges=self.encoder.ranges,
+        )
+        self._work_size = work_size(len(self.used))
+
+    def _pack_splits(
+        self, inner_nodes: Mapping[Node, Split], numbers: Mapping[Node, int]
+    ) -> tuple[Records, NDArray[np.int32]]:
+        """numbers: how a branch refers to each node."""
+        names = list(self.schema.features)
+        columns = {name: column for column, name in enumerate(self.used)}
+        no_column = len(columns)
+        if not inner_nodes:  # the kernel takes at least one step
+            return np.array([(no_column, no_column, 0, np.nan)], SPLIT), np.array([~0], np.int32)
+
+        splits = []
+        branches: list[int] = []
+        for node, split in inner_nodes.items():
+            name = names[split.attribute]
+            states = self.schema.features[name].states
+            if isinstance(states, Bins):
+                first_above = split.route[FIRST_CODE:].argmax()
+                splits.append((columns[name], no_column, len(branches), states.cuts[first_above - 1]))
+                route = _comparison_route(split)
+            else:
+                splits.append((no_column, columns[name], len(branches), np.nan))
+                route = split.route.tolist()
+            branches += [numbers[node.children[branch]] for branch in route]
+        return np.array(splits, SPLIT), np.array(branches, np.int32)
 
     def score(self, encoded: Encoded, output: Output) -> int:
-        (batch, records, tallies), place = encoded, output.start
-        scores, width = self.probabilities if output.form == Form.PROBABILITIES else self.logs, len(records) + 1
-        tree = len(self.encoder.states), self.encoder.ranges, self.nodes, self.branches, scores, self.labels
-        work = aligned_zeros(width, TILE), np.empty(width, np.int64)
-        descend_tree(records, *tree, batch.rows, place, *work, output.scores, output.best, tallies)
+        batch, records, tallies = encoded
+        descend_tree(records, batch.rows, self._packed, np.zeros(self._work_size), output, tallies)
         return 0
+
+
+def _encoder_for(schema: Schema, attributes: set[int]) -> Encoder:
+    """A tree without a split reads its first attribute, so that it too refuses a table of something else."""
+    features = list(schema.features.items())
+    coded = {}
+    numeric = {}
+    for attribute in sorted(attributes) or [0]:
+        name, feature = features[attribute]
+        if isinstance(feature.states, Bins):
+            numeric[name] = feature
+        else:
+            coded[name] = feature
+    return Encoder(coded, numeric)
+
+
+def _comparison_route(split: Split) -> list[int]:
+    """The branch for each outcome of comparing a number with its threshold."""
+    route = [0] * len(ThresholdBranch)
+    route[ThresholdBranch.MISSING] = split.route[MISSING]
+    route[ThresholdBranch.UP_TO] = split.route[FIRST_CODE]
+    route[ThresholdBranch.ABOVE] = split.route[-1]
+    return route

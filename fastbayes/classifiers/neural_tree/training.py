@@ -1,105 +1,131 @@
 """Train networks under the two constraints, until the order of the attributes' strengths is stable."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import pairwise, repeat
 from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers, aligned_zeros
-from fastbayes_kernels.neural.gradients import Examples, descend, work_size
-from fastbayes_kernels.neural.jacobians import ROWS
+from fastbayes_kernels.neural.adam import AdamState, descend
+from fastbayes_kernels.neural.gradients import TiledRows, work_size
+from fastbayes_kernels.neural.layers import PackedLayers
 
 from ...threads import ordered_map
-from .coding import Coding, as_tiles
+from .coding import Coding
 from .feed_forward import FeedForward
+from .packing import layer_blocks, tile_rows
+from .rows import WeightedRows
+from .strengths import strengths_at
 
-_STEPS_PER_CHECK, _STABLE_CHECKS = 50, 5
-_WHOLE_ROWS, _BATCH_ROWS, _DRAWN_ROWS = 2048, 512, 2**13  # a larger table trains on batches, drawn anew at each check
+_STEPS_PER_CHECK = 50
+_STABLE_CHECKS = 5
 _CHECKED_ROWS = 512
+_MOST_ROWS_AT_ONCE = 2048  # a larger table trains on batches
+_BATCH_ROWS = 512
+_DRAWN_ROWS = 2**13  # for the batches between two checks
 _MOST_CONSTRAINED = 4  # outputs at a step; more take turns
-_FOCUS, _RAMP_STEPS = 0.4, 700
+_INITIAL_SPREAD = 0.35  # of a unit's sum, for inputs of unit size
+_FOCUS_PER_ROW = 0.4
+_FOCUS_RAMP_STEPS = 700
 
 
 class Recipe(NamedTuple):
+    """How to train."""
+
+    networks: int
     hidden: tuple[int, ...]
-    on_weights: float
-    on_derivatives: float
-    rate: float
+    weight_penalty: float
+    derivative_penalty: float
+    learning_rate: float
     max_steps: int
-    focused: bool
+    is_focused: bool  # whether weak attributes pay more for their weights
 
 
-def attribute_strengths(networks: list[FeedForward], inputs: Floats, starts: Integers) -> Floats:
-    """The mean of |dO/dx|, summed over the outputs and over an attribute's inputs."""
-    return np.add.reduceat(
-        np.mean([network.strengths(inputs) for network in networks], axis=0).sum(axis=0), starts[:-1]
-    )
+def train(
+    coding: Coding, rows: WeightedRows, recipe: Recipe, generator: np.random.Generator
+) -> tuple[list[FeedForward], int]:
+    """The networks, and how many steps they took."""
+    starts = coding.starts
+    checked_inputs = coding.inputs(rows.random_sample(_CHECKED_ROWS, generator))
+    rounds = _rows_for_each_round(coding, rows, generator)
+    tiled = next(rounds)
+
+    sizes = [starts[-1], *recipe.hidden, coding.targets.shape[1]]
+    centre = checked_inputs.mean(axis=0)
+    networks = [_random_network(sizes, centre, generator) for _ in range(recipe.networks)]
+    optimisers = [_Optimiser(network._packed, recipe, tiled.batch_tiles) for network in networks]
+
+    focus = np.ones(starts[-1])
+    orders = []
+    step = 0
+    while True:
+        first_step = step
+        step = min(step + _STEPS_PER_CHECK, recipe.max_steps)
+        list(ordered_map(methodcaller("advance", tiled, first_step, step, focus), optimisers))
+
+        strengths = strengths_at(networks, checked_inputs, starts)
+        orders.append(strengths.argsort().tolist())
+        is_stable = orders[-_STABLE_CHECKS:] == [orders[-1]] * _STABLE_CHECKS
+        if is_stable or step == recipe.max_steps:
+            return networks, step
+        if recipe.is_focused:
+            focus = _focus(strengths, starts, rows.total_weight, step)
+        tiled = next(rounds)
 
 
-def make_examples(inputs: Floats, targets: Floats, weights: Floats) -> Examples:
-    return Examples(as_tiles(inputs), as_tiles(np.column_stack([targets, weights, np.ones(len(weights))])))
+def _rows_for_each_round(coding: Coding, rows: WeightedRows, generator: np.random.Generator) -> Iterator[TiledRows]:
+    """A round is the steps between two checks."""
+    if rows.total_weight <= _MOST_ROWS_AT_ONCE:
+        yield from repeat(tile_rows(coding.inputs(rows.codes), coding.targets[rows.codes[-1]], rows.weights))
+    while True:
+        codes = rows.draw(_DRAWN_ROWS, generator)
+        yield tile_rows(coding.inputs(codes), coding.targets[codes[-1]], None, _BATCH_ROWS)
 
 
-def weight_penalties(network: FeedForward, amount: float, focus: Floats) -> Floats:
-    """One for each parameter. Biases have none."""
-    blocks = network._blocks(penalties := np.zeros(len(network._net.parameters)))
+def _random_network(sizes: list[int], centre: Floats, generator: np.random.Generator) -> FeedForward:
+    """Each unit starts at its steepest, for inputs at `centre` and earlier units at one half."""
+    weights = []
+    for inputs, units in pairwise(sizes):
+        weights.append(generator.normal(0, _INITIAL_SPREAD / np.sqrt(inputs), (inputs, units)))
+    later_biases = [-matrix.sum(axis=0) / 2 for matrix in weights[1:]]
+    return FeedForward(weights, [-centre @ weights[0], *later_biases])
+
+
+def _focus(strengths: Floats, starts: Integers, total_weight: float, step: int) -> Floats:
+    """A factor on the penalty of each input's weights. It grows for weak attributes, so noise is not memorised."""
+    weakness = 1 - strengths / (strengths.max() or 1)
+    ramp = min(1, step / _FOCUS_RAMP_STEPS)
+    greatest = _FOCUS_PER_ROW * min(total_weight, _BATCH_ROWS) * ramp
+    return 1 + greatest * np.sqrt(weakness.repeat(np.diff(starts)))
+
+
+def weight_penalties(network: PackedLayers, penalty: float, focus: Floats) -> Floats:
+    """One for each parameter. Biases have none, and `focus` multiplies those on each input's weights."""
+    penalties = np.zeros(len(network.parameters))
+    blocks = layer_blocks(network, penalties)
     for block in blocks:
-        block[:-1] = amount
+        block[:-1] = penalty
     blocks[0][:-1] *= focus[:, None]
     return penalties
 
 
-class _Trainee:
-    def __init__(
-        self, sizes: list[int], recipe: Recipe, centre: Floats, tiles: int, generator: np.random.Generator
-    ) -> None:
-        weights = [generator.normal(0, 0.35 / np.sqrt(inputs), (inputs, units)) for inputs, units in pairwise(sizes)]
-        biases = [
-            -centre @ weights[0],
-            *(-own.sum(axis=0) / 2 for own in weights[1:]),
-        ]  # each unit starts at its steepest
-        self.network, self.recipe, self.tiles = FeedForward(weights, biases), recipe, tiles
-        self.constrained = min(sizes[-1], _MOST_CONSTRAINED) * (recipe.on_derivatives > 0)
-        self.work = aligned_zeros(1, work_size(self.network._net, tiles, self.constrained))[0]
-        self.moments = np.zeros((3, len(self.network._net.parameters)))
+class _Optimiser:
+    """Changes one network's parameters in place."""
 
-    def advance(self, examples: Examples, first: int, last: int, focus: Floats) -> float:
-        """`focus` multiplies the penalty on each input's weights."""
-        penalties = weight_penalties(self.network, self.recipe.on_weights, focus)
-        settings = self.tiles, self.constrained, penalties, self.recipe.on_derivatives, self.recipe.rate
-        return descend(self.network._net, examples, *settings, first, last, self.work, self.moments)
+    def __init__(self, network: PackedLayers, recipe: Recipe, batch_tiles: int) -> None:
+        self.network = network
+        self.recipe = recipe
+        outputs = int(network.layers["units"][-1])
+        self.constrained = min(outputs, _MOST_CONSTRAINED) if recipe.derivative_penalty else 0
+        self.work = aligned_zeros(1, work_size(network, batch_tiles, self.constrained))[0]
+        gradient, mean, square = np.zeros((3, len(network.parameters)))
+        self.adam = AdamState(recipe.learning_rate, gradient, mean, square)
 
-
-def train(
-    coding: Coding, codes: np.ndarray, weights: Floats, recipe: Recipe, count: int, generator: np.random.Generator
-) -> tuple[list[FeedForward], int]:
-    """The networks, and how many steps they took. The last row of codes is the class."""
-    rows, starts = codes.shape[1], coding.starts
-
-    def draw() -> Examples:
-        chosen = generator.integers(rows, size=_DRAWN_ROWS) if rows > _WHOLE_ROWS else np.arange(rows)
-        return make_examples(coding.inputs(own := codes[:, chosen]), coding.targets[own[-1]], weights[chosen])
-
-    checked, examples = coding.inputs(codes[:, generator.permutation(rows)[:_CHECKED_ROWS]]), draw()
-    sizes, tiles = (
-        [starts[-1], *recipe.hidden, coding.targets.shape[1]],
-        _BATCH_ROWS // ROWS if rows > _WHOLE_ROWS else len(examples.inputs),
-    )
-    trainees = [_Trainee(sizes, recipe, checked.mean(axis=0), tiles, generator) for _ in range(count)]
-    networks, step = [trainee.network for trainee in trainees], 0
-    orders: list[bytes] = []
-    focus = np.ones(starts[-1])
-    while step < recipe.max_steps and not (len(orders) >= _STABLE_CHECKS and len(set(orders[-_STABLE_CHECKS:])) == 1):
-        examples, first, step = (
-            draw() if step and rows > _WHOLE_ROWS else examples,
-            step,
-            min(step + _STEPS_PER_CHECK, recipe.max_steps),
+    def advance(self, rows: TiledRows, first_step: int, end_step: int, focus: Floats) -> None:
+        on_weights = weight_penalties(self.network, self.recipe.weight_penalty, focus)
+        on_derivatives = self.recipe.derivative_penalty
+        descend(
+            self.network, rows, self.constrained, on_weights, on_derivatives, self.work, self.adam, first_step, end_step
         )
-        list(ordered_map(methodcaller("advance", examples, first, step, focus), trainees))
-        strengths = attribute_strengths(networks, checked, starts)
-        orders.append(strengths.argsort().tobytes())
-        if recipe.focused:  # weak attributes pay more and more for their weights, so noise is not learned by heart
-            weakness = (1 - strengths / (strengths.max() or 1)).repeat(np.diff(starts))
-            focus = 1 + _FOCUS * min(rows, _BATCH_ROWS) * min(1, step / _RAMP_STEPS) * np.sqrt(weakness)
-    return networks, step

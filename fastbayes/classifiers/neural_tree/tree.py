@@ -1,122 +1,70 @@
-"""A decision tree, and its rules."""
+"""A decision tree, as plain data."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 
-from ...tables.states import Bins, States, write_number
-
-_Z = 0.6744897501960817  # for C4.5's confidence of 25%
+MOST_DEPTH = 100
 
 
-@dataclass
+class Split(NamedTuple):
+    attribute: int
+    route: Integers  # the branch for each of the attribute's codes. A number has two: up to a cut, and above it
+    had_gaps: bool  # whether any training row that came here lacked the attribute
+
+
+@dataclass(eq=False)  # so that a node can be a key
 class Node:
-    counts: Floats  # by class
-    attribute: int = -1
-    route: Integers = field(
-        default_factory=lambda: np.empty(0, np.int64)
-    )  # the child for each of the attribute's codes
-    children: list["Node"] = field(default_factory=list)
-    had_gaps: bool = False
+    counts: Floats  # the weight of its training rows in each class
+    split: Split | None = None  # none for a leaf
+    children: list["Node"] = field(default_factory=list)  # one for each branch
 
     def walk(self) -> Iterator["Node"]:
-        """Parents first."""
+        """This node and all below it, depth first, with parents before their children."""
         waiting = [self]
         while waiting:
-            yield (node := waiting.pop())
+            node = waiting.pop()
+            yield node
             waiting += reversed(node.children)
 
 
-def _pessimistic_errors(counts: Floats) -> float:
-    """C4.5's upper bound for a leaf."""
-    rows, errors = counts.sum(), counts.sum() - counts.max()
+class Condition(NamedTuple):
+    """What the splits above a node require of one attribute."""
 
-    def bound(errors: float) -> float:
-        if not errors:
-            return rows * (1 - 0.25 ** (1 / rows))
-        rate = min(1.0, (errors + 0.5) / rows)
-        return (
-            rows
-            * (rate + _Z**2 / (2 * rows) + _Z * math.sqrt(rate * (1 - rate) / rows + (_Z / rows) ** 2 / 4))
-            / (1 + _Z**2 / rows)
-        )
-
-    return bound(errors) if errors >= 1 else bound(0) + errors * (bound(1) - bound(0))
-
-
-def prune(root: Node) -> None:
-    expected: dict[int, float] = {}
-    for node in reversed(list(root.walk())):
-        as_leaf, below = _pessimistic_errors(node.counts), sum(expected[id(child)] for child in node.children)
-        if as_leaf <= below + 0.1:
-            node.children = []
-        expected[id(node)] = below if node.children else as_leaf
-
-
-class Rule(NamedTuple):
-    """`support` counts the training rows that meet the conditions; `confidence` is the share that it gets right."""
-
-    conditions: list[str]
-    prediction: Any
-    support: float
-    confidence: float
-
-    def __str__(self) -> str:
-        condition = f"if {' and '.join(self.conditions)} then" if self.conditions else "always"
-        return f"{condition} {self.prediction} (support {self.support:,.10g}, confidence {self.confidence:.0%})"
-
-
-def describe(name: str, states: States, allowed: np.ndarray, gaps: bool) -> str:
-    """The condition that an attribute's code is among those allowed."""
-    places = np.flatnonzero(allowed[FIRST_CODE:]).tolist()
-    if isinstance(states, Bins):
-        low = write_number(states.cuts[places[0] - 1], states.dates) if places[0] else None
-        high = write_number(states.cuts[places[-1]], states.dates) if places[-1] < len(states.cuts) else None
-        text = f"{name} > {low}" if high is None else f"{f'{low} < ' if low else ''}{name} <= {high}"
-    else:
-        others = np.flatnonzero(~allowed[FIRST_CODE:]).tolist()
-        negated = len(places) > max(3, len(others))
-        listed = [str(states.values[place]) for place in (others if negated else places)]
-        one, many = ("!=", "not in") if negated else ("=", "in")
-        text = f"{name} {one} {listed[0]}" if len(listed) == 1 else f"{name} {many} {{{', '.join(listed)}}}"
-    return f"({text} or missing)" if gaps and allowed[MISSING] else text
+    allowed: np.ndarray  # a bool for each of its codes
+    had_gaps: bool
 
 
 class Leaf(NamedTuple):
     node: Node
     probabilities: Floats
-    limits: dict[int, tuple[np.ndarray, bool]]  # by attribute: its allowed codes, and whether training had gaps there
+    conditions: Mapping[int, Condition]  # by attribute, in the order of their first splits
+
+
+def narrowed(conditions: Mapping[int, Condition], split: Split, branch: int) -> dict[int, Condition]:
+    """The conditions below one branch of a split, from those above it."""
+    allowed = split.route == branch
+    had_gaps = split.had_gaps
+    earlier = conditions.get(split.attribute)
+    if earlier is not None:
+        allowed &= earlier.allowed
+        had_gaps |= earlier.had_gaps
+    return {**conditions, split.attribute: Condition(allowed, had_gaps)}
 
 
 def leaves(root: Node) -> Iterator[Leaf]:
-    """A node's probabilities are its counts plus one row's worth of its parent's, so none is zero."""
-    waiting = [Leaf(root, root.counts / root.counts.sum(), {})]
+    """A node's probabilities are its counts plus one row's worth of its parent's, so that none is zero."""
+    waiting: list[tuple[Node, Floats, dict[int, Condition]]] = [(root, root.counts / root.counts.sum(), {})]
     while waiting:
-        node, probabilities, limits = leaf = waiting.pop()
-        if not node.children:
-            yield leaf
-        for branch, child in reversed(list(enumerate(node.children))):
-            allowed, gaps = limits.get(node.attribute, (True, False))
-            own = limits | {node.attribute: (allowed & (node.route == branch), gaps or node.had_gaps)}
-            waiting.append(Leaf(child, (child.counts + probabilities) / (child.counts.sum() + 1), own))
-
-
-def read_rules(root: Node, attributes: Mapping[str, States], classes: States) -> list[Rule]:
-    listed, rules = list(attributes.items()), []
-    for node, probabilities, limits in leaves(root):
-        conditions, label = [describe(*listed[at], *own) for at, own in limits.items()], int(probabilities.argmax())
-        rules.append(
-            Rule(
-                conditions,
-                classes.values[label],
-                float(node.counts.sum()),
-                float(node.counts[label] / node.counts.sum()),
-            )
-        )
-    return rules
+        node, probabilities, conditions = waiting.pop()
+        if node.split is None:
+            yield Leaf(node, probabilities, conditions)
+            continue
+        for branch in reversed(range(len(node.children))):
+            child = node.children[branch]
+            smoothed = (child.counts + probabilities) / (child.counts.sum() + 1)
+            waiting.append((child, smoothed, narrowed(conditions, node.split, branch)))

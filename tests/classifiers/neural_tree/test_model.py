@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,15 +37,23 @@ def test_codes_may_be_given():
     assert rules_of(fb.NeuralTreeClassifier("original", codes=codes).fit(pd.DataFrame(WEATHER)[::-1], "Play")) == PAPER
 
 
+def with_random_prefixes(cells, generator):
+    """They change the values' sorted order."""
+    return cells.map({value: f"{generator.integers(10)}{value}" for value in cells})
+
+
+def without_digits(text):
+    return re.sub(r"\d", "", text)
+
+
 def test_the_defaults_give_the_papers_tree_under_any_order_and_names():
-    found = 0
+    successes = 0
     for seed in range(100):
-        generator = np.random.default_rng(seed)
         frame = pd.DataFrame(WEATHER).sample(frac=1, random_state=seed).sample(frac=1, axis=1, random_state=seed)
-        frame = frame.apply(lambda cells: cells.map({value: f"{generator.integers(10)}{value}" for value in cells}))  # noqa: B023
+        frame = frame.apply(with_random_prefixes, generator=np.random.default_rng(seed))
         model = fb.NeuralTreeClassifier(seed=seed).fit(frame, "Play")
-        found += rules_of(model, lambda text: "".join(c for c in text if not c.isdigit())) == PAPER
-    assert found >= 99
+        successes += rules_of(model, without_digits) == PAPER
+    assert successes >= 99
 
 
 @pytest.mark.parametrize(
@@ -69,27 +78,29 @@ def mixed():
     return frame, labels, fb.NeuralTreeClassifier().fit(frame, labels)
 
 
+def as_pandas_query(rule):
+    query = " and ".join(rule.conditions)
+    for ours, theirs in {" or missing": "", " = ": " == ", "{": "[", "}": "]"}.items():
+        query = query.replace(ours, theirs)
+    return re.sub(r"\b[pqrs]\b", r"'\g<0>'", query)
+
+
 def test_predictions_are_those_of_the_rules(mixed):
     frame, labels, model = mixed
-    predictions, covered = model.predict(frame), np.zeros(len(frame))
+    predictions = model.predict(frame)
     assert np.mean(predictions == labels) > 0.95
+
     complete = frame.dropna()
+    rules_met = np.zeros(len(frame))
     for rule in model.rules():
-        query = (
-            " and ".join(rule.conditions)
-            .replace(" or missing", "")
-            .replace(" = ", " == ")
-            .replace("{", "[")
-            .replace("}", "]")
-        )
-        met = complete.query("".join(repr(c) if c in "pqrs" else c for c in query)).index
-        covered[met] += 1
-        assert (predictions[met] == rule.prediction).all()
-    assert (covered[complete.index] == 1).all()
+        rows = complete.query(as_pandas_query(rule)).index
+        rules_met[rows] += 1
+        assert (predictions[rows] == rule.prediction).all()
+    assert (rules_met[complete.index] == 1).all()
+
     table = model.rules_table().to_pandas()
-    assert (table["support"].sum(), table["support"] @ table["confidence"]) == pytest.approx(
-        (3000, (predictions == labels).sum())
-    )
+    assert table["support"].sum() == len(frame)
+    assert table["support"] @ table["confidence"] == pytest.approx((predictions == labels).sum())
 
 
 def test_unseen_values_act_as_gaps_and_files_keep_everything(mixed, tmp_path):
@@ -106,16 +117,43 @@ def test_unseen_values_act_as_gaps_and_files_keep_everything(mixed, tmp_path):
 def test_one_class_or_no_signal_is_one_rule():
     for labels in ("aaaa", "aaab"):
         model = fb.NeuralTreeClassifier().fit({"x": [1, 1, 1, 1]}, list(labels))
-        assert (str(model.rules()[0])[:8], model.predict({"x": [1]})[0]) == ("always a", "a")
+        (rule,) = model.rules()
+        assert str(rule).startswith("always a")
+        assert model.predict({"x": [1]}).tolist() == ["a"]
+
+
+def test_what_the_model_hands_out_is_a_copy(mixed):
+    _, _, model = mixed
+    model.derivatives_["a"].spread[:] = np.nan
+    model.networks_.clear()
+    assert np.isfinite(model.derivatives_["a"].spread).all()
+    assert len(model.networks_) == 5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"method": "paper"}, "The method must be one of"),
+        ({"hidden": []}, "at least one layer"),
+        ({"hidden": [4, 0]}, "Each of hidden"),
+        ({"accuracy": 1.1}, "accuracy must be"),
+        ({"codes": {"Play": ["no", "yes"]}}, "belong to the method 'original'"),
+        ({"method": "original", "codes": {"Play": ["no", "ys"]}}, "'ys', which no row has"),
+        ({"method": "original", "codes": {"Play": {"no": 0, "yes": 2}}}, "'yes' of 'Play' needs a code"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, message):
+    with pytest.raises(fb.InputError, match=message):
+        fb.NeuralTreeClassifier(**arguments).fit(WEATHER, "Play")
 
 
 def test_threads_do_not_change_the_tree(monkeypatch):
     X, y, _, _ = TASKS["wine"](0)
-    found = []
+    strengths = []
     for threads in "13":
         monkeypatch.setenv("FASTBAYES_THREADS", threads)
-        found.append(fb.NeuralTreeClassifier(hidden=(8, 4), max_steps=200).fit(X, y).strengths_)
-    assert found[0] == found[1]
+        strengths.append(fb.NeuralTreeClassifier(hidden=(8, 4), max_steps=200).fit(X, y).strengths_)
+    assert strengths[0] == strengths[1]
 
 
 def test_commands(command):

@@ -1,0 +1,59 @@
+"""From a table to a fitted tree: code the rows, train the networks, grow the tree and prune it."""
+
+from ...errors import TooLargeError
+from ...features.discrete import CodedTable, discretise
+from ...randomness import generator_for
+from ...tables.matching import by_name
+from ...tables.types import ColumnLike, TableLike
+from .coding import default_coding, original_coding
+from .derivatives import summarise_derivatives
+from .feed_forward import LayerParameters
+from .growing import Grower
+from .options import TreeOptions
+from .parameters import FittedTree, attribute_states
+from .pruning import prune
+from .rows import WeightedRows
+from .strengths import derivative_strengths
+from .training import train
+
+MOST_CLASSES = 200
+
+
+def fit_tree(data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, options: TreeOptions) -> FittedTree:
+    schema, table = discretise(data, options.columns, y, sample_weight)
+    attributes = list(attribute_states(schema).values())
+    classes = len(schema.classes)
+    if classes > MOST_CLASSES:
+        raise TooLargeError(f"The target has {classes:,} classes; a tree takes up to {MOST_CLASSES}.")
+
+    rows = _load_rows(table)
+    if options.is_original:
+        given = by_name(options.codes, list(table.states), "codes")
+        coding = original_coding(table.states, rows.codes, given)
+    else:
+        coding = default_coding(attributes, classes, rows)
+
+    generator = generator_for(options.seed)
+    rows = rows.shuffled(generator)
+    networks, steps = train(coding, rows, options.recipe, generator)
+    root = Grower(attributes, classes, coding, networks, options.limits, options.is_original).grow(rows)
+    if options.prune:
+        prune(root)
+
+    # One more network shows what the constraints do to the derivatives.
+    plain_recipe = options.recipe._replace(networks=1, weight_penalty=0.0, derivative_penalty=0.0, max_steps=steps)
+    (unconstrained,), _ = train(coding, rows, plain_recipe, generator)
+    return FittedTree(
+        schema=schema,
+        root=root,
+        strengths=derivative_strengths(networks, coding, rows),
+        derivatives=summarise_derivatives([unconstrained, networks[0]], coding, attributes, rows),
+        networks=[LayerParameters.of(network) for network in networks],
+        steps=steps,
+    )
+
+
+def _load_rows(table: CodedTable) -> WeightedRows:
+    codes, weights = table.load()
+    is_weighted = (weights != 1).any()
+    return WeightedRows(codes, weights if is_weighted else None)
