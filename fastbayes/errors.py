@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 _LONGEST_QUOTE = 80
 
@@ -69,19 +68,19 @@ class FastBayesWarning(UserWarning):
     """
 
 
-def quote(value: Any) -> str:
+def quote(value: object) -> str:
     """A user's value, short enough for a message."""
     text = repr(value)
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
 
-def list_some(values: Sequence[Any], most: int = 8) -> str:
+def list_some(values: Sequence[object], most: int = 8) -> str:
     """The first few of a user's values, and how many more there are."""
     listed = ", ".join(map(quote, values[:most]))
     return listed if len(values) <= most else f"{listed} and {len(values) - most:,} more"
 
 
-def suggest(value: Any, choices: Iterable[Any]) -> str:
+def suggest(value: object, choices: Iterable[object]) -> str:
     """A sentence that names the nearest choice or, if none is near, lists them."""
     by_text = {str(choice).casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(value).casefold(), by_text, n=1)

@@ -7,7 +7,8 @@ import os
 import signal
 import sys
 import warnings
-from typing import Any
+from types import FrameType
+from typing import NoReturn
 
 import click
 
@@ -26,9 +27,16 @@ from .sample import sample
 from .score import score
 from .show import show
 
+_COMMANDS = (fit, score, evaluate, show, query, sample, learn, info, convert, bench, compile_ahead)
+_UNNEEDED_PACKAGES = ("pandas", "scipy")
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_STATUS_OF_SIGNAL = 128  # plus its number, as shells report it
+
 
 class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    """The library's errors and warnings become one-line messages."""
+
+    def invoke(self, ctx: click.Context) -> object:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", FastBayesWarning)
@@ -40,34 +48,20 @@ class _Commands(click.Group):
             raise click.ClickException("There is not enough memory for this job.") from None
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    commands=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="fastbayes")
 def main() -> None:
     """Fast probabilistic classification and Bayesian-network inference on large tables."""
 
 
-for _command in (fit, score, evaluate, show, query, sample, learn, info, convert, bench, compile_ahead):
-    main.add_command(_command)
-
-
-class _Unneeded:
-    """Arrow and Numba import pandas and SciPy wherever they find them, which takes longer than a small job."""
-
-    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
-        if name in ("pandas", "scipy"):
-            raise ModuleNotFoundError(name=name)
-
-
 def run() -> None:
     """The entry point of a process that does nothing else."""
-    sys.meta_path.insert(0, _Unneeded())
-    # Importing Numba makes many lasting objects. Searching them for cycles, then and at exit, outlasts a small job.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for name in ("SIGTERM", "SIGHUP"):  # end by an exception, so that temporary files are removed
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
-            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    _shorten_start_and_exit()
+    _exit_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack some of the user's characters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -77,6 +71,34 @@ def run() -> None:
         sys.exit(1)
     finally:
         _drop_unwritable_output()
+
+
+class _ImportBlocker:
+    """Arrow and Numba import pandas and SciPy wherever they find them, which takes longer than a small job."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name in _UNNEEDED_PACKAGES:
+            raise ModuleNotFoundError(name=name)
+
+
+def _shorten_start_and_exit() -> None:
+    sys.meta_path.insert(0, _ImportBlocker())
+    # Importing Numba makes many lasting objects. Searching them for cycles, then and at exit, outlasts a small job.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def _exit_on_signals() -> None:
+    """End by an exception, so that temporary files are removed."""
+
+    def stop(number: int, _: FrameType | None) -> NoReturn:
+        sys.exit(_STATUS_OF_SIGNAL + number)
+
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows lacks SIGHUP
+        if number is not None and signal.getsignal(number) != signal.SIG_IGN:  # nohup has it ignored
+            signal.signal(number, stop)
 
 
 def _drop_unwritable_output() -> None:

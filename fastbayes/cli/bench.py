@@ -1,26 +1,32 @@
 """`fastbayes bench`."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from itertools import product
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-import fastbayes
+from ..errors import FastBayesWarning
+from .families import is_network, is_network_classifier
+from .options import Spelling, json_option
+from .output import print_json, print_table, say
+from .progress import stepping
+from .reading_options import OpenData, read_kinds_option, reading_options
 
-from .models import network_of
-from .options import Spelling, json_option, read_kinds_option, reading_options
-from .output import print_json, print_table, say, stepping
+if TYPE_CHECKING:
+    from ..benchmarking.timing import Measurement
+    from ..network.methods import MethodName
 
-_METHODS = ["variable_elimination", "likelihood_weighting", "rejection", "gibbs"]
+_METHODS: tuple["MethodName", ...] = ("variable_elimination", "likelihood_weighting", "rejection", "gibbs")
+_LONGEST_IN_MICROSECONDS = 0.01  # seconds
 
 
 def _duration(seconds: float) -> str:
-    return f"{seconds * 1e6:,.0f} µs" if seconds < 0.01 else f"{seconds * 1e3:,.0f} ms"
+    return f"{seconds * 1e6:,.0f} µs" if seconds < _LONGEST_IN_MICROSECONDS else f"{seconds * 1e3:,.0f} ms"
 
 
-_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
+# For each field of a measurement, its title and how it is written.
+_COLUMNS: dict[str, tuple[str, Callable[..., str]]] = {
     "method": ("method", str),
     "target": ("target", str),
     "observed": ("observed", "{:.0%}".format),
@@ -32,6 +38,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "error": ("error", "{:.4f}".format),
     "refusal": ("refused", str),
 }
+_TEXT_COLUMNS = {"method", "target"}
 
 
 @click.command()
@@ -56,70 +63,78 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 @reading_options
 def bench(
     path: str,
-    open_data: Callable[[], Any] | None,
+    open_data: OpenData | None,
     threads: tuple[int, ...],
     rows: int,
     seconds: float,
+    targets: tuple[str, ...],
+    observed: tuple[float, ...],
+    methods: tuple["MethodName", ...],
+    samples: int,
     plot: str | None,
     as_json: bool,
-    **network_options: Any,
 ) -> None:
     """Measure a MODEL or network: on the first rows of DATA, held in memory, or on rows made up for it."""
+    from ..benchmarking.networks import NetworkSettings, measure_network
+    from ..benchmarking.predictors import measure_predictor
     from ..benchmarking.timing import Stopwatch
+    from ..loading import load
     from ..threads import thread_count
 
-    model, stopwatch = fastbayes.load(path), Stopwatch(seconds, threads or sorted({1, thread_count()}))
-    table, measurements = open_data and open_data(), []
-    with stepping("Measuring") as step, warnings.catch_warnings(action="ignore", category=fastbayes.FastBayesWarning):
-        for measurement in _measure(stopwatch, model, table, rows, **network_options):
+    model = load(path)
+    table = None if open_data is None else open_data()
+    stopwatch = Stopwatch(seconds, threads or sorted({1, thread_count()}))
+    settings = NetworkSettings(methods or _METHODS, targets, observed, samples)
+    if is_network(model):
+        pending = measure_network(stopwatch, model, table, rows, settings)
+    elif is_network_classifier(model):
+        if not targets and model.target_:
+            settings = settings._replace(targets=[model.target_])
+        pending = measure_network(stopwatch, model.network_, table, rows, settings)
+    elif targets or observed or methods:
+        raise click.UsageError("--target, --observed and --method are for networks.")
+    else:
+        pending = measure_predictor(stopwatch, model, table, rows)
+    measurements = _collect(pending)
+
+    if plot:
+        _draw(measurements, plot)
+    if as_json:
+        fields = [measurement._asdict() for measurement in measurements]
+        print_json({"compile_seconds": stopwatch.compile_seconds, "measurements": fields})
+    else:
+        _print_measurements(measurements)
+        say()
+        say(f"Compiling kernels, or loading them from the cache, took {stopwatch.compile_seconds:.1f} s more.")
+
+
+def _collect(pending: Iterable["Measurement"]) -> list["Measurement"]:
+    measurements = []
+    # The same rows are scored over and over, and would give the same warning each time.
+    with stepping("Measuring") as step, warnings.catch_warnings(action="ignore", category=FastBayesWarning):
+        for measurement in pending:
             measurements.append(measurement)
             if step:
                 step()
-    if plot:
-        from ..plots.speeds import draw_speeds
-
-        draw_speeds(measurements, plot)
-    if as_json:
-        print_json(
-            {"compile_seconds": stopwatch.compile_seconds, "measurements": [own._asdict() for own in measurements]}
-        )
-        return
-    shown = {key: own for key, own in _COLUMNS.items() if any(getattr(row, key) is not None for row in measurements)}
-    cells = (
-        ["" if (value := getattr(row, key)) is None else write(value) for key, (_, write) in shown.items()]
-        for row in measurements
-    )
-    print_table([title for title, _ in shown.values()], cells, text_columns=len(shown.keys() & {"method", "target"}))
-    say()
-    say(f"Compiling kernels, or loading them from the cache, took {stopwatch.compile_seconds:.1f} s more.")
+    return measurements
 
 
-def _measure(
-    stopwatch: Any, model: Any, table: Any, rows: int, targets: Any, observed: Any, methods: Any, samples: int
-) -> Iterator[Any]:
-    from ..benchmarking.rows import MOST_CELLS, first_rows, first_states, made_up_rows
-    from ..network.model import definition_of
+def _draw(measurements: Sequence["Measurement"], path: str) -> None:
+    from ..plots.speeds import Speed, draw_speeds
 
-    if (network := network_of(model)) is None:
-        if targets or observed or methods:
-            raise click.UsageError("--target, --observed and --method are for networks.")
-        scorer = model._scorer()
-        if table is not None:
-            table.expect(scorer.used)
-        yield from stopwatch.on_model(
-            model, made_up_rows(scorer, rows) if table is None else first_rows(table, scorer.request(table), rows)
-        )
-        return
-    definition = definition_of(network)
-    if table is None:
-        held = network.sample(min(rows, MOST_CELLS // 4 // len(network.variables)), seed=0)
-    else:
-        held = first_states(definition, table, rows)
-    central = getattr(model, "target_", None) or max(
-        network.variables, key=lambda name: len(network.graph.markov_blanket(name))
-    )
-    names = [definition.names[definition.number(name)] for name in targets or [central]]
-    for method, target, share in product(
-        methods or _METHODS, names, observed or ([0.2, 0.5, 0.9] if table is None else [None])
-    ):
-        yield from stopwatch.on_network(network, held, target, share, method, samples)
+    speeds = []
+    for measurement in measurements:
+        if measurement.rows_per_second is not None:  # a refused setting has no figures
+            fields = measurement._asdict()
+            speeds.append(Speed(**{name: fields[name] for name in Speed._fields}))
+    draw_speeds(speeds, path)
+
+
+def _print_measurements(measurements: Sequence["Measurement"]) -> None:
+    """A column in which no measurement has a value is left out."""
+    columns = {}
+    for field, values in zip(measurements[0]._fields, zip(*measurements)):
+        title, write = _COLUMNS[field]
+        if any(value is not None for value in values):
+            columns[title] = ["" if value is None else write(value) for value in values]
+    print_table(list(columns), zip(*columns.values()), text_columns=len(columns.keys() & _TEXT_COLUMNS))

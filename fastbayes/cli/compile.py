@@ -4,7 +4,8 @@ import time
 
 import click
 
-from .output import stepping, tell
+from .output import tell
+from .progress import stepping
 
 
 @click.command("compile")

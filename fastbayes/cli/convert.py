@@ -18,7 +18,7 @@ def convert(source: str, output: str, encoding: str | None) -> None:
     """
     from ..atomic_write import check_not_among
 
-    network = open_network(source, {}, encoding)
+    network = open_network(source, encoding)
     check_not_among(output, [source])
     network.save(output)
     tell(f"Wrote {counted(len(network.variables), 'variable')} to {output}.")

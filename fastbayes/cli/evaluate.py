@@ -1,20 +1,33 @@
 """`fastbayes evaluate`."""
 
-import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+import dataclasses
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 
 from .models import open_predictor
-from .options import json_option, method_options, read_kinds_option, reads_table, unseen_option, weight_option
-from .output import print_json, print_table, reading, say
+from .options import (
+    MethodOptions,
+    json_option,
+    memory_limit_option,
+    method_options,
+    threads_option,
+    unseen_option,
+    weight_option,
+)
+from .output import figure, print_json, print_table, say
+from .progress import reading
+from .reading_options import OpenData, read_kinds_option, reading_options
 from .score import report_fields, tell_summary
 
 if TYPE_CHECKING:
+    from ..base.scoring_pass import UnseenRule
     from ..evaluation.classification import Evaluation
+    from ..evaluation.regression import RegressionEvaluation
 
-_MOST_CLASSES_IN_MATRIX = 30
+_MOST_CLASSES_IN_PRINTED_MATRIX = 30
+_RATES_AT_THRESHOLD = ("flagged", "precision", "recall", "false_positive_rate", "accuracy")
 
 
 @click.command()
@@ -31,84 +44,133 @@ _MOST_CLASSES_IN_MATRIX = 30
 @click.option("--thresholds", is_flag=True, help="For two classes: also print the results at each threshold.")
 @click.option("--plot", metavar="FILE", help="Draw a classifier's calibration: .svg, .png or .pdf.")
 @method_options
+@memory_limit_option
 @json_option
 @read_kinds_option
-@reads_table
+@threads_option
+@reading_options
 def evaluate(
     model: str,
-    open_data: Callable[[], Any],
+    open_data: OpenData,
     target: str | None,
     weight: str | None,
-    unseen: str | None,
-    method: dict[str, Any],
+    unseen: "UnseenRule | None",
     thresholds: bool,
     plot: str | None,
+    method: MethodOptions,
+    memory_limit: float | None,
     as_json: bool,
 ) -> None:
     """Measure MODEL on the labelled rows of DATA."""
+    from ..evaluation.classification import Evaluation
     from ..evaluation.evaluate import evaluate as measure
 
-    fitted, table = open_predictor(model, target, method), open_data()
+    fitted = open_predictor(model, target, method, memory_limit)
+    table = open_data()
     with reading("Evaluating", table):
-        result = measure(fitted, table, target, weight, unseen=unseen)
-    if (plot and not hasattr(result, "plot")) or (thresholds and not getattr(result, "thresholds", None)):
-        raise click.UsageError("--plot is for classifiers, and --thresholds for those of two classes.")
+        result: Evaluation | RegressionEvaluation = measure(fitted, table, target, weight, unseen=unseen)
+
+    if thresholds and not (isinstance(result, Evaluation) and result.thresholds):
+        raise click.UsageError("--thresholds is for classifiers of two classes.")
     if plot:
+        if not isinstance(result, Evaluation):
+            raise click.UsageError("--plot is for classifiers. A regression's fit is drawn by show --plot --data.")
         result.plot(plot)
     if as_json:
         print_json(evaluation_fields(result))
     else:
-        print_evaluation(result)
-        if thresholds:
-            say()
-            header = [
-                f"p({result.classes[1]}) from",
-                "flagged",
-                "precision",
-                "recall",
-                "false positive rate",
-                "accuracy",
-            ]
-            rows = (list(own.values()) for own in result.thresholds)
-            print_table(header, ([f"{least:.2f}", *(_figure(x, ".2%") for x in rest)] for least, *rest in rows))
+        print_evaluation(result, thresholds)
     tell_summary(result.scoring)
 
 
-def evaluation_fields(result: "Evaluation") -> dict[str, Any]:
-    fields = {name: value for name, value in vars(result).items() if name not in ("scoring", "_confusion")}
-    if hasattr(type(result), "confusion"):
-        fields["confusion"] = result.confusion
+def evaluation_fields(result: "Evaluation | RegressionEvaluation") -> dict[str, object]:
+    """Its public fields, with those of the scoring report among them."""
+    from ..evaluation.classification import Evaluation
+
+    fields = {}
+    for field in dataclasses.fields(result):
+        if field.name != "scoring" and not field.name.startswith("_"):
+            fields[field.name] = getattr(result, field.name)
+    if isinstance(result, Evaluation):
+        fields["confusion"] = _confusion_rows(result)
     return fields | report_fields(result.scoring)
 
 
-def _figure(value: float, form: str) -> str:
-    return "-" if math.isnan(value) else format(value, form)
+def _confusion_rows(result: "Evaluation") -> Iterator[str]:
+    """As JSON, one at a time: the whole matrix of 10,000 classes would take gigabytes."""
+    places = {label: place for place, label in enumerate(result.classes)}
+    rows: list[dict[int, float]] = [{} for _ in places]
+    for (true, predicted), weight in result.confusion_pairs().items():
+        rows[places[true]][places[predicted]] = weight
+
+    for row in rows:
+        cells = ["0.0"] * len(places)
+        for place, weight in row.items():
+            cells[place] = repr(weight)
+        yield f"[{', '.join(cells)}]"
 
 
-def print_evaluation(result: Any) -> None:
-    if hasattr(result, "rmse"):
-        figures = [["RMSE", f"{result.rmse:.6g}", f"{result.target_sd:.6g}"], ["MAE", f"{result.mae:.6g}", ""]]
-        print_table(["", "model", "the mean alone"], [*figures, ["R²", _figure(result.r_squared, ".4f"), "0.0000"]])
-        say(f"Rows with both a target and a prediction: {result.rows:,}")
+def print_evaluation(result: "Evaluation | RegressionEvaluation", with_thresholds: bool = False) -> None:
+    from ..evaluation.classification import Evaluation
+
+    if not isinstance(result, Evaluation):
+        _print_regression(result)
         return
-    print_table(
-        ["", "model", "class prior alone"],
-        [
-            ["accuracy", f"{result.accuracy:.2%}", f"{result.prior_accuracy:.2%}"],
-            ["log loss", f"{result.log_loss:.4f}", f"{result.prior_log_loss:.4f}"],
-            ["AUC", _figure(result.auc, ".4f"), "0.5000"],
-        ],
-    )
+    _print_overall(result)
     say()
-    rows = zip(result.classes, result.precision, result.recall)
-    print_table(["class", "precision", "recall"], ([name, *(_figure(x, ".2%") for x in own)] for name, *own in rows))
+    _print_by_class(result)
     say()
-    if len(result.classes) <= _MOST_CLASSES_IN_MATRIX:
-        counts = ([name, *(f"{count:,.10g}" for count in row)] for name, row in zip(result.classes, result.confusion))
-        print_table(["true \\ predicted", *result.classes], counts)
+    _print_confusion(result)
+    if with_thresholds:
+        say()
+        _print_thresholds(result)
+
+
+def _print_regression(result: "RegressionEvaluation") -> None:
+    rows = [
+        ["RMSE", f"{result.rmse:.6g}", f"{result.target_sd:.6g}"],
+        ["MAE", f"{result.mae:.6g}", ""],
+        ["R²", figure(result.r_squared, ".4f"), "0.0000"],
+    ]
+    print_table(["", "model", "the mean alone"], rows)
+    say(f"Rows with both a target and a prediction: {result.rows:,}")
+
+
+def _print_overall(result: "Evaluation") -> None:
+    rows = [
+        ["accuracy", f"{result.accuracy:.2%}", f"{result.prior_accuracy:.2%}"],
+        ["log loss", f"{result.log_loss:.4f}", f"{result.prior_log_loss:.4f}"],
+        ["AUC", figure(result.auc, ".4f"), "0.5000"],
+    ]
+    print_table(["", "model", "class prior alone"], rows)
+
+
+def _print_by_class(result: "Evaluation") -> None:
+    rows = [
+        [label, figure(precision, ".2%"), figure(recall, ".2%")]
+        for label, precision, recall in zip(result.classes, result.precision, result.recall)
+    ]
+    print_table(["class", "precision", "recall"], rows)
+
+
+def _print_confusion(result: "Evaluation") -> None:
+    if len(result.classes) <= _MOST_CLASSES_IN_PRINTED_MATRIX:
+        rows = [
+            [label, *(f"{count:,.10g}" for count in counts)] for label, counts in zip(result.classes, result.confusion)
+        ]
+        print_table(["true \\ predicted", *result.classes], rows)
     else:
         say("The confusion matrix is too wide to print; --json has it.")
     if result.unknown_labels:
         say(f"Rows of a class that the model lacks, counted as wrong: {result.unknown_labels:,}")
     if result.unlabelled:
         say(f"Rows without a class, left out: {result.unlabelled:,}")
+
+
+def _print_thresholds(result: "Evaluation") -> None:
+    rows = []
+    for outcome in result.thresholds:
+        rates = [figure(outcome[rate], ".2%") for rate in _RATES_AT_THRESHOLD]
+        rows.append([f"{outcome['threshold']:.2f}", *rates])
+    titles = [rate.replace("_", " ") for rate in _RATES_AT_THRESHOLD]
+    print_table([f"p({result.classes[1]}) from", *titles], rows)

@@ -1,73 +1,33 @@
 """`fastbayes fit`."""
 
 import time
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-import fastbayes
-
 from .evaluate import evaluation_fields, print_evaluation
-from .models import read_structure
-from .options import assignments, ignore_option, json_option, kinds_option, reads_table, weight_option
-from .output import by_column, counted, print_json, reading, speed, tell, tell_left_out
+from .families import is_naive_bayes
+from .fit_models import MODELS, ModelArguments, OfferedModel, make_model, model_options
+from .left_out import tell_left_out
+from .models import check_output
+from .options import json_option, threads_option, weight_option
+from .output import by_column, counted, print_json, speed, tell
+from .progress import reading
+from .reading_options import OpenData, reading_options
 
-_CONTINUOUS = ["bins", "quantile", "uniform", "gaussian", "kde", "categorical"]
-_MODELS: dict[str, tuple[str, dict[str, Any]]] = {
-    "naive-bayes": ("NaiveBayes", {}),
-    "tan": ("NetworkClassifier", {"structure": "tan"}),
-    "network": ("NetworkClassifier", {"structure": "learned"}),
-    "regression": ("LinearRegression", {}),
-    "tree": ("NeuralTreeClassifier", {}),
-}
-
-
-def _make_model(model: str, arguments: dict[str, Any], seed: int) -> Any:
-    name, fixed = _MODELS[model]
-    made = getattr(fastbayes, name)(**fixed)
-    given = {option: value for option, value in arguments.items() if value is not None and value not in ((), {})}
-    for option in given:
-        if option not in made.get_params() or (option == "structure" and model != "network"):
-            flag = next(own.opts[0] for own in fit.params if own.name == option)
-            raise click.UsageError(f"{flag} is not an option of --model {model}.")
-    if "structure" in given:
-        given["structure"] = read_structure(given["structure"])
-    return made.set_params(**given, **{"seed": seed} if "seed" in made.get_params() else {})
-
-
-def _priors(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
-    if given == ("uniform",):
-        return "uniform"
-    shares = assignments(context, option, given)
-    return {label: click.FLOAT(share, option, context) for label, share in shares.items()} or None
+if TYPE_CHECKING:
+    from ..classifiers.naive_bayes.model import NaiveBayes
+    from ..evaluation.classification import Evaluation
+    from ..evaluation.regression import RegressionEvaluation
+    from ..tables.table import Table
 
 
 @click.command()
 @click.argument("data")
 @click.option("--target", "-t", required=True, metavar="COLUMN", help="The column to predict.")
 @click.option("--output", "-o", metavar="MODEL", help="Where to save the model. Optional only with --holdout.")
-@click.option("--model", type=click.Choice(list(_MODELS)), default="naive-bayes", show_default=True)
-@click.option("--continuous", type=click.Choice(_CONTINUOUS), help="How naive Bayes models numbers.  [default: bins]")
-@kinds_option
-@ignore_option
-@click.option("--bins", type=int, help="How many quantile or uniform bins.")
-@click.option("--alpha", type=float, help="The count added to every category.  [default: 1]")
-@click.option("--m", type=float, help="The weight of an m-estimate, in place of --alpha.")
-@click.option("--ddof", type=int, help="1 for a Gaussian's variance over n - 1.")
-@click.option(
-    "--prior", "priors", multiple=True, metavar="CLASS=P", callback=_priors, help='A class\'s prior, or "uniform".'
-)
-@click.option("--informative-gaps", multiple=True, metavar="COLUMN", help="A column in which a gap is a value.")
-@click.option("--structure", metavar="FILE", help="For --model network: your own, as a network or a table of edges.")
-@click.option("--max-parents", type=int, metavar="N", help="For --model network.  [default: 4]")
-@click.option("--method", type=click.Choice(["default", "original"]), help="For --model tree: original is the paper's.")
-@click.option("--max-depth", type=int, metavar="N", help="For --model tree.  [default: 30]")
-@click.option("--min-rows", type=int, metavar="N", help="For --model tree: the fewest in a branch.  [default: 2]")
-@click.option("--loss", type=click.Choice(["squared", "absolute"]), help="For --model regression.  [default: squared]")
-@click.option("--quantile", type=float, help="For --loss absolute.  [default: 0.5]")
-@click.option("--ridge", type=float, help="For --model regression: the penalty on squared coefficients.")
-@click.option("--intercept/--no-intercept", "fit_intercept", default=None, help="For --model regression.")
+@click.option("--model", type=click.Choice(MODELS), default="naive-bayes", show_default=True)
+@model_options
 @weight_option
 @click.option(
     "--holdout",
@@ -80,18 +40,19 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="For --holdout, and any random search."
 )
 @json_option
-@reads_table
+@threads_option
+@reading_options
 def fit(
-    open_data: Callable[[], Any],
+    open_data: OpenData,
     target: str,
     output: str | None,
     model: str,
+    arguments: ModelArguments,
     weight: str | None,
     holdout: float | None,
     calibrate: bool,
     seed: int,
     as_json: bool,
-    **arguments: Any,
 ) -> None:
     """Fit a model to the table DATA.
 
@@ -101,46 +62,83 @@ def fit(
         raise click.UsageError("Say where to save the model with -o, or try one out with --holdout.")
     if calibrate and (holdout is None or model != "naive-bayes"):
         raise click.UsageError("--calibrate is for naive Bayes, and needs --holdout.")
-    from ..atomic_write import check_not_among, check_writable
     from ..evaluation.evaluate import evaluate
     from ..tables.holdout import Share
 
-    started, table, evaluation = time.perf_counter(), open_data(), None
+    started = time.perf_counter()
+    table = open_data()
     if output is not None:
-        check_writable(output)
-        check_not_among(output, [*table.local_files(), *filter(None, [arguments["structure"]])])
-    fitted = _make_model(model, arguments, seed)
+        check_output(output, table, arguments.get("structure"))
+    fitted = make_model(model, arguments, seed)
     with reading("Fitting", table):
         rows = Share(table.rereadable(), holdout, seed, held_out=False) if holdout else table
         fitted.fit(rows, target, weight)
     seconds = time.perf_counter() - started
+
+    evaluation = None
     if holdout:
         with reading("Evaluating", table):
-            if calibrate:
-                unseen, fitted.unseen = fitted.unseen, "ignore"
-                fitted.calibrate(Share(table, holdout, seed, held_out=True), sample_weight=weight).unseen = unseen
-                tell(f"Calibrated, with a temperature of {fitted.temperature_:.3g}.")
-            evaluation = evaluate(
-                fitted, Share(table, holdout, seed, held_out=True), sample_weight=weight, unseen="ignore"
-            )
+            held_out = Share(table, holdout, seed, held_out=True)
+            if calibrate and is_naive_bayes(fitted):
+                _calibrate(fitted, held_out, weight)
+            evaluation = evaluate(fitted, held_out, sample_weight=weight, unseen="ignore")
     if output is not None:
         fitted.save(output)
 
-    training, left_out = fitted.training_, fitted.left_out_
     if as_json:
-        report = training._asdict() | {"seconds": seconds, "rows_per_second": training.rows / seconds}
-        report |= {"classes": getattr(fitted, "classes_", None), "left_out": left_out, "blank_rows": table.blank_rows}
-        print_json(report | ({"holdout": evaluation_fields(evaluation)} if evaluation else {}))
+        print_json(_fields(fitted, table, seconds, evaluation))
     elif evaluation:
         print_evaluation(evaluation)
-    columns, classifies = counted(len(fitted._scorer().used), "column"), hasattr(fitted, "classes_")
-    classes = f", {counted(len(fitted.classes_), 'class', 'classes')}" if classifies else ""
-    tell(f"Fitted {speed(training.rows, seconds)}: {columns}{classes}.")
-    tell(by_column("Missing values", training.missing))
-    if training.unlabelled:
-        tell(f"Rows {'without a class' if classifies else 'with a gap'}, left out: {training.unlabelled:,}")
-    if table.blank_rows:
-        tell(f"Blank rows skipped: {table.blank_rows:,}")
-    tell_left_out(left_out)
+    _tell_summary(fitted, table, seconds)
     if evaluation:
         tell(by_column("Unseen values in the rows held out", evaluation.scoring.unseen))
+
+
+def _calibrate(model: "NaiveBayes", held_out: "Table", weight: str | None) -> None:
+    # Values that only the rows held out have are to be expected, and the summary counts them.
+    rule = model.unseen
+    model.unseen = "ignore"
+    model.calibrate(held_out, sample_weight=weight)
+    model.unseen = rule
+    tell(f"Calibrated, with a temperature of {model.temperature_:.3g}.")
+
+
+def _classes_of(model: OfferedModel) -> list[object] | None:
+    from ..base.classifier import Classifier
+
+    return model.classes_.tolist() if isinstance(model, Classifier) else None
+
+
+def _fields(
+    model: OfferedModel, table: "Table", seconds: float, evaluation: "Evaluation | RegressionEvaluation | None"
+) -> dict[str, object]:
+    training = model.training_
+    fields = {
+        **training._asdict(),
+        "seconds": seconds,
+        "rows_per_second": training.rows / seconds,
+        "classes": _classes_of(model),
+        "left_out": model.left_out_,
+        "blank_rows": table.blank_rows,
+    }
+    if evaluation:
+        fields["holdout"] = evaluation_fields(evaluation)
+    return fields
+
+
+def _tell_summary(model: OfferedModel, table: "Table", seconds: float) -> None:
+    from ..base.predictor import scorer_of
+
+    training = model.training_
+    classes = _classes_of(model)
+    sizes = counted(len(scorer_of(model).used), "column")
+    if classes is not None:
+        sizes += f", {counted(len(classes), 'class', 'classes')}"
+    tell(f"Fitted {speed(training.rows, seconds)}: {sizes}.")
+    tell(by_column("Missing values", training.missing))
+    if training.unlabelled:
+        fault = "with a gap" if classes is None else "without a class"
+        tell(f"Rows {fault}, left out: {training.unlabelled:,}")
+    if table.blank_rows:
+        tell(f"Blank rows skipped: {table.blank_rows:,}")
+    tell_left_out(model.left_out_)

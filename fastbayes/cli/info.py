@@ -1,15 +1,30 @@
 """`fastbayes info`."""
 
-from collections.abc import Callable
+import math
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from .options import ignore_option, json_option, kinds_option, reads_table
-from .output import print_json, print_table, reading, say, tell_left_out
+from .left_out import tell_left_out
+from .options import Kinds, bins_option, ignore_option, json_option, kinds_option, threads_option
+from .output import print_json, print_table, say
+from .progress import reading
+from .reading_options import OpenData, reading_options
+
+if TYPE_CHECKING:
+    from ..network.learning.information import InformationMatrix, Profile
 
 _MOST_PAIRS = 20
+_FORMATS = {
+    "column": "",
+    "states": ",",
+    "missing": ",",
+    "entropy": ".4f",
+    "information": ".4f",
+    "share": ".1%",
+    "p_value": ".2g",
+}
 
 
 @click.command()
@@ -18,46 +33,63 @@ _MOST_PAIRS = 20
 @click.option("--plot", metavar="FILE", help="Draw the matrix of all pairs: .svg, .png or .pdf.")
 @ignore_option
 @kinds_option
-@click.option("--bins", type=int, default=5, show_default=True, help="How many bins of equal frequency for a number.")
+@bins_option
 @json_option
-@reads_table
-def info(open_data: Callable[[], Any], target: str | None, plot: str | None, as_json: bool, **options: Any) -> None:
+@threads_option
+@reading_options
+def info(
+    open_data: OpenData,
+    target: str | None,
+    plot: str | None,
+    ignore: tuple[str, ...],
+    kinds: Kinds,
+    bins: int,
+    as_json: bool,
+) -> None:
     """Measure the information in the columns of DATA, in bits."""
     from ..network.learning.information import Profile
 
-    with reading("Reading", table := open_data()):
-        profile = Profile(table, target, **options)
-    matrix = profile.matrix() if plot or target is None else None
-    if matrix and plot:
-        matrix.plot(plot)
-    columns = profile.columns()
+    table = open_data()
+    with reading("Reading", table):
+        profile = Profile(table, target, ignore, kinds, bins)
+    matrix = None
+    if plot or target is None:
+        matrix = profile.matrix()
+        if plot:
+            matrix.plot(plot)
+
     if as_json:
-        pairs = {"mutual_information": matrix.values, "names": matrix.names} if matrix else {}
-        print_json({"target": profile.target, "columns": columns, "left_out": profile.left_out} | pairs)
-        return
-    formats = {
-        "column": "",
-        "states": ",",
-        "missing": ",",
-        "entropy": ".4f",
-        "information": ".4f",
-        "share": ".1%",
-        "p_value": ".2g",
-    }
-    titles = {"share": f"share of {profile.target}'s", "p_value": "p-value"}
-    print_table(
-        [titles.get(key, key) for key in columns[0]],
-        ([format(own[key], formats[key]) for key in own] for own in columns),
-    )
-    if matrix and target is None and len(matrix.names) > 1:
-        known = [
-            (a, b, value) for a, b in combinations(range(len(matrix.names)), 2) if (value := matrix.values[a, b]) >= 0
-        ]
-        strongest = sorted(known, key=lambda pair: -pair[2])[:_MOST_PAIRS]
-        say()
-        print_table(
-            ["strongest pairs", "", "information"],
-            ([matrix.names[a], matrix.names[b], f"{bits:.4f}"] for a, b, bits in strongest),
-            2,
-        )
+        print_json(_fields(profile, matrix))
+    else:
+        _print_columns(profile)
+        if target is None and matrix is not None and len(matrix.names) > 1:
+            say()
+            _print_strongest_pairs(matrix)
     tell_left_out(profile.left_out)
+
+
+def _fields(profile: "Profile", matrix: "InformationMatrix | None") -> dict[str, object]:
+    fields: dict[str, object] = {"target": profile.target, "columns": profile.columns(), "left_out": profile.left_out}
+    if matrix is not None:
+        fields["mutual_information"] = matrix.values
+        fields["names"] = matrix.names
+    return fields
+
+
+def _print_columns(profile: "Profile") -> None:
+    columns = profile.columns()
+    titles = {"share": f"share of {profile.target}'s", "p_value": "p-value"}
+    header = [titles.get(key, key) for key in columns[0]]
+    rows = []
+    for column in columns:
+        rows.append([format(value, _FORMATS[key]) for key, value in column.items()])
+    print_table(header, rows)
+
+
+def _print_strongest_pairs(matrix: "InformationMatrix") -> None:
+    names = matrix.names
+    bits = matrix.values
+    pairs = [pair for pair in combinations(range(len(names)), 2) if not math.isnan(bits[pair])]
+    pairs.sort(key=lambda pair: -bits[pair])
+    rows = [[names[one], names[other], f"{bits[one, other]:.4f}"] for one, other in pairs[:_MOST_PAIRS]]
+    print_table(["strongest pairs", "", "information"], rows, text_columns=2)

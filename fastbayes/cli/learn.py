@@ -1,32 +1,30 @@
 """`fastbayes learn`."""
 
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
-import fastbayes
-
-from .models import open_network, read_structure
-from .options import Spelling, assignments, ignore_option, json_option, kinds_option, reads_table, weight_option
-from .output import counted, print_json, print_table, say, speed, stepping, tell, tell_left_out
+from .learn_options import LearningArguments, fitting_options, search_options
+from .left_out import tell_left_out
+from .models import check_output, open_network, read_structure
+from .options import flag_of, json_option, threads_option, weight_option
+from .output import counted, print_json, print_table, say, speed, tell
+from .progress import stepping
+from .reading_options import OpenData, reading_options
 
 if TYPE_CHECKING:
+    from ..network.graph import DAG
+    from ..network.learning.structure.search import LearnedDAG
     from ..network.model import Network
+    from ..network.training import NetworkTraining
+    from ..tables.table import Table
 
-_METHODS = ["iterated", "hill_climbing", "tabu", "exact", "pc", "chow_liu", "ordering"]
+_ALSO_FOR_SEARCH = ("kinds", "bins", "ess", "seed")
+_NOT_FOR_UPDATE = ("kinds", "bins", "ess", "alpha", "restarts")
 
-
-def _edges(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[list[str]] | None:
-    for item in given:
-        if item.count("->") != 1:
-            raise click.BadParameter(f"{item!r} should have the form 'PARENT->CHILD', in quotes.")
-    return [[name.strip() for name in item.split("->")] for item in given] or None
-
-
-def _groups(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[list[str]] | None:
-    return [[name.strip() for name in item.split(",")] for item in given] or None
+EdgeFields = dict[str, str | float]
 
 
 @click.command()
@@ -36,124 +34,133 @@ def _groups(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> li
     "--structure", metavar="FILE", help="Learn only the tables: of a network, or of a table of parent and child."
 )
 @click.option("--update", metavar="NETWORK", help="Add the rows to what this .fbm network has learned.")
-@click.option("--method", type=Spelling(_METHODS), help="How to search.  [default: iterated]")
-@click.option(
-    "--score", type=click.Choice(["bic", "bdeu", "k2"]), help="What a score search maximises.  [default: bic]"
-)
-@click.option("--require", "required", multiple=True, metavar="'A->B'", callback=_edges, help="An edge to keep.")
-@click.option("--forbid", "forbidden", multiple=True, metavar="'A->B'", callback=_edges, help="An edge to rule out.")
-@click.option(
-    "--tier", "tiers", multiple=True, metavar="A,B", callback=_groups, help="No edge goes to an earlier tier."
-)
-@click.option("--order", multiple=True, metavar="A,B,C", callback=_groups, help="The columns to use, causes first.")
-@click.option("--max-parents", type=int, metavar="N", help="The most parents of a variable.")
-@click.option("--epsilon", type=float, metavar="BITS", help="For pc and ordering: less information is independence.")
-@click.option("--significance", type=float, help="For pc and ordering: the G-test's level.")
-@click.option("--bootstrap", type=int, metavar="N", help="Give each edge's confidence, from N resampled tables.")
-@ignore_option
-@kinds_option
-@click.option("--bins", type=int, default=5, show_default=True, help="How many bins of equal frequency for a number.")
-@click.option("--alpha", type=float, default=1.0, show_default=True, help="The count added to every cell of a table.")
-@click.option("--ess", type=float, help="BDeu's equivalent sample size, for the score and in place of --alpha.")
-@click.option("--hidden", multiple=True, metavar="NAME=STATES", callback=assignments, help="With --structure: H=2.")
-@click.option("--max-iter", type=int, default=100, show_default=True, help="The most steps of EM.")
-@click.option("--tol", type=float, default=1e-6, show_default=True, help="EM stops once no probability moves further.")
-@click.option("--restarts", type=int, metavar="N", help="How many starts EM tries.")
+@search_options
+@fitting_options
 @weight_option
-@click.option("--seed", type=int, default=0, show_default=True)
 @json_option
-@reads_table
+@threads_option
+@reading_options
 def learn(
-    open_data: Callable[[], Any],
+    open_data: OpenData,
     output: str,
     structure: str | None,
     update: str | None,
-    hidden: dict[str, str],
+    search: LearningArguments,
+    fitting: LearningArguments,
     weight: str | None,
     as_json: bool,
-    **options: Any,
 ) -> None:
     """Learn a network from the table DATA: its graph, unless one is given, and its probabilities."""
-    from ..atomic_write import check_not_among, check_writable
+    _check_combination(structure, update, search, fitting)
     from ..network.formats import check_writable_format
 
-    started, table = time.perf_counter(), open_data()
+    started = time.perf_counter()
+    table = open_data()
     check_writable_format(output)
-    check_writable(output)
-    check_not_among(output, [*table.local_files(), *filter(None, [structure])])
-    shared = {name: options.pop(name) for name in ("kinds", "bins", "seed", "ess")}
-    fitting = {name: options.pop(name) for name in ("alpha", "max_iter", "tol", "restarts")}
-    search = {name: value for name, value in options.items() if value not in (None, ())}
-    if (structure and update) or ((structure or update) and search):
-        raise click.UsageError("Give one of --structure, --update and the options of a search.")
-    for name in ("kinds", "bins", "ess", "alpha", "restarts") if update else ():
-        if click.get_current_context().get_parameter_source(name) != click.core.ParameterSource.DEFAULT:
-            raise click.UsageError(f"--update keeps the network's own states and prior, so it takes no {name}.")
-    if hidden and not structure:
-        raise click.UsageError("--hidden needs a --structure that says where those variables are.")
+    check_output(output, table, structure)
+
+    searched = None
     if update:
-        graph, network = (
-            None,
-            open_network(update, {}).update(table, weight, max_iter=fitting["max_iter"], tol=fitting["tol"]),
-        )
+        network = open_network(update).update(table, weight, max_iter=fitting["max_iter"], tol=fitting["tol"])
+    elif structure:
+        network = _fit_tables(read_structure(structure), table, weight, fitting)
     else:
-        graph = read_structure(structure) if structure else _search(table, weight, search, shared)
-        sizes = {name: int(own) if own.isdecimal() else own.split(",") for name, own in hidden.items()}
-        with stepping("Fitting the tables") as step:
-            network = fastbayes.learn_parameters(
-                graph, table, sample_weight=weight, hidden=sizes, on_step=step, **shared, **fitting
-            )
+        searched = _search(table, weight, search, fitting)
+        network = _fit_tables(searched, table, weight, fitting)
     network.save(output)
-    _report(network, graph, as_json)
-    assert network.training_ is not None
-    tell(f"Learned from {speed(network.training_.rows, time.perf_counter() - started)}.")
-    tell_left_out(getattr(graph, "left_out", {}))
+
+    training = network.training_
+    assert training is not None
+    if as_json:
+        print_json(_fields(network, training, searched))
+    else:
+        _print_edges(_edge_fields(network, searched))
+        _print_summary(network, training)
+    tell(f"Learned from {speed(training.rows, time.perf_counter() - started)}.")
+    if searched is not None:
+        tell_left_out(searched.left_out)
 
 
-def _search(table: Any, weight: str | None, search: dict[str, Any], shared: dict[str, Any]) -> Any:
+def _check_combination(
+    structure: str | None, update: str | None, search: LearningArguments, fitting: LearningArguments
+) -> None:
+    sources_of_graph = [source for source in (structure, update, search) if source]
+    if len(sources_of_graph) > 1:
+        raise click.UsageError("Give one of --structure, --update and the options of a search.")
+    if update:
+        context = click.get_current_context()
+        for name in _NOT_FOR_UPDATE:
+            if context.get_parameter_source(name) != ParameterSource.DEFAULT:
+                flag = flag_of(name)
+                raise click.UsageError(f"--update keeps the network's own states and prior, so it takes no {flag}.")
+    if "hidden" in fitting and not structure:
+        raise click.UsageError("--hidden needs a --structure that says where those variables are.")
+
+
+def _search(table: "Table", weight: str | None, search: LearningArguments, fitting: LearningArguments) -> "LearnedDAG":
+    from ..network.learning.structure.search import learn_structure
+
     if weight is not None:
         raise click.UsageError("The search for a graph takes no weights. Use --weight with --structure.")
-    if "order" in search:
-        search["order"] = [name for group in search["order"] for name in group]
-    shared = shared | {"ess": shared["ess"] or 1.0}
+    shared = {name: fitting[name] for name in _ALSO_FOR_SEARCH if name in fitting}
     with stepping("Searching for a graph") as step:
-        return fastbayes.learn_structure(table, on_step=step, **search, **shared)
+        return learn_structure(table, on_step=step, **search, **shared)
 
 
-def _report(network: "Network", graph: Any, as_json: bool) -> None:
-    training, undecided, confidence = (
-        network.training_,
-        set(network.graph.undecided),
-        getattr(graph, "confidence", None),
-    )
-    assert training is not None
-    edges: list[dict[str, Any]] = [
-        {"parent": parent, "child": child, "direction": "undecided" if (parent, child) in undecided else "settled"}
-        | (
-            {}
-            if confidence is None
-            else {"this way": confidence.get((parent, child), 0.0), "reversed": confidence.get((child, parent), 0.0)}
-        )
-        for parent, child in network.graph.edges
-    ]
-    if as_json:
-        fields = ("rows", "incomplete_rows", "log_likelihood", "iterations", "converged", "history")
-        report = {"edges": edges, "score": getattr(graph, "score", None), "left_out": getattr(graph, "left_out", {})}
-        print_json(report | {name: getattr(training, name) for name in fields})
+def _fit_tables(
+    structure: "Network | DAG", table: "Table", weight: str | None, fitting: LearningArguments
+) -> "Network":
+    from ..network.fitting import learn_parameters
+
+    with stepping("Fitting the tables") as step:
+        return learn_parameters(structure, table, sample_weight=weight, on_step=step, **fitting)
+
+
+def _edge_fields(network: "Network", searched: "LearnedDAG | None") -> list[EdgeFields]:
+    undecided = set(network.graph.undecided)
+    confidence = None if searched is None else searched.confidence
+    edges = []
+    for parent, child in network.graph.edges:
+        direction = "undecided" if (parent, child) in undecided else "settled"
+        edge: EdgeFields = {"parent": parent, "child": child, "direction": direction}
+        if confidence is not None:
+            edge["this way"] = confidence.get((parent, child), 0.0)
+            edge["reversed"] = confidence.get((child, parent), 0.0)
+        edges.append(edge)
+    return edges
+
+
+def _fields(network: "Network", training: "NetworkTraining", searched: "LearnedDAG | None") -> dict[str, object]:
+    return {
+        "edges": _edge_fields(network, searched),
+        "score": None if searched is None else searched.score,
+        "left_out": {} if searched is None else searched.left_out,
+        "rows": training.rows,
+        "incomplete_rows": training.incomplete_rows,
+        "log_likelihood": training.log_likelihood,
+        "iterations": training.iterations,
+        "converged": training.converged,
+        "history": training.history,
+    }
+
+
+def _print_edges(edges: list[EdgeFields]) -> None:
+    if not edges:
         return
-    if edges:
-        rows = ([f"{cell:.0%}" if isinstance(cell, float) else cell for cell in edge.values()] for edge in edges)
-        print_table(list(edges[0]), rows, text_columns=3)
-        say()
-    say(
-        f"{counted(len(network.variables), 'variable')}, {counted(len(edges), 'edge')}. Log-likelihood: "
-        f"{training.log_likelihood:,.2f}"
-    )
-    if undecided:
-        say(
-            f"The data cannot tell the direction of {counted(len(undecided), 'edge')}. --require and --tier settle "
-            "such edges."
-        )
+    rows = []
+    for edge in edges:
+        rows.append([cell if isinstance(cell, str) else f"{cell:.0%}" for cell in edge.values()])
+    print_table(list(edges[0]), rows, text_columns=3)
+    say()
+
+
+def _print_summary(network: "Network", training: "NetworkTraining") -> None:
+    variables = counted(len(network.variables), "variable")
+    edges = counted(len(network.graph.edges), "edge")
+    say(f"{variables}, {edges}. Log-likelihood: {training.log_likelihood:,.2f}")
+    if network.graph.undecided:
+        undecided = counted(len(network.graph.undecided), "edge")
+        say(f"The data cannot tell the direction of {undecided}. --require and --tier settle such edges.")
     if training.iterations:
         ending = "converged" if training.converged else "had not converged (raise --max-iter)"
         say(f"Rows with gaps: {training.incomplete_rows:,}. EM {ending} after {counted(training.iterations, 'step')}.")

@@ -1,86 +1,102 @@
-"""Open the models and networks that commands are given."""
+"""Open the models, networks and graphs that commands are given."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-import fastbayes
-
-from ..errors import InputError, quote
+from ..errors import InputError
+from .families import is_network, network_of
+from .options import MethodOptions, flag_of
 
 if TYPE_CHECKING:
+    from ..base.classifier import Classifier
+    from ..network.graph import DAG
     from ..network.model import Network
+    from ..regression.model import LinearRegression
+    from ..tables.table import Table
+
+_BYTES_IN_GIB = 2**30
 
 
-def network_of(model: Any) -> "Network | None":
-    """The model itself, or the network inside a classifier."""
-    return model if type(model).__name__ == "Network" else getattr(model, "network_", None)
+def limit_memory(network: "Network", gibibytes: float | None) -> None:
+    if gibibytes is not None:
+        network.memory_limit = gibibytes * _BYTES_IN_GIB
 
 
-def _limit_memory(network: "Network", method: dict[str, Any]) -> None:
-    if "memory_limit" in method:
-        network.memory_limit = method.pop("memory_limit") * 2**30
+def open_network(path: str, encoding: str | None = None) -> "Network":
+    """A network, or the one inside a classifier."""
+    from ..loading import load
 
-
-def open_network(path: str, method: dict[str, Any], encoding: str | None = None) -> "Network":
-    if (network := network_of(model := fastbayes.load(path, encoding=encoding))) is None:
+    model = load(path, encoding=encoding)
+    network = network_of(model)
+    if network is None:
         raise InputError(f"{path} holds a {type(model).__name__}, not a network.")
-    _limit_memory(network, method)
     return network
 
 
-def open_predictor(path: str, target: str | None, method: dict[str, Any]) -> Any:
-    network = network_of(model := fastbayes.load(path))
-    if network is None:
-        for name in method:
-            raise click.UsageError(f"--{name.replace('_', '-')} is for networks, and {path} is not one.")
-        return model
-    _limit_memory(network, method)
-    if model is network and target is None:
+def open_predictor(
+    path: str, target: str | None, method: MethodOptions, memory_limit: float | None
+) -> "Classifier | LinearRegression":
+    """A model that scores rows. Of a network, that is the classifier of its variable `target`."""
+    from ..loading import load
+
+    model = load(path)
+    network = network_of(model)
+    if network is not None:
+        limit_memory(network, memory_limit)
+    elif method or memory_limit is not None:
+        option = next(iter(method), "memory_limit")
+        raise click.UsageError(f"{flag_of(option)} is for networks, and {path} is not one.")
+
+    if not is_network(model):
+        if not method:
+            return model
+        target = model.target_ or target
+    assert network is not None
+    if target is None:
         raise click.UsageError(f"{path} is a network: say which variable to predict with --target.")
-    if model is network or method:
-        return network.classifier(target if model is network else model.target_, **method)  # type: ignore[arg-type]
-    return model
+    return network.classifier(target, **method)
 
 
-def read_states(network: "Network", items: tuple[str, ...]) -> dict[str, Any]:
-    """Evidence from VARIABLE=STATE items. Names and states may hold equals signs and colons, as in CO2=>=7.5."""
-    from ..network.model import definition_of
+def check_output(output: str, table: "Table", structure: str | None) -> None:
+    """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
+    from ..atomic_write import check_not_among, check_writable
 
-    definition = definition_of(network)
-    found: dict[str, dict[Any, float]] = {}
-    for item in items:
-        if not (splits := [(item[:at], item[at + 1 :]) for at, sign in enumerate(item) if sign == "="]):
-            raise click.BadParameter(f"{quote(item)} should have the form VARIABLE=STATE.")
-        name, text = next((both for both in splits if definition.matcher.find(both[0]) is not None), splits[0])
-        variable, weight = definition.number(name), 1.0
-        try:
-            state = definition.state(variable, text)
-        except InputError as unknown:
-            try:
-                text, weight = text.rpartition(":")[0], float(text[text.rindex(":") + 1 :])
-            except ValueError:
-                raise unknown from None
-            state = definition.state(variable, text)
-        found.setdefault(definition.names[variable], {})[definition.states[variable].values[state]] = weight
-    return {name: next(iter(own)) if list(own.values()) == [1.0] else own for name, own in found.items()}
+    inputs = list(table.local_files())
+    if structure:
+        inputs.append(structure)
+    check_writable(output)
+    check_not_among(output, inputs)
 
 
-def read_structure(path: str) -> Any:
-    """A network, or the graph in a table of two columns: parent and child. A row may name a variable alone."""
+def read_structure(path: str) -> "Network | DAG":
+    """A network, or the graph in a table of edges."""
     from ..network.formats import is_network_file
-    from ..tables.table import Role
+    from ..network.graph import DAG
+    from ..tables.opening import open_table
 
     if is_network_file(path) or path.lower().endswith(".fbm"):
-        return open_network(path, {})
-    table, parents = fastbayes.open_table(path), {}  # type: ignore[var-annotated]
-    table.expect(["parent", "child", "from", "to"])
-    ends = table.locate(["from", "to"] if None not in table.find(["from", "to"]) else ["parent", "child"])
-    request = table.request(ends, Role.VERBATIM)
-    for batch in table.attempt(lambda: list(table.batches(request))):
-        for row in range(batch.rows):
-            *parent, child = [str(name).strip() for at in (0, 1) if (name := batch.value(at, row))] or [""]
-            parents.setdefault(child, []).extend(parent)
+        return open_network(path)
+    parents = _read_parents(open_table(path))
     if not parents:
         raise InputError(f"There are no edges in {path}.")
-    return fastbayes.DAG(parents)
+    return DAG(parents)
+
+
+def _read_parents(table: "Table") -> dict[str, list[str]]:
+    """From the columns parent and child, or from and to. A row may name a variable alone."""
+    from ..tables.table import Role
+
+    table.expect(["parent", "child", "from", "to"])
+    columns = ["parent", "child"] if None in table.find(["from", "to"]) else ["from", "to"]
+    request = table.request(table.locate(columns), Role.VERBATIM)
+
+    parents: dict[str, list[str]] = {}
+    for batch in table.attempt(lambda: list(table.batches(request))):
+        for row in range(batch.rows):
+            cells = [batch.value(0, row), batch.value(1, row)]
+            names = [str(cell).strip() for cell in cells if cell not in (None, "")]
+            if names:
+                child = names.pop()
+                parents.setdefault(child, []).extend(names)
+    return parents

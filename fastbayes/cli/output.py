@@ -1,40 +1,56 @@
-"""Results go to standard output; progress and messages go to standard error."""
+"""Results go to standard output, and messages to standard error."""
 
-import itertools
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import click
 
-if TYPE_CHECKING:
-    from ..tables.table import Table
+_MOST_COLUMNS_NAMED = 5
+_MOST_LISTED = 6
+_NO_BREAK_SPACE = "\u00a0"
+_UNLIMITED_WIDTH = 10_000  # lines that go to a file or a pipe are not folded
 
-_MOST_NAMED, _MOST_LISTED = 5, 6
 
-
-def plain(value: Any) -> str:
+def plain(value: object) -> str:
     """Users' text, with control characters spelled out so that a terminal does not obey them."""
-    return "".join(c if c.isprintable() or c == "\u00a0" else repr(c)[1:-1] for c in str(value))
+    return "".join(
+        character if character.isprintable() or character == _NO_BREAK_SPACE else repr(character)[1:-1]
+        for character in str(value)
+    )
 
 
 def say(line: str = "") -> None:
+    """Print a line of the result."""
     click.echo(plain(line))
 
 
 def tell(message: str) -> None:
+    """Print a message beside the result."""
     click.echo(plain(message), err=True)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Such as "1 row" or "2,000 rows"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
-def some(items: Sequence[Any]) -> str:
-    return ", ".join(map(str, items[:_MOST_LISTED])) + (", ..." if len(items) > _MOST_LISTED else "")
+def some(items: Sequence[object]) -> str:
+    """The first few."""
+    listed = ", ".join(map(str, items[:_MOST_LISTED]))
+    return listed if len(items) <= _MOST_LISTED else f"{listed}, ..."
+
+
+def figure(value: float, form: str) -> str:
+    """A dash stands for NaN."""
+    return "-" if math.isnan(value) else format(value, form)
+
+
+def model_title(family: str, target: str | None) -> str:
+    return f"{family} for {target}" if target else family
 
 
 def speed(rows: int, seconds: float) -> str:
@@ -42,68 +58,66 @@ def speed(rows: int, seconds: float) -> str:
 
 
 def by_column(title: str, counts: Mapping[str, int]) -> str:
-    most = sorted(counts, key=counts.__getitem__, reverse=True)
-    named = ", ".join(f"{name} {counts[name]:,}" for name in most[:_MOST_NAMED])
-    more = f" and {counted(len(most) - _MOST_NAMED, 'other column')}" if len(most) > _MOST_NAMED else ""
-    return f"{title}: {sum(counts.values()):,}" + (f" ({named}{more})" if most else "")
+    """A total, and the columns that have the most."""
+    total = f"{title}: {sum(counts.values()):,}"
+    if not counts:
+        return total
+    ranked = sorted(counts, key=lambda name: counts[name], reverse=True)
+    named = ", ".join(f"{name} {counts[name]:,}" for name in ranked[:_MOST_COLUMNS_NAMED])
+    if len(ranked) > _MOST_COLUMNS_NAMED:
+        named += f" and {counted(len(ranked) - _MOST_COLUMNS_NAMED, 'other column')}"
+    return f"{total} ({named})"
 
 
-def print_table(header: Sequence[Any], rows: Iterable[Sequence[Any]], text_columns: int = 1) -> None:
+def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
+    """The first columns hold text, and line up on the left. The rest hold figures."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    # Every cell is a Text, so that users' brackets are not read as markup.
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for place, title in enumerate(header):
         table.add_column(Text(plain(title)), justify="left" if place < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(plain(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)
 
 
-def print_json(report: Any) -> None:
-    click.echo(json.dumps(_for_json(report), indent=2, default=str))
+def print_json(report: Mapping[str, object]) -> None:
+    """A value that is too large to hold may be an iterator, which yields the JSON text of each item of a list."""
+    sys.stdout.writelines(_json_pieces(report, "\n"))
+    say()
 
 
-def _for_json(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
+def _json_pieces(value: object, new_line: str) -> Iterator[str]:
+    """`new_line` is a line break with the present indentation."""
+    indented = new_line + "  "
+    if isinstance(value, Mapping) and value:
+        for place, (key, item) in enumerate(value.items()):
+            yield "," if place else "{"
+            yield f"{indented}{json.dumps(str(key))}: "
+            yield from _json_pieces(item, indented)
+        yield new_line + "}"
+    elif isinstance(value, Iterator):
+        yield "["
+        for place, text in enumerate(value):
+            yield "," + indented if place else indented
+            yield text
+        yield new_line + "]"
+    else:
+        yield json.dumps(_for_json(value), indent=2, default=str).replace("\n", new_line)
+
+
+def _for_json(value: object) -> object:
+    """JSON has no NaN or infinity, and its keys are text."""
+    if hasattr(value, "tolist"):  # an array or a scalar of NumPy's, which this module must not import
+        value = value.tolist()
     if isinstance(value, Mapping):
         return {str(key): _for_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_for_json(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-@contextmanager
-def progress(title: str, total: int | None, unit: str = "rows") -> Iterator[Callable[[int], None] | None]:
-    """On a terminal, show a bar and yield the function that moves it."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
-    columns = "{task.description}", BarColumn(), "{task.completed:,} " + unit, TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda done: bar.update(task, completed=done)
-
-
-@contextmanager
-def reading(title: str, table: "Table") -> Iterator[None]:
-    with progress(title, table.rows) as table.on_progress:
-        yield
-
-
-@contextmanager
-def stepping(title: str) -> Iterator[Callable[[], None] | None]:
-    """A bar for work of unknown length. Yields the function to call after each step."""
-    with progress(title, None, "steps") as advance:
-        steps = itertools.count(1)
-        yield advance and (lambda: advance(next(steps)))
-
-
-def tell_left_out(reasons: Mapping[str, str]) -> None:
-    if reasons:
-        tell("Columns left out: " + ", ".join(f"{name} ({reason})" for name, reason in reasons.items()))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

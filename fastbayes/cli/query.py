@@ -1,17 +1,47 @@
 """`fastbayes query`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from ..errors import TooLargeError
-from .models import open_network, read_states
-from .options import do_option, evidence_option, json_option, method_options, network_encoding_option, threads_option
-from .output import plain, print_json, print_table, say, tell
+from .evidence import TypedEvidence, read_states
+from .models import limit_memory, open_network
+from .options import (
+    MethodOptions,
+    do_option,
+    evidence_option,
+    json_option,
+    memory_limit_option,
+    method_options,
+    network_encoding_option,
+    threads_option,
+)
+from .output import print_json, print_table, say, tell
 
 if TYPE_CHECKING:
-    from ..network.answer import Answer
+    from ..network.answer import Answer, Explanation
+    from ..network.inference.queries import Plan
     from ..network.model import Network
+
+_SMALLEST_IN_DECIMALS = 1e-4
+
+
+class _Targets(NamedTuple):
+    variables: tuple[str, ...]  # none stands for all
+    joint: bool
+
+    @property
+    def have_one_answer(self) -> bool:
+        return self.joint or len(self.variables) == 1
+
+
+class _QueryReport(NamedTuple):
+    evidence: TypedEvidence
+    interventions: TypedEvidence
+    posteriors: list["Answer"]
+    priors: list["Answer"]  # one for each posterior, or none if they are past the memory limit
+    probability_of_evidence: float | None  # if there is evidence, and the method is exact
 
 
 @click.command()
@@ -23,6 +53,7 @@ if TYPE_CHECKING:
 @click.option("--most-probable", is_flag=True, help="Give the likeliest states of all variables together.")
 @click.option("--plan", is_flag=True, help="Say what the exact query would cost, without running it.")
 @method_options
+@memory_limit_option
 @click.option("--burn-in", type=int, metavar="SWEEPS", help="What each Gibbs chain discards.")
 @network_encoding_option
 @json_option
@@ -35,7 +66,8 @@ def query(
     joint: bool,
     most_probable: bool,
     plan: bool,
-    method: dict[str, Any],
+    method: MethodOptions,
+    memory_limit: float | None,
     burn_in: int | None,
     encoding: str | None,
     as_json: bool,
@@ -43,39 +75,60 @@ def query(
     """Print the probabilities of VARIABLEs, or of all, given the evidence and beside their priors."""
     if joint and not variables:
         raise click.UsageError("Name the variables whose joint you want.")
-    original = open_network(path, method, encoding)
     if (most_probable or plan) and method:
         raise click.UsageError("--most-probable and --plan are about exact inference, and take no method.")
-    given, forced = read_states(original, evidence), read_states(original, interventions)
+    targets = _Targets(variables, joint)
+    original = open_network(path, encoding)
+    limit_memory(original, memory_limit)
+    observed = read_states(original, evidence)
+    forced = read_states(original, interventions)
     network = original.do(forced) if forced else original
+
     if plan:
-        found = network.plan(variables if joint or len(variables) == 1 else None, given)
-        print_json(found._asdict()) if as_json else click.echo("\n".join(map(plain, str(found).split("\n"))))
-    elif most_probable:
-        _print_explanation(network, variables, given, as_json)
+        _print_plan(network.plan(variables if targets.have_one_answer else None, observed), as_json)
+        return
+    if most_probable:
+        if variables:
+            raise click.UsageError("--most-probable explains all variables together: name none.")
+        _print_explanation(network.most_probable(observed), as_json)
+        return
+
+    posteriors = _answers(network, targets, observed, method, burn_in)
+    priors = _priors(original, targets, method) if observed or forced else posteriors
+    probability = network.probability(observed) if observed and not posteriors[0].is_estimate else None
+    report = _QueryReport(observed, forced, posteriors, priors, probability)
+    if as_json:
+        print_json(_fields(report))
     else:
-        posteriors = _answers(network, variables, joint, given, method | {"burn_in": burn_in})
-        try:
-            priors = _answers(original, variables, joint, {}, method) if given or forced else posteriors
-        except TooLargeError:
-            priors = []
-            tell("The priors are left out: without the evidence, the query is past the memory limit.")
-        report: dict[str, Any] = {"evidence": given, "do": forced, "method": posteriors[0].method}
-        if given and not posteriors[0].is_estimate:
-            report["probability_of_evidence"] = network.probability(given)
-        (_print_json if as_json else _print_answers)(posteriors, priors, report)
+        _print_answers(report)
 
 
-def _answers(network: "Network", variables: Any, joint: bool, given: Any, method: dict[str, Any]) -> list["Answer"]:
-    if joint or len(variables) == 1:
-        return [network.query(variables, given, **method)]
-    return list(network.marginals(given, variables=variables or None, **method).values())
+def _answers(
+    network: "Network", targets: _Targets, evidence: TypedEvidence, method: MethodOptions, burn_in: int | None
+) -> list["Answer"]:
+    if targets.have_one_answer:
+        return [network.query(targets.variables, evidence, burn_in=burn_in, **method)]
+    marginals = network.marginals(evidence, variables=targets.variables or None, burn_in=burn_in, **method)
+    return list(marginals.values())
 
 
-def _print_explanation(network: "Network", variables: tuple[str, ...], given: dict[str, Any], as_json: bool) -> None:
-    if variables:
-        raise click.UsageError("--most-probable explains all variables together: name none.")
-    explanation = network.most_probable(given)
+def _priors(network: "Network", targets: _Targets, method: MethodOptions) -> list["Answer"]:
+    try:
+        return _answers(network, targets, {}, method, burn_in=None)
+    except TooLargeError:
+        tell("The priors are left out: without the evidence, the query is past the memory limit.")
+        return []
+
+
+def _print_plan(plan: "Plan", as_json: bool) -> None:
+    if as_json:
+        print_json(plan._asdict())
+    else:
+        for line in str(plan).split("\n"):
+            say(line)
+
+
+def _print_explanation(explanation: "Explanation", as_json: bool) -> None:
     if as_json:
         print_json({"states": explanation, "probability": explanation.probability})
     else:
@@ -83,38 +136,72 @@ def _print_explanation(network: "Network", variables: tuple[str, ...], given: di
         say(f"Probability given the evidence: {explanation.probability:.6g}")
 
 
-def _print_json(posteriors: list["Answer"], priors: list["Answer"], report: dict[str, Any]) -> None:
+def _fields(report: _QueryReport) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "evidence": report.evidence,
+        "do": report.interventions,
+        "method": report.posteriors[0].method,
+    }
+    if report.probability_of_evidence is not None:
+        fields["probability_of_evidence"] = report.probability_of_evidence
     answers = {}
-    for place, answer in enumerate(posteriors):
-        own: dict[str, Any] = {"states": answer.states, "prior": priors[place].values.ravel() if priors else None}
-        own["posterior"] = answer.values.ravel()
-        if answer.is_estimate:
-            own |= {
-                "stderr": answer.stderr.ravel(),
-                "samples": answer.samples,
-                "effective_samples": answer.effective_samples,
-            }
-        answers[", ".join(answer.variables)] = own
-    print_json(report | {"answers": answers})
+    for place, posterior in enumerate(report.posteriors):
+        prior = report.priors[place] if report.priors else None
+        answers[", ".join(posterior.variables)] = _answer_fields(posterior, prior)
+    fields["answers"] = answers
+    return fields
 
 
-def _print_answers(posteriors: list["Answer"], priors: list["Answer"], report: dict[str, Any]) -> None:
-    changed, first, rows = bool(report["evidence"] or report["do"]), posteriors[0], []
-    header = ["prior"] * bool(changed and priors) + ["posterior" if changed else "probability"]
-    for place, answer in enumerate(posteriors):
-        columns = [priors[place].values] * bool(changed and priors) + [answer.values] if priors else [answer.values]
-        for cell, state in enumerate(answer):
-            labels = (
-                ", ".join(answer.variables) * (cell == 0),
-                ", ".join(map(str, state)) if answer.values.ndim > 1 else state,
-            )
-            figures = [
-                f"{own.flat[cell]:.6f}" if not 0 < own.flat[cell] < 1e-4 else f"{own.flat[cell]:.2e}" for own in columns
-            ]
-            rows.append([*labels, *figures, *[f"{answer.stderr.flat[cell]:.6f}"] * first.is_estimate])
-    print_table(["variable", "state", *header, *["standard error"] * first.is_estimate], rows, text_columns=2)
-    if "probability_of_evidence" in report:
-        say(f"Probability of the evidence: {report['probability_of_evidence']:.6g}")
+def _answer_fields(posterior: "Answer", prior: "Answer | None") -> dict[str, object]:
+    fields: dict[str, object] = {
+        "states": posterior.states,
+        "prior": None if prior is None else prior.values.ravel(),
+        "posterior": posterior.values.ravel(),
+    }
+    if posterior.is_estimate:
+        fields["stderr"] = posterior.stderr.ravel()
+        fields["samples"] = posterior.samples
+        fields["effective_samples"] = posterior.effective_samples
+    return fields
+
+
+def _print_answers(report: _QueryReport) -> None:
+    is_conditional = bool(report.evidence or report.interventions)
+    shows_priors = is_conditional and bool(report.priors)
+    first = report.posteriors[0]
+
+    header = ["variable", "state"]
+    if shows_priors:
+        header.append("prior")
+    header.append("posterior" if is_conditional else "probability")
     if first.is_estimate:
-        effective = min(answer.effective_samples for answer in posteriors)
+        header.append("standard error")
+    rows = []
+    for place, posterior in enumerate(report.posteriors):
+        rows += _answer_rows(posterior, report.priors[place] if shows_priors else None)
+    print_table(header, rows, text_columns=2)
+
+    if report.probability_of_evidence is not None:
+        say(f"Probability of the evidence: {report.probability_of_evidence:.6g}")
+    if first.is_estimate:
+        effective = min(answer.effective_samples for answer in report.posteriors)
         say(f"Estimated by {first.method} from {first.samples:,} samples, worth at least {effective:,.0f}.")
+
+
+def _answer_rows(posterior: "Answer", prior: "Answer | None") -> list[list[object]]:
+    """One for each state. Only the first names the variables."""
+    rows = []
+    for cell, state in enumerate(posterior.states):
+        row: list[object] = [", ".join(posterior.variables) if cell == 0 else ""]
+        row.append(", ".join(map(str, state)) if isinstance(state, tuple) else state)
+        if prior is not None:
+            row.append(_probability(prior.values.flat[cell]))
+        row.append(_probability(posterior.values.flat[cell]))
+        if posterior.is_estimate:
+            row.append(f"{posterior.stderr.flat[cell]:.6f}")
+        rows.append(row)
+    return rows
+
+
+def _probability(value: float) -> str:
+    return f"{value:.2e}" if 0 < value < _SMALLEST_IN_DECIMALS else f"{value:.6f}"

@@ -1,14 +1,19 @@
 """`fastbayes sample`."""
 
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
-from .models import open_network, read_states
+from .evidence import read_states
+from .models import open_network
 from .options import do_option, evidence_option, network_encoding_option, output_option, raw_option, threads_option
-from .output import progress, speed, tell
+from .output import speed, tell
+from .progress import progress
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @click.command()
@@ -33,21 +38,23 @@ def sample(
 ) -> None:
     """Draw independent rows from a NETWORK."""
     from ..atomic_write import check_not_among
-    from ..network.model import sampled_rows
     from ..tables.sinks import write_batches
 
-    network, started = open_network(path, {}, encoding), time.perf_counter()
+    network = open_network(path, encoding)
+    started = time.perf_counter()
     check_not_among(output, [path])
-    network = network.do(read_states(network, interventions)) if interventions else network
-    drawn = sampled_rows(network, rows, read_states(network, evidence), seed)
-
-    def batches() -> Iterator[Any]:
-        with progress("Sampling", rows) as advance:
-            done = 0
-            for batch in drawn.batches():
-                yield batch
-                if advance:
-                    advance(done := done + len(batch))
-
-    write_batches(batches(), output, raw)
+    if interventions:
+        network = network.do(read_states(network, interventions))
+    batches = network.sample_batches(rows, read_states(network, evidence), seed=seed)
+    write_batches(_with_progress(batches, rows), output, raw)
     tell(f"Sampled {speed(rows, time.perf_counter() - started)}.")
+
+
+def _with_progress(batches: Iterable["pa.RecordBatch"], rows: int) -> Iterator["pa.RecordBatch"]:
+    with progress("Sampling", rows) as advance:
+        done = 0
+        for batch in batches:
+            yield batch
+            done += len(batch)
+            if advance:
+                advance(done)

@@ -1,38 +1,47 @@
 """`fastbayes score`."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from .models import open_predictor
 from .options import (
+    MethodOptions,
     assignments,
     json_option,
+    memory_limit_option,
     method_options,
     output_option,
     raw_option,
-    read_kinds_option,
-    reads_table,
+    threads_option,
     unseen_option,
 )
-from .output import by_column, print_json, reading, speed, tell
+from .output import by_column, print_json, some, speed, tell
+from .progress import reading
+from .reading_options import OpenData, read_kinds_option, reading_options
 
 if TYPE_CHECKING:
-    from ..base.scoring_pass import ScoreReport
+    from ..base.decisions import Costs, Threshold
+    from ..base.scoring_pass import ScoreReport, UnseenRule
 
 
-def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> Any:
+def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> float | dict[str, float] | None:
     if given is None:
         return None
-    label, named, number = given.rpartition("=")
-    return {label: click.FLOAT(number, option, context)} if named else click.FLOAT(number, option, context)
+    label, sign, number = given.rpartition("=")
+    probability = click.FLOAT(number, option, context)
+    return {label: probability} if sign else probability
 
 
-def _costs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
-    pairs = assignments(context, option, given)
-    return {tuple(pair.split("->", 1)): click.FLOAT(cost, option, context) for pair, cost in pairs.items()} or None
+def _costs(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[tuple[str, ...], float] | None:
+    costs = {}
+    for error, cost in assignments(context, option, given).items():
+        true_and_predicted = tuple(error.split("->", 1))
+        costs[true_and_predicted] = click.FLOAT(cost, option, context)
+    return costs or None
 
 
 @click.command()
@@ -62,20 +71,26 @@ def _costs(context: click.Context, option: click.Parameter, given: tuple[str, ..
 @unseen_option
 @raw_option
 @method_options
+@memory_limit_option
 @json_option
 @read_kinds_option
-@reads_table
+@threads_option
+@reading_options
 def score(
     model: str,
-    open_data: Callable[[], Any],
+    open_data: OpenData,
     output: str,
     target: str | None,
-    method: dict[str, Any],
     keep: tuple[str, ...],
-    unseen: str | None,
+    threshold: "Threshold | None",
+    costs: "Costs | None",
+    explain: int | None,
+    interval: float | None,
+    unseen: "UnseenRule | None",
     raw: bool,
+    method: MethodOptions,
+    memory_limit: float | None,
     as_json: bool,
-    **options: Any,
 ) -> None:
     """Write a prediction and probabilities for every row of DATA."""
     if as_json and output == "-":
@@ -84,18 +99,31 @@ def score(
     from ..base.streaming import score_file
     from ..tables.matching import fold
 
-    fitted, table = open_predictor(model, target, method), open_data()
+    fitted = open_predictor(model, target, method, memory_limit)
+    table = open_data()
     if target is not None and fitted.target_ is not None and fold(target) != fold(fitted.target_):
         raise click.UsageError(f"{model} predicts {fitted.target_!r}. --target chooses a variable only of a network.")
     check_not_among(output, [model])
+
     with reading("Scoring", table):
-        report = score_file(fitted, table, output, keep, unseen=unseen, raw=raw, **options)
+        report = score_file(
+            fitted,
+            table,
+            output,
+            keep,
+            unseen=unseen,
+            raw=raw,
+            threshold=threshold,
+            costs=costs,
+            explain=explain,
+            interval=interval,
+        )
     if as_json:
         print_json(report_fields(report))
     tell_summary(report)
 
 
-def report_fields(report: "ScoreReport") -> dict[str, Any]:
+def report_fields(report: "ScoreReport") -> dict[str, object]:
     return asdict(report) | {"rows_per_second": report.rows_per_second}
 
 
@@ -103,6 +131,8 @@ def tell_summary(report: "ScoreReport") -> None:
     tell(f"Scored {speed(report.rows, report.seconds)}.")
     tell(by_column("Missing values", report.missing))
     tell(by_column("Unseen values", report.unseen))
+    if report.absent:
+        tell(f"Variables without a column, summed out: {len(report.absent):,} ({some(report.absent)})")
     if report.out_of_range:
         tell(by_column("Numbers outside the training range", report.out_of_range))
     if report.impossible:

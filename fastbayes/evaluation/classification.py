@@ -60,6 +60,12 @@ class Confusion(NamedTuple):
         matrix.flat[self.pairs] = self.weights
         return matrix[:-1, :-1]
 
+    def nonzero_cells(self) -> list[tuple[int, int, float]]:
+        """Of `matrix`, as (true, predicted, weight)."""
+        true, predicted = np.divmod(self.pairs, self.classes + 1)
+        kept = (true < self.classes) & (predicted < self.classes) & (self.weights != 0)
+        return list(zip(true[kept].tolist(), predicted[kept].tolist(), self.weights[kept].tolist()))
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -109,6 +115,24 @@ class Evaluation:
     def confusion(self) -> Floats:
         """The weight of the rows, as (true class, predicted class)."""
         return self._confusion.matrix()
+
+    def confusion_pairs(self) -> dict[tuple[Label, Label], float]:
+        """The cells of `confusion` that are not zero. With thousands of classes, they take far less memory.
+
+        Returns
+        -------
+        dict
+            The weight of the rows, by (true class, predicted class).
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> days = {"sky": ["sun", "sun", "sun", "rain"], "play": ["yes", "yes", "no", "no"]}
+        >>> fb.evaluate(fb.NaiveBayes().fit(days, "play"), days).confusion_pairs()
+        {('no', 'no'): 1.0, ('no', 'yes'): 1.0, ('yes', 'yes'): 2.0}
+        """
+        cells = self._confusion.nonzero_cells()
+        return {(self.classes[true], self.classes[predicted]): weight for true, predicted, weight in cells}
 
     def plot(self, path: PathLike | None = None) -> "Figure":
         """Draw the calibration.

@@ -1,72 +1,117 @@
 """Each attribute's distribution in each class of a naive Bayes model."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.arrays import Floats, Integers
 
 from ..atomic_write import PathLike
-from ..classifiers.naive_bayes.attributes import Attribute
 from ..tables.states import Bins, write_number
 from .figures import drawing, short
 
-_MOST_PANELS, _MOST_CLASSES, _MOST_VALUES = 24, 10, 12
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.container import BarContainer
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
+_MOST_PANELS = 24
+_PANELS_ACROSS = 3
+_MOST_CLASSES = 10
+_MOST_VALUES = 12
+_DEVIATIONS_DRAWN = 3.5  # on each side of a Gaussian's mean
+_POINTS_IN_CURVE = 80
+_GROUP_HEIGHT = 0.8  # of one value's bars together, where values are 1 apart
+_DATE_LENGTH = len("2024-12-31")
+
+
+class DrawnAttribute(Protocol):
+    """One column's distribution: over values or bins, as a Gaussian, or as densities on a grid.
+
+    What does not apply is None. Probabilities, means, variances and densities have the classes on their first axis.
+    """
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def values(self) -> Sequence[object] | None: ...
+    @property
+    def cuts(self) -> Floats | None: ...
+    @property
+    def probabilities(self) -> Floats | None: ...
+    @property
+    def mean(self) -> Floats | None: ...
+    @property
+    def variance(self) -> Floats | None: ...
+    @property
+    def grid(self) -> Floats | None: ...
+    @property
+    def densities(self) -> Floats | None: ...
+    @property
+    def dates(self) -> bool: ...
 
 
 def draw_attributes(
-    attributes: Mapping[str, Attribute], classes: Sequence[Any], prior: Floats, path: PathLike | None
-) -> Any:
-    """The first columns, for the commonest classes."""
-    names, shown = list(attributes)[:_MOST_PANELS], np.sort(np.argsort(-prior, kind="stable")[:_MOST_CLASSES])
-    columns = min(3, max(1, len(names)))
-    rows = max(1, -(-len(names) // columns))
+    attributes: Mapping[str, DrawnAttribute], classes: Sequence[object], prior: Floats, path: PathLike | None
+) -> "Figure":
+    """A panel for each of the first columns, with the commonest classes."""
+    names = list(attributes)[:_MOST_PANELS]
+    shown = _largest(prior, _MOST_CLASSES)
+    columns = min(_PANELS_ACROSS, max(1, len(names)))
+    rows = max(1, math.ceil(len(names) / columns))
+    # A legend hides any label that starts with an underscore.
+    labels = [short(classes[label], 20).replace("_", " ") for label in shown]
+
     with drawing(path, figsize=(4.2 * columns, 0.5 + 2.6 * rows), layout="constrained") as figure:
-        for place, name in enumerate(names, 1):
-            axes, own = figure.add_subplot(rows, columns, place, title=short(name, 36)), attributes[name]
-            handles = (_draw_curves if own.kind in ("gaussian", "kde") else _draw_bars)(axes, own, shown)
+        for panel, name in enumerate(names, 1):
+            attribute = attributes[name]
+            axes = figure.add_subplot(rows, columns, panel, title=short(name, 36))
+            draw = _draw_curves if attribute.probabilities is None else _draw_bars
+            handles = draw(axes, attribute, shown)
             axes.spines[["top", "right"]].set_visible(False)
-            if place == 1:
-                figure.legend(
-                    handles,
-                    [short(classes[at], 20).replace("_", " ") for at in shown],
-                    loc="outside upper center",
-                    ncols=5,
-                    frameon=False,
-                )
+            if panel == 1:
+                figure.legend(handles, labels, loc="outside upper center", ncols=5, frameon=False)
     return figure
 
 
-def _draw_curves(axes: Any, own: Attribute, shown: np.ndarray) -> list[Any]:
-    if own.mean is not None and own.variance is not None:
-        mean, deviation = own.mean[shown, None], np.sqrt(own.variance[shown, None])
-        x = np.unique(mean + deviation * np.linspace(-3.5, 3.5, 80))
-        densities = np.exp(-(((x - mean) / deviation) ** 2) / 2) / (deviation * np.sqrt(2 * np.pi))
+def _largest(sizes: Floats, count: int) -> Integers:
+    """The positions of the largest few, in their original order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:count])
+
+
+def _draw_curves(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> list["Line2D"]:
+    if attribute.mean is not None and attribute.variance is not None:
+        mean = attribute.mean[shown, None]
+        deviation = np.sqrt(attribute.variance[shown, None])
+        x = np.unique(mean + deviation * np.linspace(-_DEVIATIONS_DRAWN, _DEVIATIONS_DRAWN, _POINTS_IN_CURVE))
+        z = (x - mean) / deviation
+        densities = np.exp(-(z**2) / 2) / (deviation * np.sqrt(2 * np.pi))
     else:
-        assert own.grid is not None and own.densities is not None
-        x, densities = own.grid, own.densities[shown]
+        assert attribute.grid is not None and attribute.densities is not None
+        x = attribute.grid
+        densities = attribute.densities[shown]
+
     axes.set_ylabel("density")
-    if own.dates:
-        axes.xaxis.set_major_formatter(lambda value, _: write_number(value, True)[:10])
+    if attribute.dates:
+        axes.xaxis.set_major_formatter(lambda seconds, _: write_number(seconds, dates=True)[:_DATE_LENGTH])
         axes.tick_params(axis="x", rotation=30)
     return axes.plot(x, densities.T, lw=1.3)
 
 
-def _draw_bars(axes: Any, own: Attribute, shown: np.ndarray) -> list[Any]:
-    assert own.probabilities is not None
-    labels, shares = (
-        Bins(own.cuts, own.dates).values if own.cuts is not None else own.values or [],
-        own.probabilities[shown],
-    )
-    kept = np.sort(
-        np.argsort(-(np.ptp(shares, axis=0) if own.kind == "text" else shares.max(axis=0)), kind="stable")[
-            :_MOST_VALUES
-        ]
-    )
-    width = 0.8 / len(shown)
-    axes.set_yticks(range(len(kept)), [short(labels[at], 20) for at in kept], size=7)
+def _draw_bars(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> list["BarContainer"]:
+    assert attribute.probabilities is not None
+    shares = attribute.probabilities[shown]
+    values = attribute.values if attribute.cuts is None else Bins(attribute.cuts, attribute.dates).values
+    assert values is not None
+    # The commonest words are common in every class, so those that differ most are drawn.
+    interest = np.ptp(shares, axis=0) if attribute.kind == "text" else shares.max(axis=0)
+    kept = _largest(interest, _MOST_VALUES)
+
+    axes.set_yticks(range(len(kept)), [short(values[value], 20) for value in kept], size=7)
     axes.invert_yaxis()
-    return [
-        axes.barh(np.arange(len(kept)) - 0.4 + width * (at + 0.5), row[kept], width) for at, row in enumerate(shares)
-    ]
+    tops = np.arange(len(kept)) - _GROUP_HEIGHT / 2
+    height = _GROUP_HEIGHT / len(shown)
+    return [axes.barh(tops + height * (place + 0.5), row[kept], height) for place, row in enumerate(shares)]

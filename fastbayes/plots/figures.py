@@ -4,26 +4,42 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Literal
 
 from ..atomic_write import PathLike, atomic_write
 from ..errors import FastBayesError, InputError
 
-BLUE, ORANGE, GREY, INK = "#4c78a8", "#f58518", "#9aa0a6", "#202124"
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BLUE = "#4c78a8"
+ORANGE = "#f58518"
+GREY = "#9aa0a6"
+INK = "#202124"
+
 _FORMATS = (".svg", ".png", ".pdf")
+_DOTS_PER_INCH = 130
 _MOST_PIXELS = 8000  # along a side
-# Users' text is never read as a formula, and it stays text in SVG.
-_STYLE = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "0", "font.size": 9}
+_STYLE = {
+    "text.parse_math": False,  # users' text is never read as a formula
+    "text.usetex": False,
+    "svg.fonttype": "none",  # text stays text in SVG
+    "svg.hashsalt": "0",  # the same picture gets the same ids in SVG
+    "font.size": 9,
+}
 
 
-def short(label: Any, most: int) -> str:
+def short(label: object, most: int) -> str:
+    """A label as printable text of at most this many characters."""
     text = "".join(character if character.isprintable() else " " for character in str(label))
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
 @contextmanager
-def drawing(path: PathLike | None, **options: Any) -> Iterator[Any]:
-    """Yield a figure, and save it if a path is given."""
+def drawing(
+    path: PathLike | None, figsize: tuple[float, float] | None = None, layout: Literal["constrained"] | None = None
+) -> Iterator["Figure"]:
+    """Yield a figure of this width and height in inches, and then save it if a path is given."""
     if path is not None and Path(path).suffix.lower() not in _FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End its name with one of {', '.join(_FORMATS)}.")
     try:
@@ -31,17 +47,25 @@ def drawing(path: PathLike | None, **options: Any) -> Iterator[Any]:
         from matplotlib.figure import Figure
     except ImportError:
         raise FastBayesError("Pictures need matplotlib: pip install 'fastbayes[plots]'.") from None
+
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        yield (figure := Figure(facecolor="white", **options))
+        figure = Figure(figsize=figsize, facecolor="white", layout=layout)
+        yield figure
         if path is not None:
-            with atomic_write(path) as temporary:
-                dpi = min(130, _MOST_PIXELS / max(figure.get_size_inches()))
-                figure.savefig(temporary, format=Path(path).suffix.lower()[1:], dpi=dpi)
+            _save(figure, path)
 
 
-def as_svg(figure: Any) -> str:
+def _save(figure: "Figure", path: PathLike) -> None:
+    file_format = Path(path).suffix.lower().removeprefix(".")
+    dpi = min(_DOTS_PER_INCH, _MOST_PIXELS / max(figure.get_size_inches()))
+    with atomic_write(path) as temporary:
+        figure.savefig(temporary, format=file_format, dpi=dpi)
+
+
+def as_svg(figure: "Figure") -> str:
     import matplotlib
 
+    text = io.StringIO()
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        figure.savefig(text := io.StringIO(), format="svg")
+        figure.savefig(text, format="svg")
     return text.getvalue()

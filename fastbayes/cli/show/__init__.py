@@ -1,16 +1,25 @@
-"""`fastbayes show`."""
+"""`fastbayes show`. Each family of models has a module here, which is imported only for a model of that family."""
 
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Literal
 
 import click
 
-import fastbayes
+from ..evidence import read_states
+from ..families import is_naive_bayes, is_network, is_network_classifier, is_regression, is_tree, network_of
+from ..models import limit_memory
+from ..options import (
+    MethodOptions,
+    evidence_option,
+    json_option,
+    memory_limit_option,
+    method_options,
+    network_encoding_option,
+)
 
-from ..models import network_of, open_network, read_states
-from ..options import evidence_option, json_option, method_options, network_encoding_option
+if TYPE_CHECKING:
+    from ...base.model_files import Saveable
 
-_DESCRIBERS = {"NaiveBayes": "naive_bayes", "LinearRegression": "regression", "NeuralTreeClassifier": "tree"}
+_TreePicture = Literal["tree", "strengths", "derivatives"]
 
 
 @click.command()
@@ -21,36 +30,71 @@ _DESCRIBERS = {"NaiveBayes": "naive_bayes", "LinearRegression": "regression", "N
 @click.option("--data", metavar="FILE", help="For a regression's picture: rows on which to draw the fit and residuals.")
 @evidence_option
 @method_options
+@memory_limit_option
 @network_encoding_option
 @json_option
 def show(
     path: str,
     columns: tuple[str, ...],
     plot: str | None,
-    picture: str | None,
+    picture: _TreePicture | None,
     data: str | None,
     evidence: tuple[str, ...],
-    method: dict[str, Any],
+    method: MethodOptions,
+    memory_limit: float | None,
     encoding: str | None,
     as_json: bool,
 ) -> None:
     """Describe a MODEL or a network. A network's picture shows its probabilities, under the evidence if given."""
-    model = fastbayes.load(path, encoding=encoding)
-    if (evidence or method) and (network_of(model) is None or plot is None):
+    from ...loading import load
+
+    model = load(path, encoding=encoding)
+    network = network_of(model)
+    if (evidence or method or memory_limit) and (plot is None or network is None):
         raise click.UsageError("Evidence and methods are for the picture of a network: add --plot, or use query.")
-    if picture and (plot is None or not hasattr(model, "rules")):
+    if picture and (plot is None or not is_tree(model)):
         raise click.UsageError("--picture chooses what --plot draws of a tree.")
-    if data and (plot is None or not hasattr(model, "summary")):
+    if data and (plot is None or not is_regression(model)):
         raise click.UsageError("--data gives the rows on which --plot draws a regression.")
-    if plot is not None and network_of(model) is not None:
-        network = open_network(path, method, encoding)
-        network.plot(plot, read_states(network, evidence), **method)
-    elif plot is not None and hasattr(model, "attributes_"):
-        model.plot(plot, columns)
-    elif plot is not None:
-        if not hasattr(model, "plot"):
+
+    if plot is not None:
+        if network is not None:
+            limit_memory(network, memory_limit)
+            network.plot(plot, read_states(network, evidence), **method)
+        elif is_naive_bayes(model):
+            model.plot(plot, columns)
+        elif is_tree(model):
+            model.plot(plot, picture or "tree")
+        elif is_regression(model):
+            model.plot(plot, data)
+        else:
             raise click.UsageError(f"A {type(model).__name__} has no picture.")
-        model.plot(plot, *filter(None, [picture, data]))
-    import_module(
-        f".{_DESCRIBERS.get(type(model).__name__, 'network' if network_of(model) else 'sklearn_compat')}", __name__
-    ).describe(model, columns, as_json)
+    _describe(model, columns, as_json)
+
+
+def _describe(model: "Saveable", columns: tuple[str, ...], as_json: bool) -> None:
+    if is_naive_bayes(model):
+        from .naive_bayes import describe_naive_bayes
+
+        describe_naive_bayes(model, columns, as_json)
+    elif is_tree(model):
+        from .tree import describe_tree
+
+        describe_tree(model, columns, as_json)
+    elif is_regression(model):
+        from .regression import describe_regression
+
+        describe_regression(model, columns, as_json)
+    elif is_network(model):
+        from .network import describe_network
+
+        describe_network(model, None, {}, columns, as_json)
+    elif is_network_classifier(model):
+        from .network import describe_network
+
+        describe_network(model.network_, model.target_, model.left_out_, columns, as_json)
+    else:
+        from .sklearn_compat import SklearnModel, describe_sklearn_model
+
+        assert isinstance(model, SklearnModel)
+        describe_sklearn_model(model, as_json)

@@ -1,66 +1,105 @@
 """Describe a naive Bayes model."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+
+from fastbayes_kernels.arrays import Floats
 
 from ...classifiers.naive_bayes.attributes import Attribute
 from ...classifiers.naive_bayes.model import NaiveBayes
-from ...tables.matching import by_name
 from ...tables.states import write_number
-from ..output import counted, print_json, print_table, say, some
+from ..output import counted, model_title, print_json, print_table, say, some
+from .parts import chosen_columns, print_classes, print_ways_to_keep
+
+_PRINTED_POINTS = 30  # of a kernel density, roughly
 
 
-def describe(model: NaiveBayes, columns: tuple[str, ...], as_json: bool) -> None:
-    attributes, training = model.attributes_, model.training_
-    chosen = by_name(dict.fromkeys(columns), list(attributes), "--column")
+def describe_naive_bayes(model: NaiveBayes, columns: Sequence[str], as_json: bool) -> None:
+    attributes = model.attributes_
+    chosen = {name: attributes[name] for name in chosen_columns(columns, attributes)}
     if as_json:
-        described = {
-            name: {key: value for key, value in attributes[name]._asdict().items() if value is not None}
-            for name in chosen or attributes
-        }
-        classes = {"classes": model.classes_, "class_counts": model.class_count_, "priors": model.class_prior_}
-        columns_report = {"attributes": described, "left_out": model.left_out_, "temperature": model.temperature_}
-        print_json({"model": "naive-bayes", "target": model.target_} | training._asdict() | classes | columns_report)
+        print_json(_fields(model, chosen or attributes))
         return
-    say(f"Naive Bayes{f' for {model.target_}' if model.target_ else ''}, fitted on {counted(training.rows, 'row')}")
+
+    say(f"{model_title('Naive Bayes', model.target_)}, fitted on {counted(model.training_.rows, 'row')}")
     if model.temperature_ != 1:
         say(f"Calibrated, with a temperature of {model.temperature_:.3g}")
     say()
-    classes_rows = zip(model.classes_, model.class_count_, model.class_prior_)
-    print_table(["class", "rows", "prior"], ([name, f"{n:,.10g}", f"{p:.4f}"] for name, n, p in classes_rows))
+    print_classes(model.classes_, model.class_count_, model.class_prior_)
     if not chosen:
         say()
-        rows = [
-            [name, own.kind, _summary(own), f"{training.missing.get(name, 0):,}"] for name, own in attributes.items()
-        ]
-        rows += [[name, "left out", reason, ""] for name, reason in model.left_out_.items()]
-        print_table(["column", "kind", "", "missing"], rows, text_columns=3)
-    for name in chosen:
+        _print_columns(model, attributes)
+    for name, attribute in chosen.items():
         say()
-        print_table([name, *model.classes_], _estimates(attributes[name]))
+        print_table([name, *model.classes_], _estimates(attribute))
 
 
-def _summary(attribute: Attribute) -> str:
+def _fields(model: NaiveBayes, attributes: dict[str, Attribute]) -> dict[str, object]:
+    described = {}
+    for name, attribute in attributes.items():
+        described[name] = {key: value for key, value in attribute._asdict().items() if value is not None}
+    return {
+        "model": "naive-bayes",
+        "target": model.target_,
+        **model.training_._asdict(),
+        "classes": model.classes_,
+        "class_counts": model.class_count_,
+        "priors": model.class_prior_,
+        "attributes": described,
+        "left_out": model.left_out_,
+        "temperature": model.temperature_,
+    }
+
+
+def _print_columns(model: NaiveBayes, attributes: dict[str, Attribute]) -> None:
+    missing = model.training_.missing
+    rows = []
+    for name, attribute in attributes.items():
+        rows.append([name, attribute.kind, _outline(attribute), f"{missing.get(name, 0):,}"])
+    for name, reason in model.left_out_.items():
+        rows.append([name, "left out", reason, ""])
+    print_table(["column", "kind", "", "missing"], rows, text_columns=3)
+    print_ways_to_keep(model.left_out_)
+
+
+def _written(numbers: Iterable[float], dates: bool) -> list[str]:
+    return [write_number(number, dates) for number in numbers]
+
+
+def _outline(attribute: Attribute) -> str:
     if attribute.values is not None:
         return f"{counted(len(attribute.values), 'value')}: {some(attribute.values)}"
     if attribute.grid is not None:
-        return f"from {' to '.join(write_number(attribute.grid[at], attribute.dates) for at in (0, -1))}"
+        low, high = _written(attribute.grid[[0, -1]], attribute.dates)
+        return f"from {low} to {high}"
     if attribute.mean is not None:
-        return f"means {some([write_number(mean, attribute.dates) for mean in attribute.mean])}"
+        return f"means {some(_written(attribute.mean, attribute.dates))}"
     assert attribute.cuts is not None
-    cuts = [write_number(cut, attribute.dates) for cut in attribute.cuts]
+    cuts = _written(attribute.cuts, attribute.dates)
     return f"{len(cuts) + 1} bins, cut at {some(cuts)}" if cuts else "1 bin: it has no effect"
 
 
-def _estimates(attribute: Attribute) -> list[list[Any]]:
+def _estimates(attribute: Attribute) -> list[list[object]]:
+    """Rows that have a label, and then a figure for each class."""
     if attribute.mean is not None and attribute.variance is not None:
-        deviations = [write_number(variance**0.5, False) for variance in attribute.variance]
-        return [["mean", *(write_number(mean, attribute.dates) for mean in attribute.mean)], ["deviation", *deviations]]
+        means = _written(attribute.mean, attribute.dates)
+        deviations = _written(attribute.variance**0.5, dates=False)
+        return [["mean", *means], ["deviation", *deviations]]
     if attribute.grid is not None and attribute.densities is not None:
-        points = list(zip(attribute.grid, attribute.densities.T))[:: max(1, len(attribute.grid) // 30)]
-        return [[write_number(x, attribute.dates), *(f"{density:.4g}" for density in row)] for x, row in points]
-    names = attribute.values
-    if attribute.cuts is not None:
-        cuts = [write_number(cut, attribute.dates) for cut in attribute.cuts]
-        names = [*(f"up to {cut}" for cut in cuts), f"over {cuts[-1]}" if cuts else "any"]
-    assert names is not None and attribute.probabilities is not None
-    return [[name, *(f"{p:.4g}" for p in row)] for name, row in zip(names, attribute.probabilities.T)]
+        step = max(1, len(attribute.grid) // _PRINTED_POINTS)
+        return _labelled(_written(attribute.grid[::step], attribute.dates), attribute.densities[:, ::step])
+    assert attribute.probabilities is not None
+    if attribute.values is not None:
+        return _labelled(attribute.values, attribute.probabilities)
+    assert attribute.cuts is not None
+    cuts = _written(attribute.cuts, attribute.dates)
+    bins = [f"up to {cut}" for cut in cuts]
+    bins.append(f"over {cuts[-1]}" if cuts else "any")
+    return _labelled(bins, attribute.probabilities)
+
+
+def _labelled(labels: Sequence[object], estimates: Floats) -> list[list[object]]:
+    """estimates: (classes, labels)."""
+    rows = []
+    for label, by_class in zip(labels, estimates.T):
+        rows.append([label, *(f"{estimate:.4g}" for estimate in by_class)])
+    return rows

@@ -1,36 +1,36 @@
 """Describe a neural tree."""
 
+from collections.abc import Sequence
+
 from ...classifiers.neural_tree.model import NeuralTreeClassifier
-from ...tables.matching import by_name
-from ..output import counted, print_json, print_table, say
+from ..output import counted, model_title, print_json, print_table, say
+from .parts import chosen_columns, print_left_out
 
 
-def describe(model: NeuralTreeClassifier, columns: tuple[str, ...], as_json: bool) -> None:
-    rules, strengths = model.rules(), model.strengths_
-    strengths = {
-        name: strengths[name] for name in by_name(dict.fromkeys(columns), list(strengths), "--column") or strengths
-    }
+def describe_tree(model: NeuralTreeClassifier, columns: Sequence[str], as_json: bool) -> None:
+    rules = model.rules()
+    strengths = model.strengths_
+    if columns:
+        strengths = {name: strengths[name] for name in chosen_columns(columns, strengths)}
     if as_json:
-        listed = [rule._asdict() for rule in rules]
-        print_json(
-            {
-                "model": "tree",
-                "target": model.target_,
-                "rules": listed,
-                "strengths": strengths,
-                "left_out": model.left_out_,
-            }
-        )
+        fields = {
+            "model": "tree",
+            "target": model.target_,
+            "rules": [rule._asdict() for rule in rules],
+            "strengths": strengths,
+            "left_out": model.left_out_,
+        }
+        print_json(fields)
         return
-    say(
-        f"Neural tree{f' for {model.target_}' if model.target_ else ''}: {counted(len(rules), 'rule')} from "
-        f"{counted(model.training_.rows, 'row')}"
-    )
+
+    title = model_title("Neural tree", model.target_)
+    say(f"{title}: {counted(len(rules), 'rule')} from {counted(model.training_.rows, 'row')}")
     say()
-    rows = (
-        [" and ".join(own.conditions) or "always", own.prediction, f"{own.support:,.0f}", f"{own.confidence:.1%}"]
-        for own in rules
-    )
+    rows = []
+    for rule in rules:
+        condition = " and ".join(rule.conditions) or "always"
+        rows.append([condition, rule.prediction, f"{rule.support:,.0f}", f"{rule.confidence:.1%}"])
     print_table(["if", "then", "support", "confidence"], rows, text_columns=2)
     say()
-    print_table(["attribute", "strength"], ([name, f"{strength:.4f}"] for name, strength in strengths.items()))
+    print_table(["attribute", "strength"], [[name, f"{strength:.4f}"] for name, strength in strengths.items()])
+    print_left_out(model.left_out_)

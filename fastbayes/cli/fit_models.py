@@ -1,0 +1,112 @@
+"""The models that `fastbayes fit` offers, and their options."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import click
+
+from .models import read_structure
+from .options import assignments, flag_of, ignore_option, kinds_option, option_group
+
+if TYPE_CHECKING:
+    from ..classifiers.bayesian_network.model import NetworkClassifier
+    from ..classifiers.naive_bayes.model import NaiveBayes
+    from ..classifiers.neural_tree.model import NeuralTreeClassifier
+    from ..regression.model import LinearRegression
+
+OfferedModel: TypeAlias = "NaiveBayes | NetworkClassifier | LinearRegression | NeuralTreeClassifier"
+ModelArguments = dict[str, Any]  # those of a model's constructor that the user gave. The model checks them
+
+MODELS = ("naive-bayes", "tan", "network", "regression", "tree")
+_CONTINUOUS = ("bins", "quantile", "uniform", "gaussian", "kde", "categorical")
+
+
+def _priors(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | dict[str, float]:
+    if given == ("uniform",):
+        return "uniform"
+    shares = assignments(context, option, given)
+    return {label: click.FLOAT(share, option, context) for label, share in shares.items()}
+
+
+model_options = option_group(
+    "arguments",
+    {
+        "continuous": click.option(
+            "--continuous", type=click.Choice(_CONTINUOUS), help="How naive Bayes models numbers.  [default: bins]"
+        ),
+        "kinds": kinds_option,
+        "ignore": ignore_option,
+        "bins": click.option("--bins", type=int, help="How many quantile or uniform bins."),
+        "alpha": click.option("--alpha", type=float, help="The count added to every category.  [default: 1]"),
+        "m": click.option("--m", type=float, help="The weight of an m-estimate, in place of --alpha."),
+        "ddof": click.option("--ddof", type=int, help="1 for a Gaussian's variance over n - 1."),
+        "priors": click.option(
+            "--prior",
+            "priors",
+            multiple=True,
+            metavar="CLASS=P",
+            callback=_priors,
+            help='A class\'s prior, or "uniform".',
+        ),
+        "informative_gaps": click.option(
+            "--informative-gaps", multiple=True, metavar="COLUMN", help="A column in which a gap is a value."
+        ),
+        "structure": click.option(
+            "--structure", metavar="FILE", help="For --model network: your own, as a network or a table of edges."
+        ),
+        "max_parents": click.option("--max-parents", type=int, metavar="N", help="For --model network.  [default: 4]"),
+        "method": click.option(
+            "--method", type=click.Choice(["default", "original"]), help="For --model tree: original is the paper's."
+        ),
+        "max_depth": click.option("--max-depth", type=int, metavar="N", help="For --model tree.  [default: 30]"),
+        "min_rows": click.option(
+            "--min-rows", type=int, metavar="N", help="For --model tree: the fewest in a branch.  [default: 2]"
+        ),
+        "loss": click.option(
+            "--loss", type=click.Choice(["squared", "absolute"]), help="For --model regression.  [default: squared]"
+        ),
+        "quantile": click.option("--quantile", type=float, help="For --loss absolute.  [default: 0.5]"),
+        "ridge": click.option(
+            "--ridge", type=float, help="For --model regression: the penalty on squared coefficients."
+        ),
+        "fit_intercept": click.option(
+            "--intercept/--no-intercept", "fit_intercept", default=None, help="For --model regression."
+        ),
+    },
+)
+
+
+def make_model(name: str, arguments: ModelArguments, seed: int) -> OfferedModel:
+    """An unfitted model. An option that belongs to another model is refused."""
+    model = _default_model(name)
+    accepted = set(model.get_params())
+    if name == "tan":
+        accepted.remove("structure")  # its name has settled that
+    for argument in arguments:
+        if argument not in accepted:
+            raise click.UsageError(f"{flag_of(argument)} is not an option of --model {name}.")
+
+    model.set_params(**arguments)
+    if "structure" in arguments:
+        model.set_params(structure=read_structure(arguments["structure"]))
+    if "seed" in accepted:
+        model.set_params(seed=seed)
+    return model
+
+
+def _default_model(name: str) -> OfferedModel:
+    """Only the chosen model's code is imported."""
+    if name == "naive-bayes":
+        from ..classifiers.naive_bayes.model import NaiveBayes
+
+        return NaiveBayes()
+    if name == "regression":
+        from ..regression.model import LinearRegression
+
+        return LinearRegression()
+    if name == "tree":
+        from ..classifiers.neural_tree.model import NeuralTreeClassifier
+
+        return NeuralTreeClassifier()
+    from ..classifiers.bayesian_network.model import NetworkClassifier
+
+    return NetworkClassifier("tan" if name == "tan" else "learned")
