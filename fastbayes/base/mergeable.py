@@ -120,12 +120,15 @@ class MergeableModel(Predictor, Generic[StatisticsT, ParametersT]):
         >>> monday.plus(tuesday).summary.rows
         2
         """
+        return self._accumulate(self._training_table(data, y, sample_weight, guide), guide)
+
+    def _training_table(
+        self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, guide: StatisticsT | None
+    ) -> TrainingTable:
         options = self._column_options()
         require_target(y)
         summary = None if guide is None else guide.summary
-        return self._accumulate(
-            TrainingTable(self._table(data), y, sample_weight, options, summary, self._target_role), guide
-        )
+        return TrainingTable(self._table(data), y, sample_weight, options, summary, self._target_role)
 
     def finalise(self, statistics: StatisticsT) -> ParametersT:
         """The parameters that follow from some statistics, as plain data. The model does not change.

@@ -49,7 +49,7 @@ class Training(NamedTuple):
     rows : int
         The rows that it learned from.
     unlabelled : int
-        Further rows, which it left out for having no target.
+        Further rows, which it left out for having no target. A regression also leaves out those with any other gap.
     missing : dict
         The number of missing values in each column that had any.
     """
