@@ -1,45 +1,45 @@
-"""Rows of a design matrix, with each categorical column as its level's number."""
+"""Rows of a design matrix, in which a categorical column is the number of its level's term."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns.encoding import copy_numbers
-
-from ..tables.batch import Batch
-from ..tables.states import States
-from .gathering import level_numbers
+from fastbayes_kernels.columns.layout import FIRST_CODE, Columns
 
 
 class Design(NamedTuple):
-    """Its columns are a solution's terms."""
+    """Its terms are the constant, the numbers and then the levels, column by column."""
 
-    numbers: Floats  # (constant and numbers, rows)
-    levels: np.ndarray  # (categorical columns, rows), numbered as terms
+    numbers: Floats  # (the constant and the numbers, rows)
+    levels: np.ndarray  # (categorical columns, rows): terms
     weights: Floats | None = None  # that multiply each row
 
     @classmethod
-    def of(cls, batch: Batch, levels: dict[str, States]) -> tuple["Design", np.ndarray]:
-        """From a batch with the categorical columns first. Also says which rows have no gap."""
-        numbers, codes = np.ones((len(batch.names) - len(levels) + 1, batch.rows)), level_numbers(batch, levels)
-        copy_numbers(batch.records(np.arange(len(levels), len(batch.names))), numbers[1:])
-        return cls(numbers, codes + len(numbers)), ~np.isnan(numbers.sum(axis=0)) & (codes >= 0).all(axis=0)
+    def of(cls, numeric: Columns, codes: Codes, first_levels: Sequence[int]) -> "Design":
+        """A gap is NaN among the numbers, but passes for its column's first level among the categories."""
+        numbers = np.ones((1 + len(numeric), codes.shape[1]))
+        copy_numbers(numeric, numbers[1:])
+        offsets = np.array(first_levels[:-1], np.int32) + (len(numbers) - FIRST_CODE)
+        return cls(numbers, np.maximum(codes.view(np.int32), FIRST_CODE) + offsets[:, None])
 
-    def take(self, rows: np.ndarray) -> "Design":
-        return Design(self.numbers[:, rows], self.levels[:, rows], None if self.weights is None else self.weights[rows])
+    def take(self, rows: np.ndarray | slice) -> "Design":
+        weights = None if self.weights is None else self.weights[rows]
+        return Design(self.numbers[:, rows], self.levels[:, rows], weights)
 
     def times(self, values: Floats) -> Floats:
         """By a vector over the terms, giving (rows,); or by a matrix (terms, k), giving (k, rows)."""
         product = values[: len(self.numbers)].T @ self.numbers
-        for own in self.levels:
-            product += values.take(own, axis=0).T
+        for terms in self.levels:
+            product += values.take(terms, axis=0).T
         return product if self.weights is None else product * self.weights
 
-    def summed(self, chosen: np.ndarray, terms: int) -> Floats:
-        """The sum of the chosen rows."""
-        factors, total = chosen * (1.0 if self.weights is None else self.weights), np.zeros(terms)
+    def sum_of_rows(self, is_chosen: np.ndarray, term_count: int) -> Floats:
+        factors = is_chosen * (1.0 if self.weights is None else self.weights)
+        total = np.zeros(term_count)
         total[: len(self.numbers)] = self.numbers @ factors
-        for own in self.levels:
-            total += np.bincount(own, factors, terms)
+        for terms in self.levels:
+            total += np.bincount(terms, factors, term_count)
         return total

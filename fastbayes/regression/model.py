@@ -1,10 +1,11 @@
 """Linear regression."""
 
 import functools
+import warnings
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable
+from types import MethodType
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -12,62 +13,97 @@ import pyarrow as pa
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.scoring.normalising import Form
 
-from ..arguments import check_amount, check_choice, check_share
+from ..arguments import as_list, check_amount, check_share
 from ..atomic_write import PathLike
-from ..base.model_files import require
-from ..base.predictor import OutputOptions, Predictor, Writer, on_labelled_rows
+from ..base.mergeable import MergeableModel, Provenance, fit_by
+from ..base.model_files import Content
+from ..base.predictor import OutputOptions, Writer, on_labelled_rows
+from ..base.scikit_learn import accepts_x
 from ..base.scorer import Scored
-from ..base.scoring_pass import check_unseen_rule
-from ..errors import InputError, quote
-from ..evaluation import regression as evaluation
-from ..features.schema import Schema, Training
-from ..tables.cells import to_arrow, to_floats
-from ..tables.opening import as_table
-from ..tables.table import Table
-from . import saving
-from .design import Design
-from .gathering import Reader
-from .quantiles import error_variance, fit_quantile
-from .scorer import Fit, Quantile
-from .solution import Solution
-from .statistics import Statistics
+from ..base.scoring_pass import ScoringPass, UnseenRule, check_unseen_rule
+from ..errors import FastBayesWarning, InputError, list_some, quote
+from ..evaluation.regression import measure_regression
+from ..features.kinds import ARRAY_TARGET, NUMBER, ColumnKeys, ColumnOptions
+from ..features.training_table import TrainingTable
+from ..tables.batch import Batch
+from ..tables.cells import to_arrow
+from ..tables.table import Role
+from ..tables.types import ColumnLike, TableLike
+from .accumulating import gather_statistics
+from .options import Loss, RegressionKinds, RegressionOptions, check_loss, check_regression_kinds
+from .parameters import RegressionParameters, estimate
+from .quantile.fitting import fit_quantile
+from .scorer import RegressionScorer
+from .statistics import RegressionStatistics
 from .student import critical_value
 from .summary import Summary, summarise
+from .upgrading import content_from_format_1
 
-_MOST_HELD_CELLS = 2**26  # past this, each pass of a quantile fit reads the table again
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-
-class _Settings(NamedTuple):
-    quantile: float | None
-    intercept: bool
-    ridge: float
+Method = TypeVar("Method", bound=Callable[..., object])
 
 
-class LinearRegression(Predictor):
-    """Predicts a number from numbers and categories. Rows with gaps are left out of a fit, and get no prediction.
+def _only_for_squared_error(method: Method) -> Method:
+    """With another loss the model lacks the method, which is how scikit-learn and others tell what it can do."""
 
-    loss: "squared", or "absolute" for the median or another `quantile`.
-    ridge: the penalty on the summed squares of all coefficients but the intercept.
-    ignore: columns to leave out. kinds: {column: "categorical"}, for numeric codes.
-    unseen: a category not met in training gives no prediction, with a warning ("warn") or without ("ignore"); or it
-        is refused ("error").
+    @functools.wraps(method)
+    def bind(model: "LinearRegression") -> MethodType:
+        if model.loss != "squared":
+            raise AttributeError(f"{method.__name__} needs the loss 'squared': a quantile depends on all rows at once.")
+        return MethodType(method, model)
+
+    return cast(Method, property(bind))
+
+
+class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters]):
+    """Predicts a number from numbers and categories.
+
+    A row with a gap is left out of a fit, and gets no prediction. `training_.unlabelled` counts all such rows.
+
+    Parameters
+    ----------
+    loss : {"squared", "absolute"}
+        Squared error fits the mean. Absolute error fits the median, or another `quantile`.
+    quantile : float, optional
+        With absolute error: the quantile to fit, in place of the median.
+    fit_intercept : bool
+        Whether there is a constant term.
+    ridge : float
+        With squared error: the penalty on the summed squares of all coefficients but the intercept.
+    ignore : list of str or int, optional
+        Columns to leave out, by name or position.
+    kinds : dict, optional
+        For single columns: "categorical", as for numeric codes; or "number" or "date", to read the column as such.
+        A column that is given a kind is never taken for an identifier.
+    unseen : {"warn", "ignore", "error"}
+        A category not met in training gives no prediction, with a warning or without; or it is refused.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> flats = {"area": [40, 55, 60, 80], "town": ["a", "a", "b", "b"], "price": [120, 165, 190, 250]}
+    >>> model = fb.LinearRegression().fit(flats, "price")
+    >>> model.coef_names_, model.coef_.round(6).tolist()
+    (['area', 'town=b'], [3.0, 10.0])
     """
 
     _estimator_type = "regressor"
+    _statistics_class = RegressionStatistics
+    _target_role = Role.NUMBER
     _output_options = frozenset({"interval"})
-    _fitted: tuple[Statistics, _Settings, Quantile | None] | None = None
-    _cached_scorer: Fit | None = None
 
     def __init__(
         self,
-        loss: str = "squared",
+        loss: Loss = "squared",
         *,
         quantile: float | None = None,
         fit_intercept: bool = True,
         ridge: float = 0.0,
-        ignore: Any = None,
-        kinds: Any = None,
-        unseen: str = "warn",
+        ignore: ColumnKeys | None = None,
+        kinds: RegressionKinds | None = None,
+        unseen: UnseenRule = "warn",
     ) -> None:
         self.loss = loss
         self.quantile = quantile
@@ -77,197 +113,305 @@ class LinearRegression(Predictor):
         self.kinds = kinds
         self.unseen = unseen
 
-    def _settings(self) -> _Settings:
-        squared = check_choice(self.loss, "The loss", ["squared", "absolute"]) == "squared"
+    def _options(self) -> RegressionOptions:
         check_unseen_rule(self.unseen)
-        if self.quantile is not None if squared else self.ridge:
-            raise InputError("A quantile belongs to the loss 'absolute', and ridge to the loss 'squared'.")
-        quantile = None if squared else check_share(0.5 if self.quantile is None else self.quantile, "The quantile")
-        return _Settings(quantile, bool(self.fit_intercept), check_amount(self.ridge, "ridge"))
+        ridge = check_amount(self.ridge, "ridge")
+        quantile = check_loss(self.loss, self.quantile, ridge)
+        columns = ColumnOptions(NUMBER, check_regression_kinds(self.kinds), as_list(self.ignore))
+        return RegressionOptions(columns, quantile, bool(self.fit_intercept), ridge)
 
-    def fit(self, data: Any, y: Any, sample_weight: Any = None) -> Self:
-        """`y` and `sample_weight` are names of columns, or arrays. Squared error takes one pass."""
-        settings, table, quantile = self._settings(), as_table(data), None
-        reader = Reader(
-            table.rereadable() if settings.quantile else table, y, sample_weight, self.ignore, self.kinds, None
-        )
-        _check_learned(statistics := reader.gather(2 if settings.quantile else 1), table, sample_weight)
-        solution = Solution(statistics, *settings[1:])
-        if settings.quantile:
-            held = (
-                list(_chunks(reader, statistics))
-                if statistics.rows * len(statistics.inputs) <= _MOST_HELD_CELLS
-                else None
-            )
-            problem = (lambda: held or _chunks(reader, statistics)), solution, settings.quantile
-            quantile = Quantile(beta := fit_quantile(*problem), error_variance(*problem, beta))
-        self._cached_scorer, self._fitted = Fit(solution, quantile), (statistics, settings, quantile)
-        return self
+    def _column_options(self) -> ColumnOptions:
+        return self._options().columns
 
-    @property
-    def partial_fit(self) -> Any:
-        """`partial_fit(data, y, sample_weight=None)` learns from more rows. Only squared error has it."""
+    def _accumulate(self, rows: TrainingTable, guide: RegressionStatistics | None) -> RegressionStatistics:
         if self.loss != "squared":
-            raise AttributeError("partial_fit needs the loss 'squared': a quantile depends on all rows at once.")
-        return self._add_rows
+            raise InputError(f"{self!r} cannot be fitted in parts, since a quantile depends on all rows at once.")
+        return gather_statistics(rows)
 
-    def _add_rows(self, data: Any, y: Any, sample_weight: Any = None) -> Self:
-        settings, known = self._settings(), self._additive() if self._fitted else None
-        self._cached_scorer, self._fitted = (
-            None,
-            (self._gather(as_table(data), y, sample_weight, known), settings, None),
-        )
-        return self
-
-    def _gather(self, table: Table, y: Any, sample_weight: Any, known: Statistics | None) -> Statistics:
-        return Reader(table, y, sample_weight, self.ignore, self.kinds, known).gather()
-
-    def _layout_of(self, statistics: Statistics) -> Statistics:
-        """Statistics of no rows, which hold every part of a table to the same kinds of column."""
-        blank = {name: np.zeros_like(getattr(statistics, name)) for name in ("triangle", "sums", "pairs")}
-        return replace(statistics, rows=0, incomplete=0, missing=Counter(), **blank)
-
-    def _adopt_all(self, statistics: Statistics, table: Table, sample_weight: Any) -> Self:
-        _check_learned(statistics, table, sample_weight)
-        self._cached_scorer, self._fitted = None, (statistics, self._settings(), None)
-        return self
-
-    def merge(self, other: "LinearRegression") -> Self:
-        """A new model, as if fitted on the rows of both. It takes this one's arguments."""
-        if not isinstance(other, LinearRegression):
-            raise InputError(f"A LinearRegression merges with another, not with {quote(other)}.")
-        merged = type(self)(**self.get_params())
-        merged._fitted = self._additive().plus(other._additive()), self._settings(), None
-        return merged
-
-    def _additive(self) -> Statistics:
-        if self._fitted is None:
+    def finalise(self, statistics: RegressionStatistics) -> RegressionParameters:
+        options = self._options()
+        if (options.quantile is None) != (statistics.quantile_fit is None):
+            raise InputError(f"The statistics were gathered for another loss than {quote(self.loss)}.")
+        sums = statistics.sums_in_use()
+        if sums is None:
             raise self._refuse_unfitted()
-        if self._fitted[2] is not None:
-            raise InputError("A quantile fit cannot be added to, since it depends on all rows at once. Fit again.")
-        return self._fitted[0]
+        return estimate(statistics, sums, options)
 
-    def _scorer(self) -> Fit:
-        if self._cached_scorer is None:
-            if self._fitted is None or not self._fitted[0].rows:
-                raise self._refuse_unfitted()
-            self._cached_scorer = Fit(Solution(self._fitted[0], *self._fitted[1][1:]), self._fitted[2])
-        return self._cached_scorer
+    def _make_scorer(self) -> RegressionScorer:
+        return RegressionScorer(self._parameters())
+
+    @accepts_x
+    def fit(self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None) -> Self:
+        """Learn from a table, in batches, so that it may be larger than memory. Squared error takes one pass.
+
+        Parameters
+        ----------
+        data : table
+            A file, a folder, a DataFrame, an Arrow stream, a dict of columns or a 2-D array.
+        y : str or array
+            The target, or the column that holds it. It is never learned from.
+        sample_weight : str or array, optional
+            What multiplies each row's loss, or the column that holds it. For the coefficients, weights act as
+            repeated rows. The standard errors take them as precisions.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> rows = {"x": [0, 1, 2, 3, 4], "y": [1, 3, 500, 7, 9]}
+        >>> fb.LinearRegression("absolute").fit(rows, "y").coef_.round(6).tolist()
+        [2.0]
+        """
+        options = self._options()
+        quantile = options.quantile
+        if quantile is None:
+            return super().fit(data, y, sample_weight)
+        table = self._table(data).rereadable()
+
+        def read(model: Self, guide: RegressionStatistics | None) -> RegressionStatistics:
+            return fit_quantile(model._training_table(table, y, sample_weight, guide), quantile, options.has_intercept)
+
+        return fit_by(self, read, Provenance(table.origin, sample_weight is not None, is_rereadable=True))
+
+    @_only_for_squared_error
+    @accepts_x
+    def partial_fit(self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None) -> Self:
+        """Learn from more rows. New categories may come at any time. Only squared error has this method.
+
+        Parameters
+        ----------
+        data : table
+            The rows.
+        y, sample_weight : str or array
+            As in `fit`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> model = fb.LinearRegression().partial_fit({"x": [0], "y": [1]}, "y")
+        >>> model.partial_fit({"x": [2], "y": [7]}, "y").coef_.round(6).tolist()
+        [3.0]
+        """
+        twin, statistics = self._with_more_rows(data, y, sample_weight)
+        return self._adopt(twin, statistics, self._finalises_at_once)
+
+    def _check_learned(self, statistics: RegressionStatistics, provenance: Provenance) -> None:
+        if statistics.rows_in_use():
+            return
+        summary = statistics.summary
+        identifiers = statistics.identifiers()
+        gaps = Counter({name: count for name, count in summary.missing.items() if name not in identifiers})
+        gaps += {summary.target or ARRAY_TARGET: statistics.missing_targets}
+        weighted = " and with a weight above zero" if provenance.is_weighted else ""
+        message = f"There are no rows without gaps{weighted} in {provenance.origin}: nothing to learn from."
+        for name, count in gaps.most_common(1):
+            message += f" Column {quote(name)} has {count:,} gaps."
+        raise InputError(message)
+
+    def _adopt(self, twin: Self, statistics: RegressionStatistics, finalise: bool) -> Self:
+        statistics.check_has_sums()
+        found_late = sorted(statistics.costly & statistics.identifiers())
+        if found_late:
+            message = (
+                f"Some rows were left out for gaps in {list_some(found_late)}, before further rows showed that to be "
+                "an identifier. To learn from them too, fit again and ignore it."
+            )
+            warnings.warn(message, FastBayesWarning, stacklevel=4)
+        return super()._adopt(twin, statistics, finalise)
 
     @property
     def coef_(self) -> Floats:
-        """In the order of `coef_names_`: of the columns, with each level but a column's first."""
-        return self._scorer().coefficients[self._scorer().listed]
+        """The coefficients, in the order of `coef_names_`."""
+        parameters = self._parameters()
+        return parameters.coefficients[parameters.listed]
 
     @property
     def coef_names_(self) -> list[str]:
-        return [self._scorer().names[term] for term in self._scorer().listed]
+        """The numeric columns, and as ``column=level`` each level but the references, in the table's order."""
+        parameters = self._parameters()
+        return [parameters.term_names[term] for term in parameters.listed]
 
     @property
     def intercept_(self) -> float:
-        return float(self._scorer().coefficients[0])
-
-    @property
-    def left_out_(self) -> dict[str, str]:
-        """Columns and levels without a coefficient: "ignored", "identifier", "constant" or "collinear"."""
-        return dict(self._scorer().left_out)
-
-    @property
-    def training_(self) -> Training:
-        """`unlabelled` counts all rows that were left out for a gap."""
-        own = self._scorer().solution.statistics
-        return Training(own.rows, own.incomplete, {name or own.target or "y": n for name, n in own.missing.items()})
+        """The constant term, or zero if there is none."""
+        return self._parameters().intercept
 
     def summary(self, level: float = 0.95) -> Summary:
-        return summarise(self._scorer(), check_share(level, "The level"))
+        """The coefficients with their standard errors, tests and intervals, and how well they fit.
 
-    def predict(self, data: Any) -> Floats:
-        """NaN for a row with a gap or an unseen category."""
+        Parameters
+        ----------
+        level : float
+            The confidence level of the intervals.
+
+        Returns
+        -------
+        Summary
+            It prints as a table.
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> summary = fb.LinearRegression().fit({"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}, "y").summary()
+        >>> summary.names, summary.stderr.round(2).tolist(), round(summary.r_squared, 2)
+        (['intercept', 'x'], [0.79, 0.42], 0.93)
+        """
+        return summarise(self._parameters(), check_share(level, "The level"))
+
+    @accepts_x
+    def predict(self, data: TableLike) -> Floats:
+        """Each row's prediction.
+
+        Parameters
+        ----------
+        data : table
+            The rows, or a dict with the values of one.
+
+        Returns
+        -------
+        array of shape (rows,)
+            It is NaN for a row with a gap or an unseen category.
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> model = fb.LinearRegression().fit({"x": [0, 1, 2], "y": [1, 3, 5]}, "y")
+        >>> model.predict({"x": [10, None]}).round(6).tolist()
+        [21.0, nan]
+        """
         return self._score(data, Form.PROBABILITIES).scores[0]
 
-    def predict_interval(self, data: Any, level: float = 0.95) -> Floats:
-        """As (rows, 2): the bounds within which a new row's target falls with this probability."""
-        from ..base.streaming import score_batches
+    @accepts_x
+    def predict_interval(self, data: TableLike, level: float = 0.95) -> Floats:
+        """The bounds within which the target of each new row falls. Only squared error gives them.
 
-        bounds = score_batches(self, data, interval=level).read_all()
-        return np.column_stack([to_floats(bounds[name].combine_chunks()) for name in ("lower", "upper")])
+        Parameters
+        ----------
+        data : table
+            The rows, or a dict with the values of one.
+        level : float
+            The probability that a target falls within its bounds.
 
-    def score(self, data: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """R² on rows with known targets. A row without a prediction counts as getting the training mean."""
-        weight, *_, total = self._scorer().solution.statistics.triangle[0]
-        measure = functools.partial(evaluation.measure_regression, fallback=total / weight)
+        Returns
+        -------
+        array of shape (rows, 2)
+            The lower and the upper bound. They are NaN for a row with a gap or an unseen category.
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> model = fb.LinearRegression().fit({"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}, "y")
+        >>> model.predict_interval({"x": 2}, level=0.9).round(1).tolist()
+        [[1.9, 8.3]]
+        """
+        return self._score_bounds(data, level)
+
+    def _score_bounds(self, data: TableLike, level: float) -> Floats:
+        bounds_of = self._bounds_at(level)
+
+        def score_table(scoring: ScoringPass) -> Floats:
+            def score_batch(batch: Batch) -> tuple[Scored, Floats]:
+                scored = scoring.score(batch, Form.PROBABILITIES)
+                return scored, np.column_stack(bounds_of(scored))
+
+            parts = []
+            for scored, bounds in scoring.map(score_batch, scoring.table.batches(scoring.request)):
+                scoring.note(scored)
+                parts.append(bounds)
+            return np.vstack(parts)
+
+        return self._in_one_pass(data, score_table)
+
+    def _bounds_at(self, level: float) -> Callable[[Scored], list[Floats]]:
+        """What gives the lower and the upper bounds of a scored batch."""
+        scorer = self._scorer()
+        assert isinstance(scorer, RegressionScorer)
+        if scorer.parameters.quantile_variance is not None:
+            raise InputError("Prediction intervals need squared error. Fit a low and a high quantile in their place.")
+        freedom = scorer.parameters.solution.degrees_of_freedom
+        t = critical_value(check_share(level, "The interval's level"), freedom)
+        return functools.partial(scorer.bounds, t=t)
+
+    @accepts_x
+    def score(self, data: TableLike, y: ColumnLike | None = None, sample_weight: ColumnLike | None = None) -> float:
+        """R² on rows with known targets. A row without a prediction counts as getting the training mean.
+
+        Parameters
+        ----------
+        data : table
+            The rows.
+        y : str or array, optional
+            Their targets, or the column that holds them. By default it is the model's own target.
+        sample_weight : str or array, optional
+            Their weights, or the column that holds them.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> rows = {"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}
+        >>> round(fb.LinearRegression().fit(rows, "y").score(rows), 2)
+        0.93
+        """
+        measure = functools.partial(measure_regression, fallback=self._parameters().target_mean)
         return on_labelled_rows(self, data, y, sample_weight, measure).r_squared
 
-    def plot(self, path: PathLike | None = None, data: Any = None, y: Any = None) -> Any:
-        """Draw the fit and the residuals on some data or, without any, the coefficients. Returns the figure."""
-        from ..plots.regression import draw_coefficients, draw_fit
+    def plot(
+        self, path: PathLike | None = None, data: TableLike | None = None, y: ColumnLike | None = None
+    ) -> "Figure":
+        """Draw the fit and the residuals on some rows or, without any, the coefficients.
 
-        return (
-            draw_coefficients(self.summary(), path)
-            if data is None
-            else on_labelled_rows(self, data, y, None, lambda run, labelled: draw_fit(run, labelled, path))
-        )
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to save the picture, as .svg, .png or .pdf.
+        data : table, optional
+            The rows. Of many, a random sample is drawn.
+        y : str or array, optional
+            Their targets, or the column that holds them. By default it is the model's own target.
 
-    def _schema(self) -> Schema:
-        return self._scorer().schema
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> rows = {"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}
+        >>> figure = fb.LinearRegression().fit(rows, "y").plot("fit.svg", rows)
+        """
+        from .pictures import plot_coefficients, plot_fit
+
+        if data is None:
+            return plot_coefficients(self.summary(), path)
+        return on_labelled_rows(self, data, y, None, functools.partial(plot_fit, path=path))
 
     def _writer(self, options: OutputOptions, to_file: bool) -> Writer:
-        fit, interval = self._scorer(), options.interval
-        if interval is not None and fit.quantile:
-            raise InputError("Prediction intervals need squared error. Fit a low and a high quantile in their place.")
-        reach = (
-            None
-            if interval is None
-            else critical_value(check_share(interval, "The interval's level"), fit.solution.freedom)
-        )
+        bounds_of = None if options.interval is None else self._bounds_at(options.interval)
 
         def columns(scored: Scored) -> list[pa.Array]:
-            found = [middle := scored.output.scores[0]]
-            if reach is not None:
-                found += [middle - (half := reach * fit.deviations(scored.batch)), middle + half]
-            return [to_arrow(own, ~np.isnan(middle) if scored.impossible else None) for own in found]
+            predictions = scored.output.scores[0]
+            is_valid = ~np.isnan(predictions) if scored.impossible else None
+            bounds = [] if bounds_of is None else bounds_of(scored)
+            return [to_arrow(numbers, is_valid) for numbers in (predictions, *bounds)]
 
-        return Writer(["prediction", *["lower", "upper"] * (reach is not None)], columns)
+        return Writer(["prediction"] if bounds_of is None else ["prediction", "lower", "upper"], columns)
 
-    def _content(self) -> dict[str, Any]:
-        fit = self._scorer()
-        assert self._fitted is not None
-        settings = dict(zip(("quantile", "fit_intercept", "ridge"), self._fitted[1])) | {
-            "loss": "absolute" if fit.quantile else "squared"
-        }
-        return {
-            "options": self.get_params() | settings,
-            "statistics": saving.to_content(fit.solution.statistics),
-            "quantile": fit.quantile,
-        }
+    def _content(self) -> Content:
+        content = super()._content()
+        content["options"]["quantile"] = self._fitted_as._options().quantile  # the median is named too
+        return content
 
     @classmethod
-    def _from_content(cls, content: dict[str, Any]) -> Self:
-        model, statistics, quantile = cls(**content["options"]), saving.from_content(content["statistics"]), None
-        if model._settings().quantile:
-            quantile = Quantile(content["quantile"][0].astype(float), float(content["quantile"][1]))
-            require(
-                quantile.coefficients.shape == (len(statistics.triangle) - 1 + len(statistics.sums),),
-                "the coefficients",
-            )
-        model._fitted = statistics, model._settings(), quantile
-        model._scorer()
-        return model
-
-
-def _check_learned(statistics: Statistics, table: Table, sample_weight: Any) -> None:
-    if not statistics.rows:
-        most = statistics.missing.most_common(1)
-        worst = "".join(f" Column {quote(name or statistics.target or 'y')} has {n:,} gaps." for name, n in most)
-        weighted = " and with a weight above zero" * (sample_weight is not None)
-        raise InputError(f"There are no rows without gaps{weighted} in {table.origin}: nothing to learn from.{worst}")
-
-
-def _chunks(reader: Reader, statistics: Statistics) -> Iterator[tuple[Design, Floats]]:
-    """The rows without gaps, times their weights."""
-    for batch, answers, weights in reader.read():
-        (design, complete), y = Design.of(batch, statistics.levels), to_floats(answers.numbers(0))
-        if len(weights):
-            design, y = design._replace(weights=weights), y * weights
-        if (complete := complete & ~np.isnan(y)).any():
-            yield (design, y) if complete.all() else (design.take(complete), y[complete])
+    def _upgraded(cls, content: Content, version: int) -> Content:
+        return content_from_format_1(content)

@@ -1,103 +1,77 @@
-"""A fitted regression, ready to predict."""
-
-import math
-from typing import NamedTuple
+"""A regression's parameters, packed for its kernel."""
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.columns.layout import FIRST_CODE
-from fastbayes_kernels.regression.least_squares import predict_rows
+from fastbayes_kernels.regression.predicting import predict_rows
 from fastbayes_kernels.scoring.normalising import Output
 
-from ..base.scorer import Scorer
-from ..features.classes import ONE_CLASS
+from ..base.scorer import Scored, Scorer
 from ..features.encoder import Encoded, Encoder
-from ..features.schema import Feature, Schema
 from ..tables.batch import Batch
-from ..tables.states import States
 from .design import Design
-from .solution import Solution
-from .statistics import starts_of
+from .parameters import RegressionParameters
+from .sums import first_levels_of
+
+_CELLS_IN_CACHE = 2**18
+_FEWEST_IN_BLOCK = 16  # rows
 
 
-class Quantile(NamedTuple):
-    """What a quantile fit has beyond the statistics."""
-
-    coefficients: Floats  # of all terms
-    variance: float
-
-
-class Fit(Scorer):
+class RegressionScorer(Scorer):
     on_unseen = "got no prediction"
 
-    def __init__(self, solution: Solution, quantile: Quantile | None) -> None:
-        self.solution, self.quantile, statistics, first = solution, quantile, solution.statistics, solution.first_level
-        self.squared_error = solution.squared_error
-        self.coefficients = quantile.coefficients if quantile else solution.for_all_terms(solution.coefficients)
-        if quantile:
-            self.squared_error += float(
-                ((solution.triangle @ (self.coefficients[solution.kept] - solution.coefficients)) ** 2).sum()
-            )
-        self.names = [
-            "intercept",
-            *statistics.numbers,
-            *(f"{name}={value}" for name, own in statistics.levels.items() for value in own.values),
-        ]
-        terms, states, effects = {name: [at] for at, name in enumerate(statistics.numbers, 1)}, [], []
-        for (name, own), start in zip(statistics.levels.items(), starts_of(statistics.levels)):
-            present = np.flatnonzero(solution.level_weights[start : start + len(own)]).tolist()
-            terms[name] = [first + start + at for at in present]
-            states.append(States([own.values[at] for at in present], own.type))
-            effects.append(np.concatenate([[np.nan] * FIRST_CODE, self.coefficients[terms[name]]]))
-        references, kept = set(solution.references), set(solution.kept)
-        self.listed = [term for name in statistics.inputs for term in terms.get(name, ()) if term not in references]
-        constant = {at for at, (low, high) in enumerate(statistics.ranges.tolist(), 1) if low == high}
-        self.left_out = statistics.left_out | {
-            self.names[term]: "constant" if term in constant else "collinear"
-            for term in self.listed
-            if term not in kept
-        }
-        numbers = [term for term in solution.kept if 0 < term < first] or list(range(1, first * (not states)))[:1]
-        coded = dict(zip(statistics.levels, map(Feature.of_states, states)))
-        numeric = {
-            self.names[term]: Feature(
-                "number", None, None, tuple(statistics.ranges[term - 1]), self.names[term] in statistics.dates
-            )
-            for term in numbers
-        }
-        super().__init__(
-            Schema(statistics.inputs, statistics.target, ONE_CLASS, coded | numeric), Encoder(coded, numeric)
-        )
-        self.terms = [0, *numbers, *(term for name in statistics.levels for term in terms[name])]  # of a batch's design
-        sizes = np.array(list(map(len, effects)), np.int64)
-        ranges = np.ascontiguousarray(statistics.ranges[np.array(numbers, int) - 1])
-        self.arrays = (
-            sizes.cumsum() - sizes,
-            np.concatenate([[0.0], *effects])[1:],
-            self.coefficients[numbers],
-            self.coefficients[0],
-            ranges,
-        )
+    def __init__(self, parameters: RegressionParameters) -> None:
+        features = parameters.schema.features
+        coded = {name: feature for name, feature in features.items() if feature.states is not None}
+        numeric = {name: feature for name, feature in features.items() if feature.states is None}
+        super().__init__(parameters.schema, Encoder(coded, numeric))
+        self.parameters = parameters
 
-    @property
-    def variance(self) -> float:
-        freedom = self.solution.freedom
-        return self.quantile.variance if self.quantile else self.squared_error / freedom if freedom > 0 else math.nan
+        number_terms = [parameters.terms[name][0] for name in numeric]
+        self._design_terms = [0, *number_terms]
+        first_effects = []
+        effects: list[float] = []
+        for name in coded:
+            self._design_terms += parameters.terms[name]
+            first_effects.append(len(effects))
+            effects += [np.nan] * FIRST_CODE  # a gap or an unseen level leaves no prediction
+            effects += parameters.coefficients[parameters.terms[name]].tolist()
+        self._first_effects = np.array(first_effects, np.int64)
+        self._effects = np.array(effects, float)
+        self._slopes = parameters.coefficients[number_terms]
+        self._intercept = parameters.intercept
 
     def score(self, encoded: Encoded, output: Output) -> int:
-        (batch, records, tallies), place = encoded, output.start
-        return predict_rows(records, *self.arrays, output.scores[0, place : place + batch.rows], tallies)
+        predictions = output.scores[0, output.start : output.start + encoded.batch.rows]
+        return predict_rows(
+            encoded.records,
+            self._first_effects,
+            self._effects,
+            self._slopes,
+            self._intercept,
+            self.encoder.ranges,
+            predictions,
+            encoded.tallies,
+        )
 
-    def deviations(self, batch: Batch) -> Floats:
-        """The standard deviation of each row's error of prediction, for a weight of one."""
-        design = Design.of(batch.select(range(len(self.used))), dict(zip(self.used, self.encoder.states)))[0]
-        inverse, step = (
-            self.solution.for_all_terms(self.solution.inverse)[self.terms],
-            max(16, 2**18 // len(self.terms)),
-        )
-        parts = (
-            design.take(np.arange(start, min(start + step, batch.rows))).times(inverse)
-            for start in range(0, batch.rows, step)
-        )
-        return np.sqrt(self.variance * (1 + np.concatenate([np.empty(0), *((part**2).sum(axis=0) for part in parts)])))
+    def bounds(self, scored: Scored, t: float) -> list[Floats]:
+        """The lower and the upper bounds, which lie this many standard deviations from the predictions."""
+        predictions = scored.output.scores[0]
+        margins = t * self._deviations(scored.batch)
+        return [predictions - margins, predictions + margins]
+
+    def _deviations(self, batch: Batch) -> Floats:
+        """The standard deviation of the error of each row that has a prediction, for a weight of one."""
+        encoded = self.encoder.encode(batch)
+        states = self.encoder.states
+        design = Design.of(encoded.records[len(states) :], self.encoder.codes(encoded), first_levels_of(states))
+        solution = self.parameters.solution
+        inverse = solution.for_all_terms(solution.inverse)[self._design_terms]
+
+        leverages = np.empty(batch.rows)
+        step = max(_FEWEST_IN_BLOCK, _CELLS_IN_CACHE // len(inverse))
+        for start in range(0, batch.rows, step):
+            block = slice(start, start + step)
+            leverages[block] = (design.take(block).times(inverse) ** 2).sum(axis=0)
+        return np.sqrt(self.parameters.error_variance * (1 + leverages))

@@ -1,107 +1,184 @@
-"""From statistics to coefficients, by least squares."""
+"""From sums to coefficients, by least squares."""
 
 import contextlib
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
-from .statistics import Statistics, starts_of
+from .sums import RowSums, triangle_of
 
-# A column is collinear if less than this share of its length lies outside the span of those before it.
-_NUMBER_TOLERANCE, _LEVEL_TOLERANCE = 1e-12, 1e-5
-
-
-def _independent_numbers(matrix: Floats, columns: list[int]) -> tuple[list[int], Floats]:
-    """The columns to keep, and the triangle of those and the last one."""
-    floors, done = _NUMBER_TOLERANCE * np.linalg.norm(matrix, axis=0), 0
-    whole = len(matrix) == len(columns) + 1 == matrix.shape[1]  # then it is a triangle already
-    triangle: Any = matrix if whole else np.linalg.qr(matrix[:, [*columns, -1]], "r")
-    while len(weak := np.flatnonzero(abs(triangle.diagonal()[done:-1]) <= floors[columns[done:]])):
-        done += int(weak[0])
-        kept = np.linalg.norm(triangle[done:, done:-1], axis=0) > floors[columns[done:]]
-        kept[0] = False
-        columns = columns[:done] + [column for column, keep in zip(columns[done:], kept) if keep]
-        triangle = np.linalg.qr(triangle[:, np.r_[np.ones(done, bool), kept, True]], "r")
-    return columns, triangle
+# A term is collinear if less than this share of its length lies outside the span of those before it.
+_NUMBER_TOLERANCE = 1e-12
+_LEVEL_TOLERANCE = 1e-5
 
 
-def _independent_levels(gram: Floats, weights: Floats) -> tuple[list[int], Floats]:
-    """Cholesky's factor of all but the last row and column, passing over dependent ones."""
-    with contextlib.suppress(np.linalg.LinAlgError):  # usually there is none
-        whole: Any = np.linalg.cholesky(gram[:, :-1].T)
-        if (whole.diagonal() ** 2 > _LEVEL_TOLERANCE**2 * weights).all():
-            return list(range(len(weights))), np.column_stack([whole.T, _forward(whole, gram[:, -1])])
-    factor = np.zeros((len(weights), len(weights) + 1))
-    kept: list[int] = []
-    for level, weight in enumerate(weights):
-        rest = gram[level, level:] - factor[: len(kept), level] @ factor[: len(kept), level:]
-        if rest[0] > _LEVEL_TOLERANCE**2 * weight:
-            factor[len(kept), level:] = rest / np.sqrt(rest[0])
-            kept.append(level)
-    return kept, factor[: len(kept)][:, [*kept, -1]]
-
-
+@dataclass(frozen=True)
 class Solution:
-    """Terms are numbered: the constant, the numbers, then all levels. Those that are not `kept` have no coefficient."""
+    """Terms are numbered as in `RowSums`. Those that are not `kept` have no coefficient."""
 
-    def __init__(self, statistics: Statistics, intercept: bool, ridge: float) -> None:
-        self.statistics, self.intercept, self.ridge, count = statistics, intercept, ridge, len(statistics.triangle) - 1
-        self.first_level, self.level_weights = count, statistics.sums[:, 0]
-        matrix = (
-            np.vstack([statistics.triangle, np.sqrt(ridge) * np.eye(count + 1)[1:-1]]) if ridge else statistics.triangle
-        )
-        numbers, triangle = _independent_numbers(matrix, list(range(not intercept, count)))
-        free, self.references = [], []  # type: ignore[var-annotated]
-        for start, end in pairwise(starts_of(statistics.levels)):
-            present = (start + np.flatnonzero(self.level_weights[start:end])).tolist()
-            skipped = not ridge and (intercept or start > 0)
-            free, self.references = free + present[skipped:], self.references + [count + at for at in present[:skipped]]
-        self.kept, unexplained = numbers, triangle[-1, -1] ** 2
-        self.triangle, rotated = triangle[:-1, :-1], triangle[:-1, -1]
-        if free:
-            rotated = self._add_levels(free, rotated)
-        self.coefficients = np.asarray(np.linalg.solve(self.triangle, rotated), float)
-        self.penalised = np.array(self.kept) > 0
-        penalty = ridge * (self.coefficients**2) @ self.penalised
-        self.squared_error = max(0.0, float(unexplained - rotated[len(numbers) :] @ rotated[len(numbers) :] - penalty))
-        self.total_squares = float((statistics.triangle[int(intercept) :, -1] ** 2).sum())
-
-    def _add_levels(self, free: list[int], rotated: Floats) -> Floats:
-        """Grow the triangle and the rotated target by the levels' parts along the numbers, and a factor of the rest."""
-        sums, weights, numbers = self.statistics.sums[free], self.level_weights[free] + self.ridge, len(self.kept)
-        along = _forward(self.triangle.T, sums[:, self.kept].T)
-        gram = self.statistics.pairs[free][:, free] + np.diag(weights) - along.T @ along
-        levels, factor = _independent_levels(np.column_stack([gram, sums[:, -1] - rotated @ along]), weights)
-        self.kept = self.kept + [self.first_level + free[at] for at in levels]
-        top, self.triangle = np.hstack([self.triangle, along[:, levels]]), np.zeros((len(self.kept),) * 2)
-        self.triangle[:numbers], self.triangle[numbers:, numbers:] = top, factor[:, :-1]
-        return np.append(rotated, factor[:, -1])
+    kept: list[int]
+    references: list[int]  # the levels against which the others of their columns are measured
+    triangle: Floats  # R of the kept terms, with the penalty
+    coefficients: Floats  # of the kept terms
+    squared_error: float
+    total_squares: float  # of the target: about its mean, or without an intercept about zero
+    rows: int
+    term_count: int
+    has_intercept: bool
+    ridge: float
 
     @cached_property
     def inverse(self) -> Floats:
         return np.asarray(np.linalg.inv(self.triangle), float)
 
     @cached_property
-    def spread(self) -> Floats:
-        """The coefficients' variances, in units of the error's."""
-        plain: Any = (self.inverse**2).sum(axis=1)
-        return plain - self.ridge * (self.inverse @ self.inverse.T) ** 2 @ self.penalised if self.ridge else plain
+    def relative_variances(self) -> Floats:
+        """Those of the coefficients, in units of the error's."""
+        variances = (self.inverse**2).sum(axis=1)
+        if self.ridge:
+            variances -= self.ridge * (self.inverse @ self.inverse.T) ** 2 @ _is_penalised(self.kept)
+        return variances
 
     @property
-    def freedom(self) -> float:
-        shrunk = self.ridge * (self.inverse**2).sum(axis=1) @ self.penalised if self.ridge else 0
-        return self.statistics.rows - len(self.kept) + shrunk
+    def degrees_of_freedom(self) -> float:
+        """Of the residuals. A coefficient that is shrunk uses up less than one."""
+        freedom = self.rows - len(self.kept)
+        if not self.ridge:
+            return freedom
+        return freedom + float(self.ridge * (self.inverse**2).sum(axis=1) @ _is_penalised(self.kept))
 
     def for_all_terms(self, values: Floats, otherwise: float = 0.0) -> Floats:
-        spread = np.full((self.first_level + len(self.level_weights), *values.shape[1:]), otherwise)
-        spread[self.kept] = values
-        return spread
+        """From values, or rows of them, for the kept terms."""
+        widened = np.full((self.term_count, *values.shape[1:]), otherwise)
+        widened[self.kept] = values
+        return widened
+
+    def squared_error_of(self, coefficients: Floats) -> float:
+        """Of other coefficients, for all terms, where there is no penalty."""
+        excess = self.triangle @ (coefficients[self.kept] - self.coefficients)
+        return self.squared_error + float(excess @ excess)
 
 
-def _forward(lower: Floats, right: Floats) -> Floats:
+class _Factorisation(NamedTuple):
+    """QR of some terms."""
+
+    terms: list[int]
+    triangle: Floats  # R
+    rotated_target: Floats  # Q'y
+    unexplained: float  # the squares of the rest of y
+
+
+def solve_least_squares(sums: RowSums, has_intercept: bool, ridge: float) -> Solution:
+    factorisation = _factorise_numbers(sums, has_intercept, ridge)
+    levels, references = _choose_levels(sums, has_intercept, ridge)
+    if levels:
+        factorisation = _with_levels(factorisation, sums, levels, ridge)
+    kept, triangle, rotated_target, unexplained = factorisation
+    coefficients = np.asarray(np.linalg.solve(triangle, rotated_target), float)
+    penalty = ridge * coefficients**2 @ _is_penalised(kept)
+    return Solution(
+        kept=kept,
+        references=[sums.first_level_term + level for level in references],
+        triangle=triangle,
+        coefficients=coefficients,
+        squared_error=max(0.0, float(unexplained - penalty)),
+        total_squares=sums.target_squares(about_mean=has_intercept),
+        rows=sums.rows,
+        term_count=sums.term_count,
+        has_intercept=has_intercept,
+        ridge=ridge,
+    )
+
+
+def _is_penalised(terms: list[int]) -> np.ndarray:
+    return np.array(terms) > 0
+
+
+def _factorise_numbers(sums: RowSums, has_intercept: bool, ridge: float) -> _Factorisation:
+    """Of the constant and the numbers, without those that are collinear."""
+    matrix = sums.triangle
+    if ridge:  # the penalty acts as one further row for each number
+        matrix = np.vstack([matrix, np.sqrt(ridge) * np.eye(len(matrix))[1:-1]])
+    floors = _NUMBER_TOLERANCE * np.linalg.norm(matrix, axis=0)
+    terms = list(range(0 if has_intercept else 1, sums.first_level_term))
+    is_triangle_already = has_intercept and not ridge
+    triangle = matrix if is_triangle_already else triangle_of(matrix[:, [*terms, -1]])
+
+    checked = 0  # terms
+    while True:
+        weak = np.flatnonzero(abs(triangle.diagonal()[checked:-1]) <= floors[terms[checked:]])
+        if not len(weak):
+            return _Factorisation(terms, triangle[:-1, :-1], triangle[:-1, -1], triangle[-1, -1] ** 2)
+
+        # All later terms that lie in the span of the sound ones go at once, which spares a factorisation for each.
+        checked += int(weak[0])
+        is_kept = np.ones(len(terms), bool)
+        is_kept[checked:] = np.linalg.norm(triangle[checked:, checked:-1], axis=0) > floors[terms[checked:]]
+        is_kept[checked] = False
+        terms = [term for term, keep in zip(terms, is_kept) if keep]
+        triangle = triangle_of(triangle[:, np.append(is_kept, True)])
+
+
+def _choose_levels(sums: RowSums, has_intercept: bool, ridge: float) -> tuple[list[int], list[int]]:
+    """Those that are to get a coefficient, and the references."""
+    levels = []
+    references = []
+    for column, present in enumerate(sums.present_levels().values()):
+        spans_constant = has_intercept or column > 0  # whether the terms before this column's do
+        if spans_constant and not ridge:
+            references += present[:1]
+            levels += present[1:]
+        else:
+            levels += present
+    return levels, references
+
+
+def _with_levels(numbers: _Factorisation, sums: RowSums, levels: list[int], ridge: float) -> _Factorisation:
+    """The triangle grows by the levels' parts along the numbers, and by Cholesky's factor of the rest."""
+    level_sums = sums.level_sums[levels]
+    weights = level_sums[:, 0] + ridge
+    along_numbers = _solve_lower(numbers.triangle.T, level_sums[:, numbers.terms].T)
+    gram = sums.pair_weights()[levels][:, levels] + np.diag(weights) - along_numbers.T @ along_numbers
+    with_target = level_sums[:, -1] - numbers.rotated_target @ along_numbers
+    independent, factor, rotated_target = _factorise_gram(gram, with_target, _LEVEL_TOLERANCE**2 * weights)
+
+    terms = numbers.terms + [sums.first_level_term + levels[place] for place in independent]
+    count = len(numbers.terms)
+    triangle = np.zeros((len(terms), len(terms)))
+    triangle[:count, :count] = numbers.triangle
+    triangle[:count, count:] = along_numbers[:, independent]
+    triangle[count:, count:] = factor
+    unexplained = numbers.unexplained - rotated_target @ rotated_target
+    return _Factorisation(terms, triangle, np.append(numbers.rotated_target, rotated_target), unexplained)
+
+
+def _factorise_gram(gram: Floats, with_target: Floats, floors: Floats) -> tuple[list[int], Floats, Floats]:
+    """The independent columns, Cholesky's triangle of those, and the rotated target.
+
+    Only the upper half of `gram` is read. A column is dependent if its pivot is not above its floor.
+    """
+    with contextlib.suppress(np.linalg.LinAlgError):  # usually none is, and LAPACK does it all
+        lower = np.asarray(np.linalg.cholesky(gram.T), float)
+        if (lower.diagonal() ** 2 > floors).all():
+            return list(range(len(gram))), lower.T, _solve_lower(lower, with_target)
+
+    augmented = np.column_stack([gram, with_target])
+    factor = np.zeros(augmented.shape)
+    independent: list[int] = []
+    for column, floor in enumerate(floors):
+        rank = len(independent)
+        rest = augmented[column, column:] - factor[:rank, column] @ factor[:rank, column:]
+        if rest[0] > floor:
+            factor[rank, column:] = rest / np.sqrt(rest[0])
+            independent.append(column)
+    factor = factor[: len(independent)]
+    return independent, factor[:, independent], factor[:, -1]
+
+
+def _solve_lower(lower: Floats, right: Floats) -> Floats:
     """Turned about, the matrix is an upper triangle, for which LAPACK's solver swaps no rows."""
     return np.asarray(np.linalg.solve(lower[::-1, ::-1], right[::-1])[::-1], float)

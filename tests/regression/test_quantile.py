@@ -5,7 +5,7 @@ import statsmodels.api as sm
 from scipy.optimize import linprog
 
 import fastbayes as fb
-from fastbayes.regression import model as regression
+from fastbayes.regression.quantile import chunks
 
 
 def problem(kind, rows, seed):
@@ -42,7 +42,7 @@ def test_the_objective_is_a_linear_programs_optimum(kind, rows, quantile):
 
 
 def test_categories_with_rare_levels_in_several_passes(monkeypatch, tmp_path):
-    monkeypatch.setattr(regression, "_MOST_HELD_CELLS", 0)
+    monkeypatch.setattr(chunks, "_MOST_HELD_CELLS", 0)
     X, y = problem("heavy", 30_000, 0)
     frame = pd.DataFrame({"x": X[:, 0], "group": np.exp(X[:, 1] * 0.8).round().astype(str), "y": y})
     frame.mask(frame.index.to_series() == 7).to_parquet(tmp_path / "rows.parquet")

@@ -185,3 +185,11 @@ def test_many_columns_agree_with_lapack_however_alike(closeness):
     y = X.sum(axis=1) + generator.normal(size=len(X))
     expected = np.linalg.lstsq(X - X.mean(axis=0), y - y.mean())[0]
     assert fb.LinearRegression().fit(X, y).coef_ == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("rows", [2, 3, 5])
+def test_a_piece_with_far_fewer_rows_than_columns(rows):
+    X = np.random.default_rng(0).normal(3, 1, (400, 100))
+    y = X.sum(axis=1)
+    model = fb.LinearRegression().partial_fit(X[:rows], y[:rows]).partial_fit(X[rows:], y[rows:])
+    assert model.coef_ == pytest.approx(np.ones(100))

@@ -1,239 +1,221 @@
-"""Least squares from a stream of rows.
+"""Sum up rows for least squares. Numbers go into a triangle, and categories into cross-tables, which are exact.
 
-Numbers update the triangle R of a QR factorisation by Householder reflections, a tile at a time. Unlike the normal
-equations, that does not square the condition number. Their products take a third of the time,
-and serve for rows that prove well conditioned. Categories add to cross-tables, which are exact counts.
+The triangle's `size` columns are a constant and then the numeric columns, of which the last is the target. `padded` is
+that size, rounded up to whole vectors. Levels are numbered on from one categorical column to the next.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..columns.layout import FIRST_CODE, MISSING, UNKNOWN, Columns
-from ..columns.tallies import TALLIES, Tally, tally_numbers
-from ..columns.tiles import PANEL, TILE, codes_of, numbers_of, plan_prefetch, stage_panel, width_of
-from ..compiling import kernel, subroutine
-from ..simd.memory import address_of, array_at, prefetch, scratch, window
+from ..arrays import Codes, Floats, Integers, aligned_zeros
+from ..columns.layout import FIRST_CODE, Columns
+from ..columns.tiles import PANEL, TILE, numbers_of, plan_prefetch, stage_panel, width_of
+from ..compiling import expanded, kernel
+from ..simd.memory import address_of, array_at, scratch, window
 from ..simd.products import turn
-from ..simd.vectors import LANES, count_lanes, load, splat, store, total, where
-
-_CACHED_COLUMNS = 24  # of a tile
-SPARE_COLUMNS = 3  # of zeros, after a tile's, so that columns can go four at a time
+from ..simd.vectors import LANES, count_lanes, load, splat, store, where
+from .triangles import SPARE_COLUMNS, add_products, reflect
 
 
-@subroutine
-def _reflect(triangle: Floats, tile: Floats, ahead: Integers) -> None:
-    """Fold tile (columns + SPARE_COLUMNS, TILE) into triangle (columns, columns + SPARE_COLUMNS)."""
-    step = 0
-    for column in range(len(triangle)):
-        own, top, squares = (
-            window(tile, column * TILE, TILE),
-            window(triangle, column * triangle.shape[1], triangle.shape[1]),
-            splat(0.0),
-        )
-        more = splat(0.0)
-        for row in range(0, TILE, 2 * LANES):
-            squares, more = (
-                squares + load(own, row) * load(own, row),
-                more + load(own, row + LANES) * load(own, row + LANES),
-            )
-        below, old = total(squares + more), top[column]
-        if not below > 0:
-            continue
-        top[column] = new = -math.copysign(math.sqrt(old * old + below), old)
-        lead, scale = old - new, 1 / (new * (old - new))
-        for first in range(column + 1, len(triangle), 4):
-            rest, heads = window(tile, first * TILE, 4 * TILE), window(top, first, 4)
-            a = b = c = d = splat(0.0)
-            for row in range(0, TILE, LANES):
-                x = load(own, row)
-                a, b = a + x * load(rest, row), b + x * load(rest, TILE + row)
-                c, d = c + x * load(rest, 2 * TILE + row), d + x * load(rest, 3 * TILE + row)
-            p, q = (total(a) + lead * heads[0]) * scale, (total(b) + lead * heads[1]) * scale
-            r, s = (total(c) + lead * heads[2]) * scale, (total(d) + lead * heads[3]) * scale
-            heads[0], heads[1], heads[2], heads[3] = (
-                heads[0] + p * lead,
-                heads[1] + q * lead,
-                heads[2] + r * lead,
-                heads[3] + s * lead,
-            )
-            for row in range(0, TILE, LANES):
-                x = load(own, row)
-                store(rest, row, load(rest, row) + x * p)
-                store(rest, TILE + row, load(rest, TILE + row) + x * q)
-                store(rest, 2 * TILE + row, load(rest, 2 * TILE + row) + x * r)
-                store(rest, 3 * TILE + row, load(rest, 3 * TILE + row) + x * s)
-            for line in range(step, min(step + 4, len(ahead))):
-                prefetch(ahead[np.uint64(line)])
-            step += 4
+class Observations(NamedTuple):
+    numbers: Columns  # (size - 1,)
+    codes: Codes  # (categorical columns, rows). One below FIRST_CODE is a gap
+    first_levels: Integers  # (categorical columns + 1,). Every column has a level
+    weights: Floats  # (rows,), or empty for ones
 
 
-@subroutine
-def _add_products(products: Floats, tile: Floats, shifts: Floats, ahead: Integers) -> None:
-    """Add the products of the tile's columns, less their shifts, to the upper half of `products`. Shaped as above."""
-    count, step = len(products), 0
-    for column in range(1, count):
-        for row in range(0, TILE, LANES):
-            store(tile, column * TILE + row, load(tile, column * TILE + row) - load(tile, row) * shifts[column])
-    for begin in range(0, count, _CACHED_COLUMNS):
-        end = min(begin + _CACHED_COLUMNS, count)
-        for one in range(0, end, 2):
-            pair, above = (
-                window(tile, one * TILE, 2 * TILE),
-                window(products, one * products.shape[1], products.shape[1]),
-            )
-            for first in range(max(one, begin), end, 2):
-                rest = window(tile, first * TILE, 2 * TILE)
-                a = b = c = d = splat(0.0)
-                for row in range(0, TILE, LANES):
-                    x, y, u, v = load(pair, row), load(pair, TILE + row), load(rest, row), load(rest, TILE + row)
-                    a, b, c, d = a + x * u, b + x * v, c + y * u, d + y * v
-                above[first] += total(a)
-                above[first + 1] += total(b)
-                if one + 1 < count:
-                    products[one + 1, first] += total(c)
-                    products[one + 1, first + 1] += total(d)
-                for line in range(step, min(step + 4, len(ahead))):
-                    prefetch(ahead[np.uint64(line)])
-                step += 4
+class Accumulators(NamedTuple):
+    """The first three take the rows without gaps, by their weights. The others take all rows."""
+
+    triangle: Floats  # (size, size + SPARE_COLUMNS)
+    level_sums: Floats  # (levels, padded): of the triangle's columns
+    pairs: Floats  # flat. For each categorical column in turn, a cross-table (its levels, those of all later columns)
+    lows: Floats  # (size - 1, LANES): the least number that each lane has met
+    highs: Floats
+    gaps: Integers  # (size - 1,)
+
+
+class TileScratch(NamedTuple):
+    by_column: Floats  # flat (padded + SPARE_COLUMNS, TILE), of zeros at first
+    by_row: Floats  # flat (TILE, padded)
+    ahead: Integers  # (panels x TILE,): the cache lines of the next tile
+
+
+def _padded(size: int) -> int:
+    return -(-size // LANES) * LANES
+
+
+def empty_accumulators(observations: Observations) -> Accumulators:
+    columns = len(observations.numbers)
+    size = columns + 1
+    first_levels = observations.first_levels
+    levels = first_levels[-1]
+    pairs = (first_levels[1:] - first_levels[:-1]) @ (levels - first_levels[1:])
+    return Accumulators(
+        triangle=np.zeros((size, size + SPARE_COLUMNS)),
+        level_sums=np.zeros((levels, _padded(size))),
+        pairs=np.zeros(pairs),
+        lows=np.full((columns, LANES), np.inf),
+        highs=np.full((columns, LANES), -np.inf),
+        gaps=np.zeros(columns, np.int64),
+    )
+
+
+def empty_tiles(observations: Observations) -> TileScratch:
+    columns = len(observations.numbers)
+    padded = _padded(columns + 1)
+    return TileScratch(
+        by_column=aligned_zeros(padded + SPARE_COLUMNS, TILE).ravel(),
+        by_row=aligned_zeros(TILE, padded).ravel(),
+        ahead=np.zeros(_padded(columns) // LANES * TILE, np.int64),
+    )
+
+
+@expanded
+def _codes_in_tile(codes: Codes, column: int, start: int, rows: int) -> Codes:
+    return window(codes, column * codes.shape[1] + start, rows)
+
+
+@expanded
+def _level_of(code: int) -> int:
+    """Within its column. A gap counts as the first level, to which its row's root of zero adds nothing."""
+    return max(np.int64(code) - FIRST_CODE, 0)
+
+
+@expanded
+def _set_roots(observations: Observations, start: int, rows: int, roots: Floats) -> bool:
+    """Fill roots (TILE,) with those of the weights, or zero for padding and for gaps in codes. True if all are one."""
+    weights = observations.weights
+    all_ones = rows == TILE and len(weights) == 0
+    for row in range(TILE):
+        roots[row] = 1.0 if row < rows else 0.0
+    if len(weights):
+        for row in range(rows):
+            roots[row] = math.sqrt(weights[start + row])
+    for column in range(len(observations.codes)):
+        codes = _codes_in_tile(observations.codes, column, start, rows)
+        for row in range(rows):
+            if codes[row] < FIRST_CODE:
+                roots[row] = 0.0
+                all_ones = False
+    return all_ones
+
+
+@expanded
+def _copy_column(numbers: Floats, target: Floats, lows: Floats, highs: Floats) -> bool:
+    """Copy numbers (width,), and widen lows and highs (LANES,) to hold them. True if all are finite."""
+    low = load(lows, 0)
+    high = load(highs, 0)
+    zeros = splat(0.0)  # which a NaN or an infinity turns into NaN
+    for row in range(0, len(numbers), LANES):
+        x = load(numbers, row)
+        low = where(x < low, x, low)
+        high = where(x > high, x, high)
+        zeros += x * 0.0
+        store(target, row, x)
+    store(lows, 0, low)
+    store(highs, 0, high)
+    return count_lanes(zeros == zeros) == LANES
+
+
+@expanded
+def _zero_gaps(numbers: Floats, rows: int, roots: Floats) -> int:
+    """Give the rows with a gap in this column a root of zero, and count them."""
+    gaps = 0
+    for row in range(rows):
+        if numbers[row] != numbers[row]:
+            roots[row] = 0.0
+            gaps += 1
+    return gaps
+
+
+@expanded
+def _set_constant(tile: Floats, roots: Floats) -> int:
+    """The tile's first column is one times the roots. Returns how many rows count."""
+    counted = 0
+    for row in range(0, TILE, LANES):
+        store(tile, row, load(roots, row))
+        counted += count_lanes(load(roots, row) > 0.0)
+    return counted
+
+
+@expanded
+def _scale_numbers(tile: Floats, size: int, roots: Floats) -> None:
+    for place in range(TILE, size * TILE, LANES):
+        root = load(roots, place & (TILE - 1))
+        store(tile, place, where(root > 0.0, load(tile, place) * root, 0.0))  # NaN times zero would stay NaN
+
+
+@expanded
+def _add_levels(
+    observations: Observations, start: int, rows: int, by_row: Floats, roots: Floats, out: Accumulators
+) -> None:
+    """Add each row, which its root has scaled once already, to the sums of its levels and to the cross-tables."""
+    first_levels = observations.first_levels
+    columns = len(observations.codes)
+    padded = out.level_sums.shape[1]
+    table_start = 0
+    for column in range(columns):
+        codes = _codes_in_tile(observations.codes, column, start, rows)
+        first_level = first_levels[column]
+        for row in range(rows):
+            sums = window(out.level_sums, (first_level + _level_of(codes[row])) * padded, padded)
+            for place in range(0, padded, LANES):
+                store(sums, place, load(sums, place) + load(by_row, row * padded + place) * roots[row])
+
+        first_later = first_levels[column + 1]
+        later_levels = first_levels[columns] - first_later
+        for other in range(column + 1, columns):
+            other_codes = _codes_in_tile(observations.codes, other, start, rows)
+            corner = table_start + first_levels[other] - first_later
+            for row in range(rows):
+                cell = corner + _level_of(codes[row]) * later_levels + _level_of(other_codes[row])
+                out.pairs[np.uint64(cell)] += roots[row] * roots[row]
+        table_start += (first_later - first_level) * later_levels
 
 
 @kernel
-def accumulate(
-    columns: Columns,
-    levels: np.ndarray,
-    weights: Floats,
-    length: int,
-    shifts: Floats,
-    work: Floats,
-    ahead: Integers,
-    triangle: Floats,
-    sums: Floats,
-    pairs: Floats,
-    ranges: Floats,
-    gaps: Integers,
-) -> int:
-    """Add the rows without gaps, and count them. The triangle's columns are a constant and then `columns`.
+def accumulate(observations: Observations, shifts: Floats, out: Accumulators, tiles: TileScratch) -> int:
+    """Add the observations to the accumulators. Returns how many rows have no gap.
 
-    shifts: empty; or one for each of those columns, to put their products in place of the triangle.
-    levels: int32 (categorical columns, rows), rising from column to column; negative for a gap.
-    sums: (levels, triangle's columns, padded), by level. pairs: (levels, levels), of which the upper half is filled.
-    ranges: (columns, 2, LANES), least and greatest. gaps: (columns,). ahead: scratch (TILE for each panel,).
-    work: zeros (2 x (padded + SPARE_COLUMNS), TILE).
+    shifts: empty; or (size,), to put the products of the columns, less these, in place of the triangle.
     """
-    buffer, tiles, spare, roots = (
-        scratch(PANEL, np.float64),
-        scratch(LANES, np.int64),
-        scratch(TILE, np.float64),
-        scratch(TILE, np.float64),
-    )
-    count, padded, used = len(triangle), sums.shape[1], 0
-    tile, by_row = window(work, 0, work.size >> 1), window(work, work.size >> 1, padded * TILE)
+    buffer = scratch(PANEL, np.float64)
+    addresses = scratch(LANES, np.int64)
+    spare = scratch(TILE, np.float64)
+    roots = scratch(TILE, np.float64)
+    columns = observations.numbers
+    length = observations.codes.shape[1]
+    padded = out.level_sums.shape[1]
+    tile = tiles.by_column
+    complete_rows = 0
     for start in range(0, length, TILE):
         rows = min(TILE, length - start)
-        width, plain = width_of(rows), rows == TILE and not len(weights)
-        for row in range(TILE):
-            roots[row] = 1.0 if row < rows else 0.0
-        for row in range(rows * (len(weights) > 0)):
-            roots[row] = math.sqrt(weights[start + row])
-        for categorical in range(len(levels)):
-            for row in range(rows):
-                if window(levels, categorical * length + start, rows)[row] < 0:
-                    roots[row], plain = 0.0, False
-        for first in range(0, len(columns), LANES):
-            panel = window(columns, first, min(LANES, len(columns) - first))
-            stage_panel(panel, start, rows, buffer, tiles)
-            plan_prefetch(panel, first, start, rows, window(ahead, first // LANES * TILE, TILE))
-            for lane in range(len(panel)):
-                numbers = array_at(numbers_of(panel[lane], tiles[lane], start, rows, spare), width, np.float64)
-                own, extent = (
-                    window(tile, (1 + first + lane) * TILE, TILE),
-                    window(ranges, 2 * LANES * (first + lane), 2 * LANES),
-                )
-                low, high, poison = load(extent, 0), load(extent, LANES), splat(0.0)
-                for row in range(0, width, LANES):
-                    x = load(numbers, row)
-                    low, high, poison = where(x < low, x, low), where(x > high, x, high), poison + x * 0.0
-                    store(own, row, x)
-                store(extent, 0, low)
-                store(extent, LANES, high)
-                for row in range(rows * (count_lanes(poison == poison) < LANES)):
-                    if numbers[row] != numbers[row]:
-                        gaps[first + lane] += 1
-                        roots[row], plain = 0.0, False
-        for row in range(0, TILE, LANES):
-            store(tile, row, load(roots, row))
-            used += count_lanes(load(roots, row) > 0.0)
-        for place in range(TILE, count * TILE * (not plain), LANES):
-            root = load(roots, place & TILE - 1)
-            store(tile, place, where(root > 0.0, load(tile, place) * root, 0.0))
-        if len(levels):
-            turn(address_of(tile), TILE, padded, TILE, address_of(by_row), padded)
-        for one in range(len(levels)):
-            mine = window(levels, one * length + start, rows)
-            for row in range(rows):
-                into = window(sums, max(mine[row], 0) * padded, padded)
-                for place in range(0, padded, LANES):
-                    store(into, place, load(into, place) + load(by_row, row * padded + place) * roots[row])
-            for other in range(one + 1, len(levels)):
-                theirs = window(levels, other * length + start, rows)
-                for row in range(rows):
-                    pairs[np.uint32(max(mine[row], 0)), np.uint32(max(theirs[row], 0))] += roots[row] * roots[row]
-        if len(shifts):
-            _add_products(triangle, tile, shifts, ahead)
-        else:
-            _reflect(triangle, tile, ahead)
-    return used
-
-
-@kernel
-def predict_rows(
-    columns: Columns,
-    starts: Integers,
-    effects: Floats,
-    slopes: Floats,
-    intercept: float,
-    ranges: Floats,
-    out: Floats,
-    tallies: Integers,
-) -> int:
-    """The first len(starts) columns add effects[starts[j] + code], and the rest slope x number. Counts the NaNs."""
-    buffer, tiles, codes, ahead = (
-        scratch(PANEL, np.float64),
-        scratch(LANES, np.int64),
-        scratch(TILE, np.uint32),
-        scratch(TILE, np.int64),
-    )
-    spare, sums, failed = scratch(TILE, np.float64), scratch(TILE, np.float64), 0
-    for start in range(0, len(out), TILE):
-        rows = min(TILE, len(out) - start)
         width = width_of(rows)
-        for row in range(0, width, LANES):
-            store(sums, row, intercept)
+        all_ones = _set_roots(observations, start, rows, roots)
         for first in range(0, len(columns), LANES):
             panel = window(columns, first, min(LANES, len(columns) - first))
-            stage_panel(panel, start, rows, buffer, tiles)
-            plan_prefetch(panel, first, start, rows, ahead)
-            for index in range(first, first + len(panel)):
-                tally, lane = window(tallies, index * TALLIES, TALLIES), index - first
-                if index < len(starts):
-                    codes_of(columns[index], tiles[lane], start, rows, codes)
-                    for row in range(rows):
-                        sums[row] += effects[np.uint64(starts[index] + codes[row])]
-                        if codes[row] < FIRST_CODE:
-                            tally[Tally.MISSING] += codes[row] == MISSING
-                            tally[Tally.UNSEEN] += codes[row] == UNKNOWN
-                    continue
-                numbers, own = (
-                    array_at(numbers_of(columns[index], tiles[lane], start, rows, spare), width, np.float64),
-                    index - len(starts),
-                )
-                tally_numbers(numbers, rows, ranges[own, 0], ranges[own, 1], tally)
-                for row in range(0, width, LANES):
-                    prefetch(ahead[np.uint64((lane * width + row) >> 3)])
-                    store(sums, row, load(sums, row) + load(numbers, row) * slopes[own])
-        for row in range(rows):
-            window(out, start, rows)[row] = sums[row]
-            failed += sums[row] != sums[row]
-    return failed
+            stage_panel(panel, start, rows, buffer, addresses)
+            plan_prefetch(panel, first, start, rows, window(tiles.ahead, first // LANES * TILE, TILE))
+            for lane in range(len(panel)):
+                column = first + lane
+                numbers = array_at(numbers_of(panel[lane], addresses[lane], start, rows, spare), width, np.float64)
+                lows = window(out.lows, column * LANES, LANES)
+                highs = window(out.highs, column * LANES, LANES)
+                if not _copy_column(numbers, window(tile, (1 + column) * TILE, TILE), lows, highs):
+                    out.gaps[column] += _zero_gaps(numbers, rows, roots)
+                    all_ones = False
+
+        complete_rows += _set_constant(tile, roots)
+        if not all_ones:
+            _scale_numbers(tile, len(out.triangle), roots)
+        if len(observations.codes):
+            turn(address_of(tile), TILE, padded, TILE, address_of(tiles.by_row), padded)
+            _add_levels(observations, start, rows, tiles.by_row, roots, out)
+        if len(shifts):
+            add_products(out.triangle, tile, shifts, tiles.ahead)
+        else:
+            reflect(out.triangle, tile, tiles.ahead)
+    return complete_rows

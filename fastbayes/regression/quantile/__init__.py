@@ -1,0 +1,1 @@
+"""Quantile regression, which needs all rows at once."""
