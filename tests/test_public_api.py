@@ -14,11 +14,12 @@ import fastbayes as fb
 ROOT = Path(__file__).parent.parent
 KERNELS = sorted(ROOT.glob("kernels/**/*.py"))
 SOURCES = sorted(ROOT.glob("fastbayes/**/*.py")) + KERNELS
+TYPE_ALIASES = ("TableLike", "ColumnLike")  # which cannot have docstrings
 
 
 def public_members():
     """Classes and functions, and the methods and properties that the classes define or inherit from us."""
-    found = {name: getattr(fb, name) for name in fb.__all__ if name != "distributed"}
+    found = {name: getattr(fb, name) for name in fb.__all__ if name not in ("distributed", *TYPE_ALIASES)}
     found |= {f"distributed.{name}": getattr(fb.distributed, name) for name in fb.distributed.__all__}
     members = {}
     for public in [member for member in found.values() if inspect.isclass(member)]:
@@ -64,6 +65,8 @@ def test_a_docstring_gives_each_parameter_and_an_example(name):
 
 @pytest.mark.parametrize("name", [name for name, member in PUBLIC.items() if ">>> " in (member.__doc__ or "")])
 def test_examples_in_docstrings_run(name, tmp_path, monkeypatch):
+    if name.startswith("distributed."):
+        pytest.importorskip("dask.dataframe", reason="needs the extra fastbayes[dask]")
     monkeypatch.chdir(tmp_path)
     test = doctest.DocTestParser().get_doctest(inspect.getdoc(PUBLIC[name]), {}, name, None, None)
     report = []

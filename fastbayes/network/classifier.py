@@ -81,5 +81,5 @@ class FixedNetworkClassifier(Classifier):
 
     @classmethod
     def _from_content(cls, content: Content) -> Self:
-        arguments = content | {"network": network_from_content(content["network"])}
+        arguments: Content = content | {"network": network_from_content(content["network"])}
         return cls(**arguments)

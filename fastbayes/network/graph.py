@@ -294,7 +294,7 @@ class DAG:
         while waiting:
             name, from_child = waiting.pop()
             is_observed = name in observed
-            moves = set()
+            moves: set[tuple[str, bool]] = set()
             if not is_observed:
                 moves.update((child, False) for child in self._children[name])
             if from_child != is_observed:

@@ -81,15 +81,64 @@ def test_fits_and_scores_equal_those_of_one_machine(frame, model, target):
 
 def test_network_tables_with_em(frame):
     alone, found = fb.learn_parameters(GRAPH, rows(), max_iter=2), fb.distributed.fit(GRAPH, frame, max_iter=2)
-    assert (found.states, found.training_.history) == (alone.states, pytest.approx(alone.training_.history))
-    for name, table in alone.tables.items():
-        np.testing.assert_allclose(found.tables[name], table, atol=1e-9)
+    assert_same_network(found, alone)
     for model in (
         found.classifier("HD"),
         fb.NeuralTreeClassifier(ignore=["id", "shop", "w"], max_steps=50).fit(rows()[::9], "HD"),
     ):
         scores = collected(fb.distributed.score(model, frame, "id"))
         np.testing.assert_allclose(scores["p_yes"], model.predict_proba(rows())[:, 1], atol=1e-9)
+
+
+def assert_same_network(found, expected):
+    assert (found.states, found.training_.history) == (expected.states, pytest.approx(expected.training_.history))
+    for name, table in expected.tables.items():
+        np.testing.assert_allclose(found.tables[name], table, atol=1e-9)
+
+
+STRUCTURES = {
+    "a network": lambda: (heart(), {}),
+    "a hidden variable": lambda: ({"E": "H", "D": "H"}, {"hidden": {"H": 2}, "restarts": 1}),
+    "a learned graph, with its cut points": lambda: (fb.learn_structure(rows()[["HD", "x"]][::5], bins=3), {}),
+    "declared kinds": lambda: ({"x": "HD", "n": "E"}, {"kinds": {"x": [0, 1], "n": "quantile"}, "bins": 2}),
+}
+
+
+@pytest.mark.parametrize("name", STRUCTURES)
+def test_any_structure_learns_as_on_one_machine(name):
+    dd = pytest.importorskip("dask.dataframe", reason="needs the extra fastbayes[dask]")
+    structure, options = STRUCTURES[name]()
+    found = fb.distributed.fit(structure, dd.from_pandas(rows(), npartitions=4), None, "w", max_iter=2, **options)
+    assert_same_network(found, fb.learn_parameters(structure, rows(), sample_weight="w", max_iter=2, **options))
+
+
+def test_identifiers_are_told_from_the_whole_frame():
+    """Each partition is a day, in which every store has one row."""
+    dd = pytest.importorskip("dask.dataframe", reason="needs the extra fastbayes[dask]")
+    generator = np.random.default_rng(0)
+    store = np.tile(np.arange(40), 30)
+    price = generator.normal(size=1200)
+    sales = generator.normal(0, 10, 40)[store] + price + generator.normal(0, 0.2, 1200)
+    days = pd.DataFrame({"id": range(1200), "store": [f"s{n}" for n in store], "price": price, "sales": sales})
+    model = fb.distributed.fit(fb.LinearRegression(), dd.from_pandas(days, npartitions=30), "sales")
+    assert model.left_out_ == {"id": "identifier"}
+    assert model.score(days, "sales") > 0.999
+
+
+@pytest.mark.parametrize("model", [fb.NaiveBayes(), fb.NaiveBayes("quantile")], ids=["bins", "quantiles"])
+def test_far_outliers_lead_to_a_second_pass(model):
+    dd = pytest.importorskip("dask.dataframe", reason="needs the extra fastbayes[dask]")
+    seconds = np.random.default_rng(0).uniform(1.7e9, 1.7e9 + 2.6e6, 20_000)
+    table = pd.DataFrame({"when": seconds, "half": seconds > 1.7e9 + 1.3e6})
+    table.loc[::500, "when"] = 0
+    fb.distributed.fit(model, dd.from_pandas(table, npartitions=7), "half")
+    assert model.score(table, "half") > 0.99
+
+
+def test_a_network_option_is_refused_for_a_model():
+    dd = pytest.importorskip("dask.dataframe", reason="needs the extra fastbayes[dask]")
+    with pytest.raises(fb.InputError, match="options go to the model's constructor"):
+        fb.distributed.fit(fb.NaiveBayes(), dd.from_pandas(rows(), npartitions=2), "HD", alpha=2)
 
 
 def test_a_killed_worker_changes_nothing(client, tmp_path):

@@ -85,7 +85,7 @@ class ObservedTable:
 
     def _count(self) -> FamilyCounts:
         total = None
-        held = []
+        held: list[CodedRows] = []
         is_small = True
         for counts, incomplete in ordered_map(self.counter.count_batch, self._rows.read()):
             total = counts if total is None else total.plus(counts)
