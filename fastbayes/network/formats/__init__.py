@@ -20,10 +20,15 @@ _FORMATS = {
     ".xdsl": xdsl,
     ".uai": uai,
 }
+_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_LEVEL = 6
+_BYTE_ORDER_MARK_OR_SPACE = b"\xef\xbb\xbf \t\r\n"
 
 
 def _suffix(path: PathLike) -> str:
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    """That of the format, in lower case."""
+    name = Path(path).name.lower().removesuffix(".gz")
+    return Path(name).suffix
 
 
 def is_network_file(path: PathLike) -> bool:
@@ -36,13 +41,9 @@ def check_writable_format(path: PathLike) -> None:
 
 
 def read_network(path: PathLike, encoding: str | None) -> Definition:
-    content, module = _read_bytes(path), _FORMATS[_suffix(path)]
+    content = _read_bytes(path)
     try:
-        if not content.strip():
-            raise InputError("The file is empty.")
-        if module in (xmlbif, xdsl) or (module is bif and content.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"<"):
-            return (xdsl if module is xdsl else xmlbif).read(content, encoding)  # some programs call XMLBIF .bif
-        return module.read(_decode(content, encoding))
+        return _parse(content, _suffix(path), encoding)
     except FastBayesError as error:
         raise type(error)(f"Cannot read {path}. {error}") from None
 
@@ -50,7 +51,9 @@ def read_network(path: PathLike, encoding: str | None) -> Definition:
 def _read_bytes(path: PathLike) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
-            content = (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(MOST_BYTES + 1)
+            is_compressed = file.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
+            stream = gzip.GzipFile(fileobj=file) if is_compressed else file
+            content = stream.read(MOST_BYTES + 1)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}; it may be cut off or damaged: {error}.") from None
     if len(content) > MOST_BYTES:
@@ -58,23 +61,42 @@ def _read_bytes(path: PathLike) -> bytes:
     return content
 
 
+def _parse(content: bytes, suffix: str, encoding: str | None) -> Definition:
+    if not content.strip():
+        raise InputError("The file is empty.")
+    reader = _FORMATS[suffix]
+    if reader is bif and content.lstrip(_BYTE_ORDER_MARK_OR_SPACE).startswith(b"<"):
+        reader = xmlbif  # some programs call it .bif
+    if reader in (xmlbif, xdsl):
+        return reader.read(content, encoding)  # XML may declare its own encoding
+    return reader.read(_decode(content, encoding))
+
+
 def _decode(content: bytes, encoding: str | None) -> str:
     """Bytes that do not decode are refused later, and only in a label: comments often hold them."""
     try:
-        text = content.decode(encoding or "utf-8", "surrogateescape").removeprefix("\ufeff")
+        text = content.decode(encoding or "utf-8", "surrogateescape")
     except LookupError:
         raise InputError(f"There is no text encoding called {quote(encoding)}.") from None
     except UnicodeError:
-        text = "\0"
+        raise _refuse_encoding(encoding) from None
     if "\0" in text:
-        raise InputError(f"It is not {encoding or 'UTF-8'} text. Name its encoding, such as utf-16, with that option.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise _refuse_encoding(encoding)
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _refuse_encoding(encoding: str | None) -> InputError:
+    return InputError(f"It is not {encoding or 'UTF-8'} text. Name its encoding, such as utf-16, with that option.")
 
 
 def write_network(definition: Definition, path: PathLike) -> None:
-    content = _FORMATS[_suffix(path)].write(definition).encode()
-    if binned := list(definition.cuts):
+    writer = _FORMATS[_suffix(path)]
+    content = writer.write(definition).encode()
+    binned = list(definition.cuts)
+    if binned:
         message = f"{path} cannot hold the cut points of {list_some(binned)}, only the bins' names. A .fbm file can."
         warnings.warn(message, FastBayesWarning, stacklevel=3)
+    if Path(path).suffix.lower() == ".gz":
+        content = gzip.compress(content, _GZIP_LEVEL, mtime=0)
     with atomic_write(path) as temporary:
-        temporary.write_bytes(gzip.compress(content, 6, mtime=0) if Path(path).suffix.lower() == ".gz" else content)
+        temporary.write_bytes(content)

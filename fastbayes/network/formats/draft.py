@@ -12,16 +12,17 @@ from ...errors import InputError, quote
 from ..definition import Definition
 from ..validation import check_total, table_shape
 
-_UNDECODED = re.compile("[\ud800-\udfff]")
+_UNDECODED = re.compile("[\ud800-\udfff]")  # what decoding leaves for a byte that it cannot read
 
 
 def parse_numbers(text: str, name: str) -> Floats:
+    """Those in the table of the variable `name`, which are separated by white space."""
     words = text.split()
     try:
         return np.array(list(map(float, words)))
     except ValueError as error:
-        word = str(error).partition(": ")[2][:40]
-        raise InputError(f"The table of {quote(name)} holds {word}, which is not a number.") from None
+        _, _, word = str(error).partition(": ")
+        raise InputError(f"The table of {quote(name)} holds {word[:40]}, which is not a number.") from None
 
 
 class Draft:
@@ -46,7 +47,8 @@ class Draft:
         if name in self.parents:
             raise InputError(f"Variable {quote(name)} has two tables.")
         shape = table_shape(name, parents, self.states)
-        self.parents[name], self._entries = parents, self._entries + math.prod(shape)
+        self.parents[name] = parents
+        self._entries += math.prod(shape)
         check_total(len(self.states), self._entries)
         if not shape[-1]:
             raise InputError(f"Variable {quote(name)} has no states.")
@@ -56,9 +58,12 @@ class Draft:
         """From numbers in which the variable's own state changes fastest, and then its last parent's or its first's."""
         if len(numbers) != math.prod(shape):
             raise InputError(f"The table of {quote(name)} has {len(numbers):,} numbers, not {math.prod(shape):,}.")
-        parents = list(range(len(shape) - 1))
-        axes = [*(reversed(parents) if first_fastest else parents), len(parents)]
-        self.tables[name] = numbers.reshape([shape[axis] for axis in axes]).transpose(axes).copy()
+        if first_fastest:
+            reversed_parents = numbers.reshape(*shape[:-1][::-1], shape[-1])
+            table = np.moveaxis(reversed_parents.T, 0, -1)
+        else:
+            table = numbers.reshape(shape)
+        self.tables[name] = table.copy()
 
     def finish(self) -> Definition:
         return Definition(self.states, self.parents, self.tables)

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from ...errors import FastBayesError, InputError, quote
 
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
+_MOST_QUOTED = 60  # characters
 
 
 def pattern(source: str) -> re.Pattern[str]:
@@ -14,36 +15,57 @@ def pattern(source: str) -> re.Pattern[str]:
     return re.compile(r"\s*+" + source, re.IGNORECASE | re.DOTALL)
 
 
-def _without_comment(found: re.Match[str]) -> str:
-    return found[0] if found[0][0] == '"' else " " + "\n" * found[0].count("\n")
+def _without_comment(string_or_comment: re.Match[str]) -> str:
+    text = string_or_comment[0]
+    if text[0] == '"':
+        return text
+    return " " + "\n" * text.count("\n")
 
 
 class Scanner:
+    """`string` and `comment` are the format's patterns. Comments outside strings are dropped, but for line breaks."""
+
     def __init__(self, text: str, string: str, comment: str) -> None:
-        """Comments are dropped, other than in strings. Their line breaks stay."""
         self.text = re.sub(f"{string}|{comment}", _without_comment, text, flags=re.DOTALL)
-        self.place = self.start = 0  # of the next statement, and of the one that a fault is blamed on
+        self.position = 0  # of the next statement
+        self.blamed = 0  # the position of the statement whose line a message names
 
     def take(self, statement: re.Pattern[str]) -> re.Match[str] | None:
-        if found := statement.match(self.text, self.place):
-            self.start, self.place = self.place, found.end()
-        return found
+        """Move past the next statement, if it is of this kind."""
+        match = statement.match(self.text, self.position)
+        if match:
+            self.blamed = self.position
+            self.position = match.end()
+        return match
 
-    def _after_space(self, place: int) -> int:
-        return (_SPACE.match(self.text, place) or _SPACE.match("")).end()  # type: ignore[union-attr]
+    def expect(self, statement: re.Pattern[str], description: str) -> re.Match[str]:
+        match = self.take(statement)
+        if not match:
+            raise self.refuse(description)
+        return match
+
+    def return_to(self, taken: re.Match[str]) -> None:
+        """Go on from the end of a statement that was taken earlier."""
+        self.blamed = taken.start()
+        self.position = taken.end()
 
     def at_end(self) -> bool:
-        return self._after_space(self.place) == len(self.text)
+        return not _NOT_SPACE.search(self.text, self.position)
 
     def refuse(self, expected: str) -> InputError:
-        self.start = self._after_space(self.place)
-        found = self.text[self.start : self.start + 60].partition("\n")[0]
-        return InputError(f"Expected {expected}, but found {quote(found) if found else 'the end of the file'}.")
+        self.blamed = self._after_space(self.position)
+        line, _, _ = self.text[self.blamed : self.blamed + _MOST_QUOTED].partition("\n")
+        return InputError(f"Expected {expected}, but found {quote(line) if line else 'the end of the file'}.")
 
     @contextmanager
     def naming_lines(self) -> Iterator[None]:
+        """Begin the message of any fault within the block with its line."""
         try:
             yield
         except FastBayesError as error:
-            line = self.text.count("\n", 0, self._after_space(self.start)) + 1
+            line = self.text.count("\n", 0, self._after_space(self.blamed)) + 1
             raise type(error)(f"Line {line:,}: {error}") from None
+
+    def _after_space(self, position: int) -> int:
+        match = _NOT_SPACE.search(self.text, position)
+        return match.start() if match else len(self.text)

@@ -2,56 +2,107 @@
 
 import re
 import warnings
+from collections.abc import Mapping
 from itertools import islice
 
 from ...errors import FastBayesWarning, InputError, quote
 from ..definition import Definition
 from .draft import Draft, parse_numbers
-from .labels import as_text
+from .labels import ANY_TEXT, VariableText, as_text
 
 # aGrUM lists tables with the first parent changing fastest, against the format. It is known by its layout, in which
 # a comment names each function's variable after three spaces, and each row of a table is indented by two.
 _BY_AGRUM = re.compile(r"BAYES\s+\d+ *\n[\d ]+\s+\d+ *\n(?:\d+(?: \d+)+   # .*\n\s*?)+\d+ *\n  \d")
+_COMMENT = re.compile(r"#[^\n]*")
+_MOST_DIGITS = 11
+
+
+class _WordStream:
+    """The words of a file, one after another."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.total = len(words)
+        self._words = iter(words)
+
+    def take_one(self) -> str | None:
+        return next(self._words, None)
+
+    def take_text(self, count: int) -> str:
+        return " ".join(islice(self._words, count))
+
+    def take_count(self) -> int:
+        """No count can exceed the number of words, so a small file cannot ask for much memory."""
+        word = next(self._words, "")
+        if word.isascii() and word.isdecimal() and len(word) <= _MOST_DIGITS and int(word) <= self.total:
+            return int(word)
+        raise InputError(f"Expected a count, but found {quote(word) if word else 'the end'}. It may be cut off.")
 
 
 def read(text: str) -> Definition:
-    kind, *rest = re.sub(r"#[^\n]*", "", text).split() or [""]
+    kind, *rest = _COMMENT.sub("", text).split() or [""]
     if kind.upper() != "BAYES":
         raise InputError(f"It begins with {quote(kind)}. Only BAYES networks are supported.")
-    words, draft, room = iter(rest), Draft(), len(rest)
+    is_by_agrum = _BY_AGRUM.match(text.lstrip()) is not None
+    words = _WordStream(rest)
+    draft = Draft()
+    _read_variables(words, draft)
 
-    def count() -> int:
-        word = next(words, None)
-        if word is None or not (word.isascii() and word.isdecimal() and len(word) < 12 and int(word) <= len(rest)):
-            raise InputError(f"Expected a count, but found {quote(word) if word else 'the end'}. It may be cut off.")
-        return int(word)
-
-    for variable in range(count()):
-        if (room := room - (states := count())) < 0:
-            raise InputError("It declares more states than it has numbers. It may be cut off.")
-        draft.declare(str(variable), [str(state) for state in range(states)])
-    scopes = [[str(count()) for _ in range(count())] for _ in range(count())]
-    by_agrum = _BY_AGRUM.match(text.lstrip()) is not None
+    scopes = [_read_scope(words) for _ in range(words.take_count())]
     for scope in scopes:
         if not scope:
             raise InputError("A function has no variables.")
-        shape = draft.begin_table(scope[-1], scope[:-1])
-        numbers = parse_numbers(" ".join(islice(words, count())), scope[-1])
-        draft.fill_table(scope[-1], shape, numbers, first_fastest=by_agrum)
-    if (extra := next(words, None)) is not None:
+        *parents, name = scope
+        shape = draft.begin_table(name, parents)
+        entries = words.take_count()
+        numbers = parse_numbers(words.take_text(entries), name)
+        draft.fill_table(name, shape, numbers, first_fastest=is_by_agrum)
+
+    extra = words.take_one()
+    if extra is not None:
         raise InputError(f"There is more after its last table: {quote(extra)}.")
     return draft.finish()
 
 
+def _read_variables(words: _WordStream, draft: Draft) -> None:
+    all_states = 0
+    for variable in range(words.take_count()):
+        states = words.take_count()
+        all_states += states
+        if all_states > words.total:
+            raise InputError("It declares more states than it has numbers. It may be cut off.")
+        draft.declare(str(variable), _numbered(states))
+
+
+def _read_scope(words: _WordStream) -> list[str]:
+    size = words.take_count()
+    return [str(words.take_count()) for _ in range(size)]
+
+
+def _numbered(count: int) -> list[str]:
+    return [str(number) for number in range(count)]
+
+
 def write(definition: Definition) -> str:
-    variables = list(as_text(definition, "UAI", r"(?s).*", r"(?s).*"))
-    numbers = {own.name: str(place) for place, own in enumerate(variables)}
-    if any(name != numbers[name] or states != list(map(str, range(len(states)))) for name, states, _, _ in variables):
+    variables = as_text(definition, "UAI", ANY_TEXT, ANY_TEXT)
+    if _has_labels(variables):
         message = "UAI has no labels, so variables and states are numbered in order. XMLBIF and .fbm files keep labels."
         warnings.warn(message, FastBayesWarning, stacklevel=4)
-    lines = ["BAYES", str(len(variables)), " ".join(str(len(own.states)) for own in variables), str(len(variables))]
-    for name, _, parents, _ in variables:
-        lines.append(" ".join([str(len(parents) + 1), *(numbers[member] for member in (*parents, name))]))
-    for _, states, _, rows in variables:
-        lines += ["", str(len(rows) * len(states)), *map(" ".join, rows)]
+
+    count = str(len(variables))
+    sizes = " ".join(str(len(variable.states)) for variable in variables.values())
+    lines = ["BAYES", count, sizes, count]
+    numbers = dict(zip(variables, _numbered(len(variables))))
+    for name, variable in variables.items():
+        scope = [numbers[member] for member in (*variable.parents, name)]
+        lines.append(f"{len(scope)} {' '.join(scope)}")
+    for variable in variables.values():
+        entries = len(variable.rows) * len(variable.states)
+        lines += ["", str(entries), *map(" ".join, variable.rows)]
     return "\n".join(lines) + "\n"
+
+
+def _has_labels(variables: Mapping[str, VariableText]) -> bool:
+    """Other than the numbers that reading the file would give."""
+    if list(variables) != _numbered(len(variables)):
+        return True
+    return any(variable.states != _numbered(len(variable.states)) for variable in variables.values())

@@ -1,5 +1,7 @@
 """XMLBIF 0.3."""
 
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
 from ...errors import InputError, quote
@@ -12,34 +14,51 @@ _LEGACY = "It is XMLBIF 0.2 or earlier, which orders tables differently and is n
 
 
 def read(content: bytes, encoding: str | None) -> Definition:
+    network = _find_network(content, encoding)
+    draft = Draft()
+    for variable in network.findall("variable"):
+        name = only_text(variable, "name", "a variable")
+        kind = variable.get("type", "nature")
+        if kind.lower() != "nature":
+            raise InputError(f"Variable {quote(name)} has the type {quote(kind)}. Only chance variables are supported.")
+        draft.declare(name, texts(variable, "outcome"))
+    for definition in network.findall("definition"):
+        name = only_text(definition, "for", "a definition")
+        shape = draft.begin_table(name, texts(definition, "given"))
+        text = only_text(definition, "table", f"that of {quote(name)}")
+        draft.fill_table(name, shape, parse_numbers(text, name))
+    return draft.finish()
+
+
+def _find_network(content: bytes, encoding: str | None) -> Element:
     if content.lstrip().startswith(b"<?XML"):
         raise InputError(_LEGACY)
-    networks, draft = parse_xml(content, encoding, "bif").findall("network"), Draft()
+    networks = parse_xml(content, encoding, "bif").findall("network")
     if len(networks) != 1:
         raise InputError(f"It holds {len(networks)} networks, not one.")
     if networks[0].find("probability") is not None:
         raise InputError(_LEGACY)
-    for variable in networks[0].findall("variable"):
-        name, kind = only_text(variable, "name", "a variable"), variable.get("type", "nature")
-        if kind.lower() != "nature":
-            raise InputError(f"Variable {quote(name)} has the type {quote(kind)}. Only chance variables are supported.")
-        draft.declare(name, texts(variable, "outcome"))
-    for table in networks[0].findall("definition"):
-        name = only_text(table, "for", "a definition")
-        shape = draft.begin_table(name, texts(table, "given"))
-        draft.fill_table(name, shape, parse_numbers(only_text(table, "table", f"that of {quote(name)}"), name))
-    return draft.finish()
+    return networks[0]
 
 
 def write(definition: Definition) -> str:
-    def tagged(tag: str, labels: list[str]) -> list[str]:
-        return [f"  <{tag}>{escape(label)}</{tag}>" for label in labels]
-
-    variables = list(as_text(definition, "XMLBIF", XML_TEXT, XML_TEXT))
+    variables = as_text(definition, "XMLBIF", XML_TEXT, XML_TEXT)
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', '<BIF VERSION="0.3">', "<NETWORK>", "<NAME>unknown</NAME>"]
-    for name, states, _, _ in variables:
-        lines += ['<VARIABLE TYPE="nature">', *tagged("NAME", [name]), *tagged("OUTCOME", states), "</VARIABLE>"]
-    for name, _, parents, rows in variables:
-        table = tagged("TABLE", ["\n    ".join(map(" ".join, rows))])
-        lines += ["<DEFINITION>", *tagged("FOR", [name]), *tagged("GIVEN", parents), *table, "</DEFINITION>"]
-    return "\n".join([*lines, "</NETWORK>", "</BIF>", ""])
+    for name, variable in variables.items():
+        lines.append('<VARIABLE TYPE="nature">')
+        lines += _elements("NAME", [name])
+        lines += _elements("OUTCOME", variable.states)
+        lines.append("</VARIABLE>")
+    for name, variable in variables.items():
+        table = "\n    ".join(map(" ".join, variable.rows))
+        lines.append("<DEFINITION>")
+        lines += _elements("FOR", [name])
+        lines += _elements("GIVEN", variable.parents)
+        lines += _elements("TABLE", [table])
+        lines.append("</DEFINITION>")
+    lines += ["</NETWORK>", "</BIF>"]
+    return "\n".join(lines) + "\n"
+
+
+def _elements(tag: str, contents: Iterable[str]) -> list[str]:
+    return [f"  <{tag}>{escape(content)}</{tag}>" for content in contents]
