@@ -1,62 +1,83 @@
 """A classifier that learns a network."""
 
-from typing import Any, Self
+from typing import Self, get_args
 
 from ...arguments import check_choice, check_count
 from ...base.classifier import Classifier
-from ...base.contents import schema_content, schema_from
-from ...base.model_files import require
+from ...base.model_files import Content
 from ...base.scikit_learn import accepts_x
-from ...base.scoring_pass import check_unseen_rule
-from ...errors import InputError, quote
-from ...features.discrete import CodedTable, class_variable, discrete_options, discretise
-from ...features.kinds import CATEGORICAL
-from ...features.schema import Feature, Schema, Training
+from ...base.scorer import Scorer
+from ...base.scoring_pass import UnseenRule, check_unseen_rule
+from ...features.discrete import class_variable, discrete_options, discretise
+from ...features.kinds import CATEGORICAL, ColumnKeys, DiscreteKinds
+from ...features.schema import Schema
 from ...features.targets import require_target
 from ...network.fitting import fit_tables
-from ...network.graph import DAG, as_graph
-from ...network.learning.parameters import read_settings
-from ...network.learning.structure.rules import make_rules
-from ...network.learning.structure.scores import SCORES
-from ...network.learning.structure.search import Searcher, check_width, in_standard_order
-from ...network.learning.tabulating import Tabulator
+from ...network.graph import GraphLike, as_graph
+from ...network.learning.parameters import Settings, read_settings
+from ...network.learning.structure.scores import ScoreName, read_criterion
 from ...network.methods import Method
-from ...network.model import Network, definition_of, network_content, network_from_content, solver_of
+from ...network.model import Network, definition_of, solver_of
 from ...network.scorer import NetworkScorer
 from ...network.validation import MOST_PARENTS
-from ...randomness import generator_for
-from ...tables.matching import Matcher
 from ...tables.states import Bins
+from ...tables.types import ColumnLike, TableLike
+from .fitted import FittedNetwork, from_first_format
+from .structures import StructureName, as_given, class_variable_in, find_graph
 
-STRUCTURES = ("tan", "learned")
-_EM_STEPS, _EM_TOLERANCE = 30, 1e-4
+_EM_STEPS = 30
+_EM_TOLERANCE = 1e-4
+_PARENTS_IN_TAN = 2
 
 
 class NetworkClassifier(Classifier):
-    """Predicts a class from attributes that depend on each other.
+    """A belief network that predicts a class from attributes which depend on each other.
 
-    structure: "tan", a tree over the attributes beside the class's edges; "learned", a score search that starts from
-        that; or your own DAG, dict of parents or Network, which names the target's column.
-    alpha: the count added to every cell of every table.
-    ignore, kinds, bins: columns to leave out, and how numbers become states: by default, as in naive Bayes.
-    criterion, max_parents, seed: for the score search. unseen: as in naive Bayes.
+    Parameters
+    ----------
+    structure : {"tan", "learned"}, DAG, dict or Network
+        "tan" makes the class a parent of every attribute, and joins the attributes in a tree. "learned" is a search by
+        score that starts from there. A graph of your own names the target's column, or "y" for an array.
+    alpha : float
+        The count that is added to every cell of every table.
+    ignore : list of str or int, optional
+        Columns to leave out, by name or position.
+    kinds : dict, optional
+        For single columns: "categorical", "bins", "quantile", "uniform", "number", "date" or a list of cut points. By
+        default, numbers get bins that are chosen against the class.
+    bins : int
+        How many quantile or uniform bins a column gets.
+    criterion : {"bic", "bdeu", "k2"}
+        What the search maximises.
+    max_parents : int
+        The most parents that the search gives a variable.
+    seed : int
+        The seed of the search.
+    unseen : {"warn", "ignore", "error"}
+        A value not met in training is treated as missing, with a warning or without; or it is refused.
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> switches = {"up": [0, 0, 1, 1], "down": [0, 1, 0, 1], "light": ["off", "on", "on", "off"]}
+    >>> fb.NetworkClassifier().fit(switches, "light").predict({"up": 1, "down": 0}).tolist()
+    ['on']
     """
 
-    _network: Network | None = None
-    _cached_scorer: NetworkScorer | None = None
+    _fitted_network: FittedNetwork | None = None
 
     def __init__(
         self,
-        structure: Any = "tan",
+        structure: StructureName | GraphLike = "tan",
         alpha: float = 1.0,
-        ignore: Any = None,
-        kinds: Any = None,
+        ignore: ColumnKeys | None = None,
+        kinds: DiscreteKinds | None = None,
         *,
         bins: int = 5,
-        criterion: str = "bic",
+        criterion: ScoreName = "bic",
         max_parents: int = 4,
         seed: int = 0,
-        unseen: str = "warn",
+        unseen: UnseenRule = "warn",
     ) -> None:
         self.structure = structure
         self.alpha = alpha
@@ -69,106 +90,102 @@ class NetworkClassifier(Classifier):
         self.unseen = unseen
 
     @accepts_x
-    def fit(self, data: Any, y: Any, sample_weight: Any = None) -> Self:
-        """`y` and `sample_weight` are names of columns, or arrays. Weights shape the tables, but not the graph."""
+    def fit(self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None) -> Self:
+        """Learn the graph, unless it is given, and then its tables. Rows without a class are left out.
+
+        Parameters
+        ----------
+        data : table
+            A file, a folder, a DataFrame, an Arrow stream, a dict of columns or a 2-D array.
+        y : str or array
+            The classes, or the column that holds them.
+        sample_weight : str or array, optional
+            How many rows each row stands for, or the column that holds that. Weights shape the graph and the tables.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> days = {"sky": ["sun", "sun", "rain"], "play": ["yes", "no", "no"], "count": [40, 10, 50]}
+        >>> fb.NetworkClassifier("learned").fit(days, "play", "count").predict({"sky": "sun"}).tolist()
+        ['yes']
+        """
         check_unseen_rule(self.unseen)
-        settings = read_settings(self.alpha, None, _EM_STEPS, _EM_TOLERANCE, None, self.seed)
-        given = None if isinstance(self.structure, str) else as_graph(self.structure)
-        if given is None:
-            check_choice(self.structure, "The structure", STRUCTURES)
-        elif (target := y if isinstance(y, str) else "y") not in given.parents:
-            raise InputError(f"The structure has no variable {quote(target)} for the class.")
+        settings = read_settings(self.alpha, max_iter=_EM_STEPS, tol=_EM_TOLERANCE, seed=self.seed)
         require_target(y)
-        columns = None if given is None else [name for name in given.variables if name != target]
-        known = definition_of(self.structure).states_by_name if isinstance(self.structure, Network) else {}
-        kinds = {name: CATEGORICAL for name, own in known.items() if not isinstance(own, Bins)} or self.kinds
-        schema, source = discretise(data, discrete_options(kinds, self.bins, self.ignore, columns), y, sample_weight)
-        if given is not None:
-            states = {
-                name: known.get(name, own) for name, own in zip([*schema.features, target], source.states.values())
-            }
-            source = CodedTable(source.targets, states, source.positions, source.weight_scale)
-        if known:
-            features = {
-                name: Feature.of_states(known[name])._replace(range=own.range) for name, own in schema.features.items()
-            }
-            schema = schema._replace(features=features, classes=known[target])
-        start = (
-            self.structure if isinstance(self.structure, Network) else given or self._find_graph(source, settings.seed)
-        )
-        network = fit_tables(start, source, settings)
-        self._network, self._cached_scorer, self._fitted_schema = network, None, schema
-        self._class = class_variable(schema) if given is None else target
+        if isinstance(self.structure, str):
+            self._fitted_network = self._fit_graph_and_tables(data, y, sample_weight, settings)
+        else:
+            self._fitted_network = self._fit_tables(self.structure, data, y, sample_weight, settings)
+        self._cached_scorer = None
         return self
 
-    def _find_graph(self, source: CodedTable, seed: int) -> DAG:
-        names, most = list(source.states), check_count(self.max_parents, "max_parents", 2, MOST_PARENTS)
-        check_width(len(names))
-        edges = [(names[-1], name) for name in names[:-1]] if self.structure == "tan" else []
-        rules, criterion = (
-            make_rules(names, edges, (), (), most),
-            check_choice(self.criterion, "The criterion", list(SCORES)),
-        )
-        searcher, codes, last = (
-            Searcher(source.states, rules, score=criterion, max_parents=most),
-            source.load().codes,
-            len(names) - 1,
-        )
-        tree = searcher.tree(Tabulator(codes, list(map(len, source.states.values()))), last, [last])
-        parents = [*((*own, last) for own in tree), ()]
-        if self.structure == "tan":
-            return searcher.describe(parents, None)
-        return searcher.describe(
-            *searcher.run(codes if codes.all() else in_standard_order(codes), generator_for(seed), parents)
-        )
+    def _fit_graph_and_tables(
+        self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, settings: Settings
+    ) -> FittedNetwork:
+        structure = check_choice(self.structure, "The structure", get_args(StructureName))
+        criterion = read_criterion(self.criterion, "The criterion")
+        max_parents = check_count(self.max_parents, "max_parents", _PARENTS_IN_TAN, MOST_PARENTS)
+        schema, rows = discretise(data, discrete_options(self.kinds, self.bins, self.ignore), y, sample_weight)
+        graph = find_graph(structure, rows, criterion, max_parents, settings.seed)
+        return FittedNetwork(fit_tables(graph, rows, settings), class_variable(schema), schema)
+
+    def _fit_tables(
+        self, structure: GraphLike, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, settings: Settings
+    ) -> FittedNetwork:
+        """A network keeps its states, and its tables start EM."""
+        graph = as_graph(structure)
+        target = class_variable_in(graph, y)
+        known = definition_of(structure).states_by_name if isinstance(structure, Network) else {}
+        categorical = {name: CATEGORICAL for name, states in known.items() if not isinstance(states, Bins)}
+        attributes = [name for name in graph.variables if name != target]
+        options = discrete_options(categorical or self.kinds, self.bins, self.ignore, attributes)
+        schema, rows = as_given(discretise(data, options, y, sample_weight), target, known)
+        start = structure if isinstance(structure, Network) else graph
+        return FittedNetwork(fit_tables(start, rows, settings), target, schema)
 
     @property
     def network_(self) -> Network:
-        if self._network is None:
+        """The fitted network, of which the class is a variable."""
+        return self._fitted().network
+
+    def _fitted(self) -> FittedNetwork:
+        if self._fitted_network is None:
             raise self._refuse_unfitted()
-        return self._network
+        return self._fitted_network
 
     def _schema(self) -> Schema:
-        if self._network is None:
-            raise self._refuse_unfitted()
-        return self._fitted_schema
+        return self._fitted().schema
 
-    def _scorer(self) -> NetworkScorer:
-        limit = self.network_.memory_limit
-        if self._cached_scorer is None or self._cached_scorer.limit != limit:
-            solver = solver_of(self.network_)
-            target = solver.definition.number(self._class)
-            self._cached_scorer = NetworkScorer(solver, target, self._schema(), Method(), limit)
-        return self._cached_scorer
+    def _make_scorer(self) -> NetworkScorer:
+        network, target, schema = self._fitted()
+        solver = solver_of(network)
+        return NetworkScorer(solver, solver.definition.number(target), schema, Method(), network.memory_limit)
 
-    def _content(self) -> dict[str, Any]:
-        structure = self.structure if isinstance(self.structure, str) else as_graph(self.structure).parents
-        return {
-            "options": self.get_params() | {"structure": structure},
-            "network": network_content(self.network_),
-            "class": self._class,
-            "schema": schema_content(self._schema()),
-        }
+    def _scorer(self) -> Scorer:
+        """The user may have changed the network's memory limit since the scorer was made."""
+        cached = getattr(self, "_cached_scorer", None)
+        if cached is not None and cached.limit != self.network_.memory_limit:
+            self._cached_scorer = None
+        return super()._scorer()
 
-    @classmethod
-    def _upgraded(cls, content: dict[str, Any], version: int) -> dict[str, Any]:
-        states = dict(definition_of(network_from_content(content["network"])).states_by_name)
-        classes = states.pop(content["class"])
-        inputs, matcher = list(content["inputs"]), Matcher(content["inputs"])
-        for name in states:
-            inputs[matcher.find(name)] = name  # type: ignore[index]
-        features = {name: Feature.of_states(own) for name, own in states.items()}
-        target = content["class"] if content["named"] else None
-        schema = Schema(inputs, target, classes, features, content["left_out"], Training(*content["training"]))
-        return content | {"schema": schema_content(schema)}
+    def _content(self) -> Content:
+        options = self.get_params()
+        if not isinstance(self.structure, str):
+            options["structure"] = dict(as_graph(self.structure).parents)
+        return {"options": options, **self._fitted().content()}
 
     @classmethod
-    def _from_content(cls, content: dict[str, Any]) -> Self:
+    def _upgraded(cls, content: Content, version: int) -> Content:
+        return from_first_format(content)
+
+    @classmethod
+    def _from_content(cls, content: Content) -> Self:
         model = cls(**content["options"])
-        model._network, model._class = network_from_content(content["network"]), content["class"]
-        schema, states = schema_from(content["schema"]), definition_of(model._network).states_by_name
-        features = {name: own._replace(states=states[name]) for name, own in schema.features.items()}
-        model._fitted_schema = schema._replace(features=features, classes=states[model._class])
-        require(check_unseen_rule(model.unseen) and model._class not in features, "the target")
-        model._scorer()
+        check_unseen_rule(model.unseen)
+        model._fitted_network = FittedNetwork.from_content(content)
+        model._scorer()  # a damaged file is refused now, and not at its first use
         return model

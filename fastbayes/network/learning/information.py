@@ -1,208 +1,201 @@
-"""Entropy, mutual information and independence. Each measure uses the rows that have all of its columns.
-
-Every function takes `kinds` and `bins`, which say how numbers become states.
-"""
+"""The mutual information between the columns of a whole table. Each pair uses the rows that have both."""
 
 import math
 from collections.abc import Sequence
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.structure.dependence import P_VALUE, ROWS, STATISTIC, chi_squared_tail
 
-from ...arguments import as_list, check_share
+from ...arguments import as_list
+from ...atomic_write import PathLike
 from ...errors import InputError, list_some, quote
-from ...features.discrete import discrete_options, discretise
+from ...features.discrete import CodedTable, discrete_options, discretise
+from ...features.kinds import ColumnKeys, DiscreteKinds
 from ...tables.opening import as_table
 from ...tables.states import Bins
-from ...threads import ordered_map
-from ..graph import Names
-from .tabulating import Tabulator
+from ...tables.table import Table
+from ...tables.types import TableLike
+from .entropies import nats_in_unit
+from .tabulating import Tabulator, in_nats
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-class Independence(NamedTuple):
-    """True if the columns count as independent."""
-
-    independent: bool
-    information: float  # in bits
-    statistic: float  # G
-    degrees_of_freedom: int
-    p_value: float
-    rows: int
-
-    def __bool__(self) -> bool:
-        return self.independent
+_NATS_IN_BIT = math.log(2)
 
 
 class InformationMatrix(NamedTuple):
-    """`matrix["a", "b"]` is one pair's value. The diagonal holds entropies, and a pair never seen together is NaN."""
+    """The mutual information of every pair of columns. ``matrix["a", "b"]`` is one pair's.
+
+    Attributes
+    ----------
+    names : list of str
+        The columns.
+    values : array of shape (columns, columns)
+        The diagonal holds entropies. A pair that no row has in full gets NaN.
+    """
 
     names: list[str]
     values: Floats
 
-    def __getitem__(self, pair: Any) -> Any:
-        return (
-            self.values[self.names.index(pair[0]), self.names.index(pair[1])].item()
-            if isinstance(pair, tuple)
-            else tuple(self)[pair]
-        )
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, tuple):
+            return tuple(self)[key]
+        one, other = key
+        return self.values.item(self.names.index(one), self.names.index(other))
 
-    def plot(self, path: Any = None) -> Any:
+    def plot(self, path: PathLike | None = None) -> "Figure":
+        """Draw the matrix as a heat map.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to save the picture, as .svg, .png or .pdf.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> figure = fb.information_matrix({"sky": ["sun", "rain"], "play": ["yes", "no"]}).plot("pairs.svg")
+        """
         from ...plots.matrix import draw_matrix
 
         return draw_matrix(self.names, self.values, path)
 
 
-class _Measures:
-    def __init__(self, data: Any, sets: Sequence[Names | None], kinds: Any, bins: int) -> None:
-        listed = [[f"x{name}" if isinstance(name, int) else name for name in as_list(own)] for own in sets]
-        if not all(listed[:-1]):
-            raise InputError("Name at least one column to measure.")
-        columns = list(dict.fromkeys(name for own in listed for name in own))
-        source = discretise(data, discrete_options(kinds, bins, None, columns)).rows
-        codes, names = source.load().codes, list(source.states)
-        self.sets = [[names.index(name) for name in own] for own in listed]
-        self.table = Tabulator(
-            codes if codes.all() else codes.compress(codes.all(axis=0), axis=1), list(map(len, source.states.values()))
-        )
-        if not self.table.length:
-            raise InputError(f"No row of {source.table.origin} has a value in all of {list_some(names)}.")
-
-    def entropy(self, *chosen: int) -> float:
-        """In nats, of these sets together."""
-        shares = self.table.groups(sorted({at for own in chosen for at in self.sets[own]}))["rows"] / self.table.length
-        return -math.fsum((shares * np.log(shares)).tolist())
-
-    def information(self) -> float:
-        nats = math.fsum([self.entropy(0, 2), self.entropy(1, 2), -self.entropy(0, 1, 2), -self.entropy(2)])
-        return nats if nats > 1e-14 else 0.0
-
-
-def _unit(base: float) -> float:
-    if not isinstance(base, Real) or not 1 < float(base) < math.inf:
-        raise InputError(f"The base must be a number above 1, not {quote(base)}.")
-    return math.log(base)
-
-
-def entropy(
-    data: Any, columns: Names, given: Names | None = None, *, base: float = 2, kinds: Any = None, bins: int = 5
-) -> float:
-    """H(columns | given), in bits. Several columns give their joint entropy."""
-    measures = _Measures(data, [columns, given], kinds, bins)
-    return max(0.0, measures.entropy(0, 1) - measures.entropy(1)) / _unit(base)
-
-
-def mutual_information(
-    data: Any,
-    one: Names,
-    other: Names,
-    given: Names | None = None,
-    *,
-    base: float = 2,
-    kinds: Any = None,
-    bins: int = 5,
-) -> float:
-    """I(one; other | given), in bits. Each is a column or a list of them."""
-    return _Measures(data, [one, other, given], kinds, bins).information() / _unit(base)
-
-
-def independent(
-    data: Any,
-    one: Names,
-    other: Names,
-    given: Names | None = None,
-    *,
-    epsilon: float | None = None,
-    significance: float = 0.05,
-    kinds: Any = None,
-    bins: int = 5,
-) -> Independence:
-    """Whether I(one; other | given) is under `epsilon` bits or, without one, the G-test's p-value is above
-    `significance`.
-    """
-    measures = _Measures(data, [one, other, given], kinds, bins)
-    first, second, strata = (math.prod(measures.table.sizes[own].tolist()) for own in measures.sets)
-    nats, rows, freedom = measures.information(), measures.table.length, (first - 1) * (second - 1) * strata
-    p_value, bits = chi_squared_tail(2 * rows * nats, float(min(freedom, 10**200))), nats / math.log(2)
-    verdict = (
-        p_value > check_share(significance, "significance")
-        if epsilon is None
-        else bits < check_share(epsilon, "epsilon", math.inf)
-    )
-    return Independence(verdict, bits, 2 * rows * nats, freedom, p_value, rows)
-
-
-def in_nats(tests: Floats) -> Floats:
-    with np.errstate(invalid="ignore"):
-        return tests[STATISTIC] / (2 * tests[ROWS])
-
-
-def pairwise_information(table: Tabulator, count: int, given: Sequence[int] = ()) -> Floats:
-    """In nats, between each two of the first `count` variables."""
-    matrix = np.empty((count, count))
-    for at, tests in enumerate(ordered_map(lambda at: table.test(at, range(at, count), given), range(count))):
-        matrix[at, at:] = matrix[at:, at] = in_nats(tests)
-    return matrix
-
-
 def information_matrix(
-    data: Any,
-    columns: Names | None = None,
-    given: Names | None = None,
+    data: TableLike,
+    columns: str | Sequence[str] | None = None,
+    given: str | Sequence[str] | None = None,
     *,
     base: float = 2,
-    ignore: Any = None,
-    kinds: Any = None,
+    ignore: ColumnKeys | None = None,
+    kinds: DiscreteKinds | None = None,
     bins: int = 5,
 ) -> InformationMatrix:
-    """The mutual information of all pairs of columns, in bits. Identifiers and empty columns are left out."""
+    """The mutual information of all pairs of columns, each over the rows that have both.
+
+    Parameters
+    ----------
+    data : table
+        A file, a folder, a DataFrame, an Arrow stream, a dict of columns or a 2-D array.
+    columns : list of str, optional
+        The columns to measure. By default they are all but identifiers and empty columns.
+    given : str or list of str, optional
+        The columns to condition on.
+    base : float
+        The base of the logarithm. The default gives bits.
+    ignore : list of str or int, optional
+        Columns to leave out, by name or position.
+    kinds : dict, optional
+        For single columns: "categorical", "quantile", "uniform", "number", "date" or a list of cut points.
+    bins : int
+        How many bins a numeric column gets.
+
+    Returns
+    -------
+    InformationMatrix
+
+    Examples
+    --------
+    >>> import fastbayes as fb
+    >>> days = {"sky": ["sun", "sun", "rain", "rain"], "play": ["yes", "no", "no", "no"]}
+    >>> round(fb.information_matrix(days)["sky", "play"], 3)
+    0.311
+    """
+    unit = nats_in_unit(base)
     conditions = as_list(given)
     chosen = None if columns is None else list(dict.fromkeys([*as_list(columns), *conditions]))
     source = discretise(data, discrete_options(kinds, bins, ignore, chosen)).rows
-    listed = list(source.states)
-    strata = [source.positions.index(at) for at in source.table.locate(conditions) if at in source.positions]
-    if len(strata) < len(conditions):
+    strata = _locate_conditions(source, conditions)
+    names = list(source.states)
+    measured = [variable for variable in range(len(names)) if variable not in strata]
+
+    order = measured + strata
+    rows = source.load()
+    if strata:
+        rows = rows._replace(codes=rows.codes[order])
+    sizes = source.sizes
+    table = Tabulator(rows, [sizes[variable] for variable in order])
+    nats = table.pairwise_information(len(measured), range(len(measured), len(names)))
+    return InformationMatrix([names[variable] for variable in measured], nats / unit)
+
+
+def _locate_conditions(source: CodedTable, conditions: Sequence[str]) -> list[int]:
+    """Their places among the variables."""
+    positions = source.table.locate(conditions)
+    if not set(positions) <= set(source.positions):
         raise InputError(
             f"The given columns {list_some(conditions)} must have values, and be neither ignored nor identifiers."
         )
-    order = [at for at in range(len(listed)) if at not in strata]
-    codes, sizes = source.load().codes, [len(source.states[listed[at]]) for at in order + strata]
-    table = Tabulator(codes[order + strata] if strata else codes, sizes)
-    values = pairwise_information(table, len(order), range(len(order), len(listed))) / _unit(base)
-    return InformationMatrix([listed[at] for at in order], values)
+    return [source.positions.index(position) for position in positions]
+
+
+class ColumnInformation(TypedDict):
+    """In bits. The last three are there if there is a target."""
+
+    column: str
+    states: int
+    missing: int
+    entropy: float
+    information: NotRequired[float]  # about the target
+    share: NotRequired[float]  # of the target's entropy
+    p_value: NotRequired[float]
 
 
 class Profile:
     """Every column's entropy, and what it tells of a target. Numbers are cut by MDL if the target is a class."""
 
-    def __init__(self, data: Any, target: str | None, ignore: Any, kinds: Any, bins: int) -> None:
-        table, is_class = as_table(data).rereadable(), False
-        if target is not None:
-            alone = discretise(table, discrete_options(kinds, bins, None, [target])).rows
-            is_class = not isinstance(alone.states[target], Bins)
+    def __init__(
+        self, data: TableLike, target: str | None, ignore: ColumnKeys | None, kinds: DiscreteKinds | None, bins: int
+    ) -> None:
+        table = as_table(data).rereadable()
+        is_class = target is not None and not _is_binned(table, target, kinds, bins)
         schema, source = discretise(table, discrete_options(kinds, bins, ignore), target if is_class else None)
-        self.names, self.left_out = list(source.states), dict(schema.left_out)
-        self.target = None if target is None else table.names[table.locate([target])[0]]
-        if self.target is not None and self.target not in self.names:
-            raise InputError(f"The target {quote(target)} cannot be ignored.")
-        self.table = Tabulator(source.load().codes, list(map(len, source.states.values())))
+        self.names = list(source.states)
+        self.left_out = dict(schema.left_out)
+        self.target = None
+        if target is not None:
+            (position,) = table.locate([target])
+            self.target = table.names[position]
+            if self.target not in self.names:
+                raise InputError(f"The target {quote(target)} cannot be ignored.")
+        self._table = Tabulator(source.load(), source.sizes)
 
     def matrix(self) -> InformationMatrix:
-        return InformationMatrix(self.names, pairwise_information(self.table, len(self.names)) / math.log(2))
+        return InformationMatrix(self.names, self._table.pairwise_information(len(self.names)) / _NATS_IN_BIT)
 
-    def columns(self) -> list[dict[str, Any]]:
-        """With a target, the most informative come first."""
-        columns: list[dict[str, Any]] = []
-        for at, name in enumerate(self.names):
-            own, size = self.table.test(at, [at], ()), self.table.sizes.item(at)
-            missing, bits = self.table.length - int(own[ROWS, 0]), in_nats(own).item() / math.log(2)
-            columns.append({"column": name, "states": size, "missing": missing, "entropy": bits})
+    def columns(self) -> list[ColumnInformation]:
+        """With a target, that comes first, and then the most informative."""
+        columns = [self._describe(variable) for variable in range(len(self.names))]
         if self.target is None:
             return columns
-        tests = self.table.test(at := self.names.index(self.target), range(len(self.names)), ())
-        for column, bits, p_value in zip(columns, np.nan_to_num(in_nats(tests)) / math.log(2), tests[P_VALUE]):
-            column |= {"information": bits, "share": bits / (columns[at]["entropy"] or 1), "p_value": p_value}
+
+        target = self.names.index(self.target)
+        tests = self._table.g_tests(target, range(len(self.names)))
+        information = np.nan_to_num(in_nats(tests)) / _NATS_IN_BIT
+        for column, bits, p_value in zip(columns, information.tolist(), tests["p_value"].tolist()):
+            column["information"] = bits
+            column["share"] = bits / (columns[target]["entropy"] or 1)
+            column["p_value"] = p_value
         return sorted(columns, key=lambda column: (column["column"] != self.target, -column["information"]))
+
+    def _describe(self, variable: int) -> ColumnInformation:
+        # A variable's information about itself is its entropy.
+        test = self._table.g_tests(variable, [variable])
+        return ColumnInformation(
+            column=self.names[variable],
+            states=self._table.listed_sizes[variable],
+            missing=self._table.length - int(test["rows"].item()),
+            entropy=in_nats(test).item() / _NATS_IN_BIT,
+        )
+
+
+def _is_binned(table: Table, column: str, kinds: DiscreteKinds | None, bins: int) -> bool:
+    alone = discretise(table, discrete_options(kinds, bins, columns=[column])).rows
+    return isinstance(alone.states[column], Bins)

@@ -3,72 +3,173 @@
 import math
 import threading
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers, Records
-from fastbayes_kernels.structure.dependence import test_candidates
-from fastbayes_kernels.structure.partitions import GROUP, VARIABLE, Partition, Rows, count_groups, make_sets, split_rows
+from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.structure.contingency import count_candidates, weigh_candidates
+from fastbayes_kernels.structure.dependence import G_TEST, g_test_counts, g_test_rows
+from fastbayes_kernels.structure.partitions import (
+    GROUP,
+    NO_SETS,
+    VARIABLE,
+    WORD_ROWS,
+    IndexedRows,
+    Partition,
+    make_sets,
+    split_rows,
+    weigh_groups,
+)
 
-from ...errors import TooLargeError
+from ...features.discrete import CodedRows
+from ...threads import ordered_map
 
-_MOST_STATES_IN_SETS = 48
-_MOST_COUNTS = 2**28
+MOST_FREEDOM = 10**200  # more degrees would overflow a float, and change no p-value
+_MOST_STATES_IN_SETS = 48  # with more, a pass over the codes is faster than one over each state's set
+_COUNTS_AT_ONCE = 2**22  # or as many as there are rows
+_EXACT_BITS = 52
+
+
+def exactly_addable(weights: Floats) -> Floats:
+    """Rounded, by under 2⁻⁵² of their total, so that every sum of them is exact.
+
+    A count then depends neither on the order of the rows nor on the way to it, and no search can chase rounding errors.
+    """
+    if not len(weights):
+        return weights
+    _, exponent = math.frexp(weights.sum())
+    step = math.ldexp(1.0, exponent - _EXACT_BITS)
+    return np.maximum(np.rint(weights / step), 1) * step
+
+
+class Candidates(NamedTuple):
+    """Variables by whose states the groups of a partition are counted."""
+
+    variables: Integers
+    width: int  # their states in all
+
+
+class _ThreadScratch(threading.local):
+    """Its pages cost memory only once a fine partition reaches them."""
+
+    def __init__(self, rows: int, words: int, most_states: int) -> None:
+        entries = (2, 2 * rows + words + 2)
+        self.partition = Partition(
+            groups=np.empty((2, rows + 2), GROUP),
+            words=np.empty(entries, np.uint32),
+            masks=np.empty(entries, np.int64),
+            by_state=np.empty(2 * most_states, np.int64),
+        )
+        self.half = 0  # that holds the latest groups
+        self.margins = np.empty(most_states)
 
 
 class Tabulator:
     """Any number of threads may use it. Each count leaves out the rows with a gap in its own variables."""
 
-    def __init__(self, codes: np.ndarray, sizes: Sequence[int]) -> None:
-        self.codes, self.sizes, self.length = codes, np.array(sizes, np.int64), codes.shape[1]
+    def __init__(self, rows: CodedRows, sizes: Sequence[int]) -> None:
+        self.sizes = np.array(sizes, np.int64)
         self.listed_sizes = list(sizes)  # for sums of a few, at which NumPy is slow
-        words, variables = -(-self.length // 64), np.zeros(len(sizes), VARIABLE)
-        in_sets = np.where(self.sizes <= _MOST_STATES_IN_SETS, self.sizes, 0)
-        variables["states"], variables["first_state"] = self.sizes, self.sizes.cumsum() - self.sizes
-        variables["first_set"] = np.where(in_sets, in_sets.cumsum() - in_sets, -1)
-        variables["complete"] = codes.min(axis=1, initial=1) > 0
-        padded = np.zeros((len(sizes), 64 * words), np.uint16)
-        padded[:, : self.length] = codes
-        self.codes, self.complete = padded[:, : self.length], bool(variables["complete"].all())
-        self.rows, self._own = Rows(variables, padded, np.empty((in_sets.sum(), words), np.int64)), threading.local()
-        make_sets(self.rows)
-
-    def _partition(self) -> Partition:
-        """Its pages cost memory only once a fine partition reaches them."""
-        if not hasattr(self._own, "partition"):
-            room = 2, 2 * self.length + self.rows.sets.shape[1] + 2
-            by_state = np.empty((2, self.sizes.max() + 1), np.int64)
-            self._own.partition = Partition(
-                np.empty((2, self.length + 2), GROUP), np.empty(room, np.uint32), np.empty(room, np.int64), by_state
-            )
-        return self._own.partition
+        self.length = rows.codes.shape[1]
+        self.weights = exactly_addable(rows.weights)
+        self.is_weighted = len(self.weights) > 0
+        self.total_weight = float(self.weights.sum() if self.is_weighted else self.length)
+        self._index = _index_rows(rows.codes, self.sizes)
+        self.codes = self._index.codes[:, : self.length]
+        self.is_complete = bool(self._index.variables["complete"].all())
+        self._room = max(_COUNTS_AT_ONCE, self.length)
+        self._scratch = _ThreadScratch(self.length, self._index.sets.shape[1], max(sizes, default=1))
 
     def groups(self, variables: Sequence[int]) -> Records:
         """The occupied cells of these variables. They last until this thread's next call."""
-        partition = self._partition()
-        return partition.groups[
-            len(variables) % 2, : split_rows(self.rows, self.length, np.array(variables, np.int64), partition)
-        ]
+        scratch = self._scratch
+        half = scratch.half = len(variables) % 2
+        count = split_rows(self._index, self.length, np.array(variables, np.int64), scratch.partition)
+        if self.is_weighted:
+            weigh_groups(scratch.partition, half, count, self.weights)
+        return scratch.partition.groups[half, :count]
 
-    def count(self, variables: Sequence[int], candidates: Integers) -> tuple[Records, Integers]:
-        """Also each cell's rows by the states of each candidate, as (cells, states of the candidates in turn)."""
-        groups, width = self.groups(variables), sum(map(self.listed_sizes.__getitem__, candidates.tolist()))
-        if len(groups) * width > _MOST_COUNTS:
-            raise TooLargeError(
-                f"Counting {len(groups):,} configurations against {width:,} states is past the limit of "
-                f"{_MOST_COUNTS:,} counts. Ignore the columns with most values, or allow fewer parents."
-            )
-        counts = np.empty((len(groups), width), np.int64)
-        count_groups(self.rows, self._partition(), len(variables) % 2, candidates, counts)
-        return groups, counts
+    def batches(self, groups: Records, candidates: Sequence[int]) -> list[Candidates]:
+        """The candidates in order, as many at once as can be counted for these groups in little memory."""
+        width = sum(map(self.listed_sizes.__getitem__, candidates))
+        if len(groups) * width <= self._room:
+            return [Candidates(np.array(candidates, np.int64), width)]
+        batches = []
+        start = 0
+        width = 0
+        for end, candidate in enumerate(candidates):
+            size = self.listed_sizes[candidate]
+            if width and len(groups) * (width + size) > self._room:
+                batches.append(Candidates(np.array(candidates[start:end]), width))
+                start = end
+                width = 0
+            width += size
+        return [*batches, Candidates(np.array(candidates[start:]), width)]
 
-    def test(self, variable: int, candidates: Sequence[int], given: Sequence[int]) -> Floats:
-        """G-tests against each candidate, as (3, candidates): the statistic, its rows, and the p-value."""
-        chosen, out = np.array(candidates, np.int64), np.empty((3, len(candidates)))
-        freedom = float(min(math.prod(self.listed_sizes[at] for at in given), 10**200)) * (
-            self.listed_sizes[variable] - 1
-        )
-        test_candidates(
-            *self.count([*given, variable], chosen), self.sizes[chosen], freedom, self._partition().by_state[0], out
-        )
-        return out
+    def count(self, groups: Records, candidates: Candidates) -> Floats:
+        """This thread's latest groups, by the states of the candidates in turn."""
+        scratch = self._scratch
+        shape = (len(groups), candidates.width)
+        if self.is_weighted:
+            counts = np.zeros(shape)
+            weigh_candidates(self._index, scratch.partition, scratch.half, candidates.variables, self.weights, counts)
+        else:
+            counts = np.empty(shape)
+            count_candidates(self._index, scratch.partition, scratch.half, candidates.variables, counts)
+        return counts
+
+    def g_tests(self, variable: int, candidates: Sequence[int], given: Sequence[int] = ()) -> Records:
+        """A G_TEST of the variable against each candidate."""
+        strata = math.prod(map(self.listed_sizes.__getitem__, given))
+        freedom = float(min(strata, MOST_FREEDOM)) * (self.listed_sizes[variable] - 1)
+        groups = self.groups([*given, variable])
+        tests = [self._test_batch(groups, batch, freedom) for batch in self.batches(groups, candidates)]
+        return tests[0] if len(tests) == 1 else np.concatenate(tests)
+
+    def _test_batch(self, groups: Records, candidates: Candidates, freedom: float) -> Records:
+        scratch = self._scratch
+        tests = np.empty(len(candidates.variables), G_TEST)
+        if len(groups) * candidates.width <= self._room:
+            counts = self.count(groups, candidates)
+            g_test_counts(groups, counts, candidates.variables, self.sizes, freedom, scratch.margins, tests)
+        else:  # it is one candidate, with more cells than there are rows
+            codes = self._index.codes[candidates.variables.item()]
+            work = np.zeros((2, candidates.width))
+            g_test_rows(groups, scratch.partition, scratch.half, codes, self.weights, freedom, work, tests)
+        return tests
+
+    def pairwise_information(self, count: int, given: Sequence[int] = ()) -> Floats:
+        """In nats, between each two of the first `count` variables."""
+
+        def against_later(variable: int) -> Floats:
+            return in_nats(self.g_tests(variable, range(variable, count), given))
+
+        matrix = np.empty((count, count))
+        for variable, nats in enumerate(ordered_map(against_later, range(count))):
+            matrix[variable, variable:] = nats
+            matrix[variable:, variable] = nats
+        return matrix
+
+
+def in_nats(tests: Records) -> Floats:
+    """The mutual information behind each G-test, or NaN if it had no rows."""
+    with np.errstate(invalid="ignore"):
+        return tests["statistic"] / (2 * tests["rows"])
+
+
+def _index_rows(codes: np.ndarray, sizes: Integers) -> IndexedRows:
+    length = codes.shape[1]
+    words = -(-length // WORD_ROWS)
+    padded = np.zeros((len(sizes), words * WORD_ROWS), np.uint16)
+    padded[:, :length] = codes
+
+    sets = np.where(sizes <= _MOST_STATES_IN_SETS, sizes, 0)
+    variables = np.zeros(len(sizes), VARIABLE)
+    variables["states"] = sizes
+    variables["first_set"] = np.where(sets, sets.cumsum() - sets, NO_SETS)
+    variables["complete"] = codes.min(axis=1, initial=FIRST_CODE) >= FIRST_CODE
+    index = IndexedRows(variables, padded, np.empty((sets.sum(), words), np.int64))
+    make_sets(index)
+    return index

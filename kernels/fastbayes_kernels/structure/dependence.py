@@ -1,76 +1,157 @@
-"""Mutual information and the G-test, from a partition's counts."""
+"""G-tests of a partition's last variable against candidates, given its other variables.
+
+G is twice the sum over the cells of observed x log(observed / expected). Within a stratum, the expected count is the
+group's total times the candidate's margin, over the stratum's total.
+"""
 
 import math
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Records
-from ..compiling import kernel, subroutine
+from ..arrays import Floats, Integers, Record, Records, records
+from ..columns.layout import FIRST_CODE
+from ..compiling import expanded, kernel
 from ..simd.memory import window
+from .chi_squared import upper_tail
+from .contingency import add_weights
+from .partitions import Partition, RowSet, entries_between, first_row
 
-STATISTIC, ROWS, P_VALUE = range(3)
+G_TEST = records(floats=("statistic", "rows", "p_value"))  # `rows` is the weight of those that have all the variables
 
 
-@subroutine
-def _upper_gamma(shape: float, x: float) -> float:
-    """The regularised upper incomplete gamma function: by its series below the mode, and a continued fraction above."""
-    if x <= 0 or shape <= 0 or x < shape - 40 * math.sqrt(shape):
-        return 1.0
-    front = math.exp(shape * math.log(x) - x - math.lgamma(shape))
-    if x < shape + 1:
-        term = total = 1 / shape
-        while term > total * 1e-16:
-            shape += 1
-            term *= x / shape
-            total += term
-        return max(0.0, 1 - front * total)
-    b = x + 1 - shape
-    c, d, fraction = 1e300, 1 / b, 1 / b
-    for step in range(1, 10**6):
-        a, b = -step * (step - shape), b + 2
-        c, d = b + a / c, 1 / (b + a * d)
-        fraction *= c * d
-        if abs(c * d - 1) < 1e-15:
-            break
-    return front * fraction
+@expanded
+def _end_of_stratum(groups: Records, start: int) -> int:
+    end = start + 1
+    while end < len(groups) and groups[end].stratum == groups[start].stratum:
+        end += 1
+    return end
+
+
+@expanded
+def _term(observed: float, group_total: float, margin: float, stratum_total: float) -> float:
+    return 2 * observed * math.log(observed * stratum_total / (group_total * margin))
+
+
+@expanded
+def _conclude(test: Record, statistic: float, rows: float, freedom: float) -> None:
+    test.statistic = max(statistic, 0.0)
+    test.rows = rows
+    test.p_value = upper_tail(statistic, freedom)
+
+
+@expanded
+def _fill_margins(counts: Floats, start: int, end: int, first: int, margins: Floats) -> float:
+    """Sum counts[start:end, first : first + states] into margins (states,). Returns their total."""
+    total = 0.0
+    for state in range(len(margins)):
+        margins[state] = 0.0
+    for group in range(start, end):
+        observed = window(counts, group * counts.shape[1] + first, len(margins))
+        for state in range(len(margins)):
+            margins[state] += observed[state]
+    for state in range(len(margins)):
+        total += margins[state]
+    return total
+
+
+@expanded
+def _add_terms(statistic: float, observed: Floats, margins: Floats, stratum_total: float) -> float:
+    """The statistic with the terms of one group. observed, margins: (states,)."""
+    group_total = 0.0
+    for state in range(len(observed)):
+        group_total += observed[state]
+    for state in range(len(observed)):
+        if observed[state] > 0:
+            statistic += _term(observed[state], group_total, margins[state], stratum_total)
+    return statistic
 
 
 @kernel
-def chi_squared_tail(statistic: float, freedom: float) -> float:
-    return _upper_gamma(freedom / 2, statistic / 2)
-
-
-@kernel
-def test_candidates(
-    groups: Records, counts: Integers, sizes: Integers, freedom: float, margin: Integers, out: Floats
+def g_test_counts(
+    groups: Records, counts: Floats, candidates: Integers, sizes: Integers, freedom: float, work: Floats, out: Records
 ) -> None:
-    """Test the partition's last variable against each candidate, given its others, into out (3, candidates).
+    """Fill out (candidates,) from counts (groups, states of the candidates in turn).
 
-    freedom: the degrees for each of a candidate's states but one. margin: scratch for the most states.
+    sizes: the states of every variable. freedom: the degrees for each of a candidate's states but one.
+    work: scratch (most states,).
     """
     first = 0
-    for candidate in range(len(sizes)):
-        size, start, statistic, rows = sizes[candidate], 0, 0.0, 0
+    for index in range(len(candidates)):
+        states = sizes[candidates[index]]
+        margins = window(work, 0, states)
+        statistic = 0.0
+        rows = 0.0
+        start = 0
         while start < len(groups):
-            end, stratum = start, 0
-            for state in range(size):
-                margin[state] = 0
-            while end < len(groups) and groups[end].parent == groups[start].parent:
-                for state in range(size):
-                    margin[state] += counts[end, first + state]
-                    stratum += counts[end, first + state]
-                end += 1
+            end = _end_of_stratum(groups, start)
+            stratum_total = _fill_margins(counts, start, end, first, margins)
             for group in range(start, end):
-                own, total = window(counts, group * counts.shape[1] + first, size), 0
-                for state in range(size):
-                    total += own[state]
-                for state in range(size):
-                    if own[state]:
-                        statistic += (
-                            2
-                            * own[state]
-                            * math.log(np.float64(own[state]) * stratum / (np.float64(total) * margin[state]))
-                        )
-            start, rows = end, rows + stratum
-        out[STATISTIC, candidate], out[ROWS, candidate] = max(statistic, 0.0), rows
-        out[P_VALUE, candidate], first = _upper_gamma(freedom * (size - 1) / 2, statistic / 2), first + size
+                observed = window(counts, group * counts.shape[1] + first, states)
+                statistic = _add_terms(statistic, observed, margins, stratum_total)
+            rows += stratum_total
+            start = end
+        _conclude(out[index], statistic, rows, freedom * (states - 1))
+        first += states
+
+
+@expanded
+def _take_terms(
+    members: RowSet, codes: np.ndarray, observed: Floats, group_total: float, margins: Floats, stratum_total: float
+) -> float:
+    """The terms of one group. Its rows lead to the occupied cells of `observed`, which are set to zero again."""
+    statistic = 0.0
+    for entry in range(len(members.masks)):
+        mask = members.masks[entry]
+        while mask:
+            state = np.int64(codes[first_row(members.words[entry], mask)]) - FIRST_CODE
+            if state >= 0 and observed[state] > 0:
+                statistic += _term(observed[state], group_total, margins[state], stratum_total)
+                observed[state] = 0.0
+            mask &= mask - 1
+    return statistic
+
+
+@expanded
+def _clear(members: RowSet, codes: np.ndarray, sums: Floats) -> None:
+    for entry in range(len(members.masks)):
+        mask = members.masks[entry]
+        while mask:
+            state = np.int64(codes[first_row(members.words[entry], mask)]) - FIRST_CODE
+            if state >= 0:
+                sums[state] = 0.0
+            mask &= mask - 1
+
+
+@kernel
+def g_test_rows(
+    groups: Records,
+    partition: Partition,
+    half: int,
+    codes: np.ndarray,
+    weights: Floats,
+    freedom: float,
+    work: Floats,
+    out: Records,
+) -> None:
+    """As `g_test_counts`, for one candidate whose table would be mostly empty. It visits rows in place of cells.
+
+    codes: the candidate's (rows,). weights: (rows,), or none. work: zeros (2, its states). out: (1,).
+    """
+    states = work.shape[1]
+    margins = window(work, 0, states)
+    observed = window(work, states, states)
+    statistic = 0.0
+    rows = 0.0
+    start = 0
+    while start < len(groups):
+        end = _end_of_stratum(groups, start)
+        stratum = entries_between(partition, half, groups[start].start, groups[end - 1].end)
+        stratum_total = add_weights(stratum, codes, weights, margins)
+        for group in range(start, end):
+            members = entries_between(partition, half, groups[group].start, groups[group].end)
+            group_total = add_weights(members, codes, weights, observed)
+            statistic += _take_terms(members, codes, observed, group_total, margins, stratum_total)
+        _clear(stratum, codes, margins)
+        rows += stratum_total
+        start = end
+    _conclude(out[0], statistic, rows, freedom * (states - 1))

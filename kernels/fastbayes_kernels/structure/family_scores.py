@@ -1,182 +1,191 @@
 """BIC, BDeu and K2 scores of a variable and its parents, on complete rows.
 
-Each is a sum over the family's occupied cells, less a sum over the parents' occupied configurations.
+Each is a sum of terms over the family's occupied cells, less such a sum over the parents' occupied configurations.
 """
 
 import math
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Integers, Records
-from ..compiling import kernel, subroutine
+from ..compiling import expanded, kernel, subroutine
 from ..simd.memory import window
 
-BIC, BDEU, K2 = range(3)
 MOST_CELLS = 2**22  # in one family's table
 
 
+class ScoreKind(IntEnum):
+    BIC = 0
+    BDEU = 1
+    K2 = 2
+
+
+class ScoreSettings(NamedTuple):
+    kind: int  # a ScoreKind's value
+    ess: float  # BDeu's equivalent sample size
+    cost: float  # of a free parameter; zero but for BIC
+
+
+class _Axis(NamedTuple):
+    """A variable's place in a family's table."""
+
+    stride: int
+    states: int
+
+
 @subroutine
-def _sum_terms(counts: Integers, rows: int, pitch: int, first: int, size: int, prior: float) -> float:
-    """Over counts[:rows, first : first + size]: n log n or, with a prior, log Gamma(n + prior) / Gamma(prior)."""
-    total, base = 0.0, math.lgamma(prior) if prior else 0.0
+def sum_terms(counts: np.ndarray, rows: int, width: int, first: int, columns: int, prior: float) -> float:
+    """The sum of n log n or, with a prior, of log Gamma(n + prior) / Gamma(prior).
+
+    It runs over [:rows, first : first + columns] of flat counts, which have `width` in a row.
+    """
+    total = 0.0
+    empty = math.lgamma(prior) if prior else 0.0
+    also_zero = 0 if prior else 1  # 1 log 1 needs no logarithm, and sparse tables have many such cells
     for row in range(rows):
-        for count in window(counts, row * pitch + first, size):
-            if count > (not prior):
-                total += math.lgamma(count + prior) - base if prior else count * math.log(count)
+        for count in window(counts, row * width + first, columns):
+            if (count != 0) & (count != also_zero):  # `and` would be a second unpredictable branch
+                total += math.lgamma(count + prior) - empty if prior else count * math.log(count)
     return total
 
 
 @subroutine
-def _priors(score: int, ess: float, configurations: float, states: int) -> tuple[float, float]:
-    """For a cell, and for a configuration."""
-    cell = 0.0 if score == BIC else 1.0 if score == K2 else ess / (configurations * states)
-    return cell, cell * states
+def _cell_prior(settings: ScoreSettings, cells: float) -> float:
+    if settings.kind == ScoreKind.BDEU:
+        return settings.ess / cells
+    return 1.0 if settings.kind == ScoreKind.K2 else 0.0
 
 
 @subroutine
-def _sum_out(
-    groups: Records, values: Integers, sizes: Integers, one: int, other: int, marks: Integers, sums: Integers
-) -> int:
-    """Add up the rows of `values` whose groups differ only in two of the variables (-1 for none). Returns how many
-    remain.
-    """
-    width, count = len(values) // len(groups), 0
-    for index in range(len(groups)):
-        cell, stride = groups[index].cell, 1
-        for member in range(len(sizes) - 1, -1, -1):
-            if member in (one, other):
-                cell -= groups[index].cell // stride % sizes[member] * stride
+def _axis_of(members: Integers, sizes: Integers, variable: int) -> _Axis:
+    """The members are in rising order, and the last changes fastest."""
+    stride = 1
+    for member in members:
+        if member > variable:
             stride *= sizes[member]
-        # `marks` is never cleared: a mark counts only if the list beside it points back.
-        row = marks[cell]
-        if not (0 <= row < count and marks[MOST_CELLS + row] == cell):
-            row, marks[cell], marks[MOST_CELLS + count], count = count, count, cell, count + 1
+    return _Axis(stride, sizes[variable])
+
+
+@expanded
+def _offset_along(cell: int, axis: _Axis) -> int:
+    return cell // axis.stride % axis.states * axis.stride if axis.states > 1 else 0
+
+
+@subroutine
+def _sum_out(groups: Records, values: Floats, one: _Axis, other: _Axis, marks: Integers, sums: Floats) -> int:
+    """Add up the rows of flat values (groups, width) whose cells differ only along two axes. Returns their number."""
+    width = len(values) // len(groups)
+    row_of_cell = window(marks, 0, MOST_CELLS)
+    cell_of_row = window(marks, MOST_CELLS, MOST_CELLS)
+    rows = 0
+    for index in range(len(groups)):
+        full_cell = groups[index].cell
+        cell = full_cell - _offset_along(full_cell, one) - _offset_along(full_cell, other)
+        # The marks are too many to clear, so one counts only if its row points back at its cell.
+        row = row_of_cell[cell]
+        if not (0 <= row < rows and cell_of_row[row] == cell):
+            row = rows
+            rows += 1
+            row_of_cell[cell] = row
+            cell_of_row[row] = cell
             for column in range(width):
-                sums[row * width + column] = 0
-        into, own = window(sums, row * width, width), window(values, index * width, width)
+                sums[row * width + column] = 0.0
+        target = window(sums, row * width, width)
+        source = window(values, index * width, width)
         for column in range(width):
-            into[column] += own[column]
-    return count
+            target[column] += source[column]
+    return rows
+
+
+class FamilyTable(NamedTuple):
+    """A family's occupied cells, each counted by the states of some candidates."""
+
+    members: Integers  # in rising order
+    groups: Records  # of the partition by the members
+    candidates: Integers
+    counts: Floats  # (groups, states of the candidates in turn)
+
+
+@expanded
+def _configurations(members: Integers, sizes: Integers, child: int) -> float:
+    configurations = 1.0
+    for member in members:
+        if member != child:
+            configurations *= sizes[member]
+    return configurations
+
+
+@expanded
+def _score_additions(
+    family: FamilyTable,
+    child: int,
+    sizes: Integers,
+    settings: ScoreSettings,
+    marks: Integers,
+    sums: Floats,
+    out: Floats,
+) -> None:
+    states = sizes[child]
+    groups, width = family.counts.shape
+    counts = window(family.counts, 0, groups * width)
+    occupied = _sum_out(family.groups, counts, _axis_of(family.members, sizes, child), _Axis(1, 1), marks, sums)
+    before = _configurations(family.members, sizes, child)
+    first = 0
+    for candidate in family.candidates:
+        configurations = before * sizes[candidate]
+        prior = _cell_prior(settings, configurations * states)
+        fit = sum_terms(counts, groups, width, first, sizes[candidate], prior)
+        fit -= sum_terms(sums, occupied, width, first, sizes[candidate], prior * states)
+        out[candidate] = fit - settings.cost * (states - 1) * configurations
+        first += sizes[candidate]
+
+
+@expanded
+def _score_removals(
+    family: FamilyTable,
+    child: int,
+    sizes: Integers,
+    settings: ScoreSettings,
+    marks: Integers,
+    work: Floats,
+    out: Floats,
+) -> None:
+    """The child stands for no removal."""
+    groups = family.groups
+    weights = window(work, 0, len(groups))
+    sums = window(work, len(groups), len(groups))
+    for index in range(len(groups)):
+        weights[index] = groups[index].weight
+    child_axis = _axis_of(family.members, sizes, child)
+    states = child_axis.states
+    before = _configurations(family.members, sizes, child)
+    for member in family.members:
+        removed = _Axis(1, 1) if member == child else _axis_of(family.members, sizes, member)
+        configurations = before / removed.states
+        prior = _cell_prior(settings, configurations * states)
+        occupied = _sum_out(groups, weights, removed, _Axis(1, 1), marks, sums)
+        fit = sum_terms(sums, occupied, 1, 0, 1, prior)
+        occupied = _sum_out(groups, weights, removed, child_axis, marks, sums)
+        fit -= sum_terms(sums, occupied, 1, 0, 1, prior * states)
+        out[member] = fit - settings.cost * (states - 1) * configurations
 
 
 @kernel
 def score_neighbours(
-    groups: Records,
-    counts: Integers,
-    members: Integers,
+    family: FamilyTable,
     child: int,
-    variables: Records,
-    score: int,
-    ess: float,
-    cost: float,
-    marks: Integers,
-    work: Integers,
-    out: Floats,
-) -> None:
-    """Score members[child] given the other members, into out[itself]; and with each variable added or taken away.
-
-    cost: of a parameter, in BIC.
-    counts: (groups, states of all variables). marks: scratch (2 MOST_CELLS,). work: scratch (counts.size + groups +
-        members,).
-    """
-    sizes, totals = window(work, 0, len(members)), window(work, len(members), len(groups))
-    sums, pitch, cells = window(work, len(members) + len(groups), counts.size), counts.shape[1], 1.0
-    for member in range(len(members)):
-        sizes[member] = variables[members[member]].states
-        cells *= sizes[member]
-    for index in range(len(groups)):
-        totals[index] = groups[index].rows
-    states, flat = sizes[child], window(counts, 0, counts.size)
-    penalty = cost * (states - 1) * (score == BIC)
-    remaining = _sum_out(groups, flat, sizes, child, -1, marks, sums)
-    for variable in range(len(variables)):
-        first, size = variables[variable].first_state, variables[variable].states
-        cell, configuration = _priors(score, ess, cells / states * size, states)
-        gain = _sum_terms(flat, len(groups), pitch, first, size, cell) - _sum_terms(
-            sums, remaining, pitch, first, size, configuration
-        )
-        out[variable] = gain - penalty * cells / states * size if cells * size <= MOST_CELLS else -np.inf
-    for member in range(len(members)):
-        dropped = -1 if member == child else member
-        configurations = cells / states / (1 if member == child else sizes[member])
-        cell, configuration = _priors(score, ess, configurations, states)
-        gain = _sum_terms(sums, _sum_out(groups, totals, sizes, dropped, -1, marks, sums), 1, 0, 1, cell)
-        gain -= _sum_terms(sums, _sum_out(groups, totals, sizes, dropped, child, marks, sums), 1, 0, 1, configuration)
-        out[members[member]] = gain - penalty * configurations
-
-
-@kernel
-def sum_subsets(
-    codes: np.ndarray,
-    weights: Integers,
     sizes: Integers,
-    prefix: int,
-    first: int,
-    largest: int,
-    priors: Floats,
-    ess: float,
-    levels: np.ndarray,
-    work: Integers,
+    settings: ScoreSettings,
+    marks: Integers,
+    work: Floats,
     out: Floats,
 ) -> None:
-    """For each set of variables, as bits, the sum over its cells for each prior, into out (priors, sets).
+    """Score the child given the other members, of which there are up to MOST_CELLS cells, into out (variables,).
 
-    It visits the sets of up to `largest` variables whose members below `first` are `prefix`, refining a smaller set's
-    cells. A row alone in its cell is dropped, as its term is known. A prior below zero stands for ess / cells.
-    codes: (variables, distinct rows). levels: scratch (variables + 1, 2, rows) uint32, for rows and their cells.
-    work: scratch (rows x (most states + 1) + 4 variables + 4,).
+    out[child] is that score, out[parent] the score without the parent, and out[candidate] the score with it.
+    sizes: the states of every variable. marks: scratch (2 MOST_CELLS,). work: scratch (counts.size + 2 groups,).
     """
-    variables, length = codes.shape
-    chosen, active = window(work, 0, variables + 1), window(work, variables + 1, variables + 1)
-    spans, singles = window(work, 2 * variables + 2, variables + 1), window(work, 3 * variables + 3, variables + 1)
-    totals, marks = (
-        window(work, 4 * variables + 4, length),
-        window(work, 4 * variables + 4 + length, len(work) - 4 * variables - 4 - length),
-    )
-    totals[0] = 0
-    for row in range(length):
-        levels[0, 0, row], levels[0, 1, row], totals[0] = row, 0, totals[0] + weights[row]
-    depth, members, variable, active[0], spans[0], singles[0], fresh = 0, 0, 0, length, 1, 0, True
-    while True:
-        if fresh and members & (1 << first) - 1 == prefix:
-            cells = 1.0
-            for level in range(depth):
-                cells *= sizes[chosen[level]]
-            for index in range(len(priors)):
-                prior = priors[index] if priors[index] >= 0 else ess / cells
-                out[index, members] = _sum_terms(totals, spans[depth], 1, 0, 1, prior) + singles[depth] * math.log(
-                    prior or 1.0
-                )
-        fresh = False
-        while variable < first and not prefix >> variable & 1:
-            variable += 1
-        if variable >= variables or depth == largest:
-            if not depth or chosen[depth - 1] < first:
-                return
-            depth -= 1
-            members, variable = members ^ 1 << chosen[depth], chosen[depth] + 1
-            continue
-        count, size, own = active[depth], sizes[variable], window(codes, variable * length, length)
-        rows, old = window(levels, 2 * depth * length, count), window(levels, (2 * depth + 1) * length, count)
-        kept_rows, new = (
-            window(levels, (2 * depth + 2) * length, length),
-            window(levels, (2 * depth + 3) * length, length),
-        )
-        for key in range(spans[depth] * size):
-            marks[key] = 0
-        for index in range(count):
-            new[index] = old[index] * size + own[rows[index]]
-            marks[new[index]] += weights[rows[index]]
-        span = kept = 0
-        for key in range(spans[depth] * size):
-            weight = marks[key]
-            totals[np.uint64(min(span, length - 1))] = (
-                weight if weight > 1 else totals[np.uint64(min(span, length - 1))]
-            )
-            marks[key], span = span if weight > 1 else -1, span + (weight > 1)
-        for index in range(count):
-            cell = marks[new[index]]
-            kept_rows[np.uint64(kept)], new[np.uint64(kept)], kept = rows[index], cell, kept + (cell >= 0)
-        chosen[depth], members, singles[depth + 1] = variable, members | 1 << variable, singles[depth] + count - kept
-        depth, variable, fresh = depth + 1, variable + 1, True
-        active[depth], spans[depth] = kept, span
+    _score_additions(family, child, sizes, settings, marks, work, out)
+    _score_removals(family, child, sizes, settings, marks, work, out)

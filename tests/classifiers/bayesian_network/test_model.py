@@ -1,8 +1,10 @@
 import json
 import pickle
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow.csv
 import pytest
 
@@ -43,6 +45,36 @@ def test_tan_on_adult_survives_saving(tmp_path):
 def test_rows_without_a_class_are_counted():
     model = fb.NetworkClassifier().fit({"a": [0, 1, None, 1], "y": ["u", "v", "v", None]}, "y")
     assert (model.training_, model.classes_.tolist()) == ((3, 1, {"a": 1}), ["u", "v"])
+
+
+def titanic():
+    """The passengers and crew by class, sex, age and survival, as in R's `datasets`."""
+    cells = product(["No", "Yes"], ["Child", "Adult"], ["Male", "Female"], ["1st", "2nd", "3rd", "Crew"])
+    died = [0, 0, 35, 0, 0, 0, 17, 0, 118, 154, 387, 670, 4, 13, 89, 3]
+    survived = [5, 11, 13, 0, 1, 13, 14, 0, 57, 14, 75, 192, 140, 80, 76, 20]
+    return pd.DataFrame(cells, columns=["Survived", "Age", "Sex", "Class"]).assign(Freq=died + survived)
+
+
+@pytest.mark.parametrize("structure", ["tan", "learned"])
+def test_a_frequency_table_gives_the_model_of_its_rows(structure):
+    table = titanic()
+    people = table.loc[table.index.repeat(table["Freq"])].drop(columns="Freq")
+    expected = fb.NetworkClassifier(structure).fit(people, "Survived")
+    model = fb.NetworkClassifier(structure).fit(table, "Survived", "Freq")
+    assert model.network_.graph == expected.network_.graph
+    assert model.predict_proba(table) == pytest.approx(expected.predict_proba(table))
+    woman = {"Class": "1st", "Sex": "Female", "Age": "Adult"}
+    assert model.predict_proba(woman)[0, 1] == pytest.approx(0.965, abs=0.001)
+
+
+def test_a_changed_memory_limit_reaches_a_model_that_has_predicted():
+    rows = heart().sample(500, seed=0).to_pandas()
+    model = fb.NetworkClassifier().fit(rows, "HD")
+    rows = rows.mask(np.eye(*rows.shape, dtype=bool))
+    model.predict(rows)
+    model.network_.memory_limit = 1
+    with pytest.raises(fb.TooLargeError):
+        model.predict(rows)
 
 
 def test_commands(command):

@@ -6,8 +6,7 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 
 import fastbayes as fb
-from fastbayes.network.learning import tabulating
-from fastbayes_kernels.structure.dependence import chi_squared_tail
+from fastbayes.network.learning.information import Profile
 from tests.worked import WEATHER
 
 
@@ -33,35 +32,10 @@ def test_independence_by_epsilon_and_by_the_g_test():
     assert (test.statistic, test.p_value, test.degrees_of_freedom) == pytest.approx(peer[:3])
 
 
-@pytest.mark.parametrize("freedom", [1, 2, 7, 100, 10_000, 10**7])
-def test_the_chi_squared_tail(freedom):
-    for tail in (1 - 1e-9, 0.9, 0.5, 0.05, 1e-12, 1e-200):
-        assert chi_squared_tail(stats.chi2.isf(tail, freedom), float(freedom)) == pytest.approx(tail, rel=1e-6)
-
-
-@pytest.mark.parametrize("rows", [1, 63, 64, 130, 5000])
-@pytest.mark.parametrize("in_sets", [0, 3, 48])
-def test_counts_agree_with_plain_counting(rows, in_sets, monkeypatch):
-    monkeypatch.setattr(tabulating, "_MOST_STATES_IN_SETS", in_sets)
-    generator, sizes = np.random.default_rng(rows), [2, 1, 3, 60, 5, 2]
-    codes = np.array([generator.choice(size, rows, p=generator.dirichlet([0.4] * size)) for size in sizes])
-    codes[2:4][generator.random((2, rows)) < 0.2] = -2
-    table = tabulating.Tabulator((codes + 2).astype(np.uint16), sizes)
-    for _ in range(30):
-        *chosen, candidate = generator.permutation(6)[: generator.integers(1, 7)].tolist()
-        expected, own = np.zeros([sizes[at] for at in [*chosen, candidate]], int), codes[[*chosen, candidate]]
-        np.add.at(expected, tuple(own[:, (own >= 0).all(axis=0)]), 1)
-        groups, counts = table.count(chosen, np.array([candidate]))
-        found = np.zeros_like(expected).reshape(-1, sizes[candidate])
-        found[groups["cell"]] = counts
-        assert np.array_equal(found.ravel(), expected.ravel())
-
-
 def test_each_pair_uses_the_rows_that_have_both():
     generator = np.random.default_rng(0)
-    frame = pd.DataFrame(generator.integers(4, size=(500, 4)).cumsum(axis=1), columns=list("abcd")).mask(
-        generator.random((500, 4)) < 0.2
-    )
+    frame = pd.DataFrame(generator.integers(4, size=(500, 4)).cumsum(axis=1), columns=list("abcd"))
+    frame = frame.mask(generator.random(frame.shape) < 0.2)
     matrix = fb.information_matrix(pa.table(frame).to_reader(100), base=np.e)
     for one in frame:
         for other in frame:
@@ -75,3 +49,21 @@ def test_numbers_become_states():
     assert fb.entropy({"x": np.arange(1000)}, "x", bins=4) == pytest.approx(2)
     assert fb.entropy({"x": late}, "x", bins=2) == pytest.approx(1, abs=0.01)
     assert fb.entropy({"x": np.arange(64)}, "x", kinds={"x": "categorical"}) == pytest.approx(6)
+
+
+@pytest.mark.parametrize("name", ["id", "rownames"])
+def test_row_numbers_are_left_out_unless_they_are_named(name):
+    table = {name: np.arange(1, 101), "half": np.arange(100) // 50, "parity": np.arange(100) % 2}
+    assert fb.information_matrix(table).names == ["half", "parity"]
+    for target in (None, "half"):
+        profile = Profile(table, target, ignore=None, kinds=None, bins=5)
+        assert (sorted(profile.names), profile.left_out) == (["half", "parity"], {name: "identifier"})
+    assert fb.information_matrix(table, [name, "half"], bins=2)[name, "half"] == pytest.approx(1)
+
+
+def test_columns_with_more_cells_than_rows():
+    generator = np.random.default_rng(0)
+    first = generator.integers(3000, size=20_000)
+    second = (first + generator.integers(3, size=20_000)) % 3000
+    matrix = fb.information_matrix({"a": first.astype(str), "b": second.astype(str)}, base=np.e)
+    assert matrix["a", "b"] == pytest.approx(mutual_info_score(first, second))

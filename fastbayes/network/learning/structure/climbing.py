@@ -6,91 +6,92 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from fastbayes_kernels.structure.moves import FORBIDDEN, NO_MOVE, REQUIRED, REVERSE, best_move, find_descendants
+from fastbayes_kernels.arrays import Integers
+from fastbayes_kernels.structure.moves import BitGraph, EdgeRules, Move, best_move, find_descendants
 
 from ....randomness import generator_for
 from ....threads import ordered_map
-from .rules import Parents
-from .scores import Scores
+from .parents import Parents
+from .scores import FamilyScorer
 
 _NO_TABU = np.empty(0, np.int64)
 _TABU_LENGTH = 50
 _PATIENCE = 4  # fruitless disturbances for each variable
-_MOST_PATIENCE, _MOST_PAIRS = 1000, 2000
+_LEAST_PATIENCE = 60
+_MOST_PATIENCE = 1000
+_FEWEST_REVERSALS = 2  # in a disturbance
+_MOST_REVERSALS = 6
+_MOST_PAIRS = 2000  # of roots that are tried for an interaction
+_LEAST_MARGIN = 1e-8  # scores that differ by less are tied
+_RELATIVE_MARGIN = 1e-13
 
 
-class Search:
-    def __init__(
-        self,
-        scores: Scores,
-        rules: np.ndarray,
-        max_parents: int,
-        start: Parents,
-        on_step: Callable[[], None] | None = None,
-    ) -> None:
-        self.scores, self.rules, self.max_parents, self.on_step, count = scores, rules, max_parents, on_step, len(rules)
-        self.parents: Parents = [()] * count
-        self.gains, self.own = np.empty((count, count)), [0.0] * count
-        self.children, self.graph = np.zeros((count, -(-count // 64)), np.int64), 0
-        self.keys = generator_for(0).integers(2**62, size=(count, count))
-        self.below, self.work = self.children.copy(), np.empty(3 * count, np.int64)
-        for child, _ in enumerate(ordered_map(lambda child: scores.around(child, start[child]), range(count))):
-            self._set(child, start[child])
-        self.margin = max(1e-8, 1e-13 * abs(self.score))
+class _WorkingGraph:
+    """A graph that changes, as lists of parents, as bits and as a hash. It may have a cycle."""
 
-    @property
-    def score(self) -> float:
-        return math.fsum(self.own)
+    def __init__(self, variables: int) -> None:
+        self.parents: Parents = [()] * variables
+        children = np.zeros((variables, -(-variables // 64)), np.int64)
+        self.bits = BitGraph(children, np.zeros_like(children), np.empty(3 * variables, np.int64))
+        self.edge_keys = generator_for(0).integers(2**62, size=(variables, variables))
+        self.key = 0
+        self._unsigned_children = children.view(np.uint64)
 
-    def _flip(self, parent: int, child: int) -> None:
-        self.children.view(np.uint64)[parent, child >> 6] ^= np.uint64(1 << (child & 63))
-        self.graph ^= self.keys.item(parent, child)
-
-    def _link(self, child: int, parents: tuple[int, ...]) -> None:
+    def link(self, child: int, parents: tuple[int, ...]) -> None:
+        word, bit = divmod(child, 64)
         for parent in set(parents).symmetric_difference(self.parents[child]):
-            self._flip(parent, child)
+            self._unsigned_children[parent, word] ^= np.uint64(1 << bit)
+            self.key ^= self.edge_keys.item(parent, child)
         self.parents[child] = parents
 
-    def _set(self, child: int, parents: tuple[int, ...]) -> None:
-        self._link(child, parents)
-        around = self.scores.around(child, parents)
-        self.own[child] = own = around.item(child)
-        np.subtract(around, own, out=self.gains[:, child])
-        if len(parents) >= self.max_parents:
-            self.gains[np.isin(np.arange(len(around)), parents, invert=True), child] = -np.inf
-
-    def _toggled(self, parent: int, child: int) -> tuple[int, ...]:
+    def toggled(self, parent: int, child: int) -> tuple[int, ...]:
+        """The child's parents, with this one added or taken away."""
         return tuple(sorted({parent}.symmetric_difference(self.parents[child])))
 
-    def _step(self, least: float, tabu: np.ndarray = _NO_TABU) -> bool:
-        arguments = self.keys, self.graph, tabu, least, self.margin, self.below, self.work
-        kind, parent, child = best_move(self.gains, self.children, self.rules, *arguments)
-        if kind != NO_MOVE:
-            self._set(child, self._toggled(parent, child))
-        if kind == REVERSE:
-            self._set(parent, self._toggled(child, parent))
-        if self.on_step:
-            self.on_step()
-        return kind != NO_MOVE
+    def is_acyclic(self) -> bool:
+        return find_descendants(self.bits)
 
-    def _restore(self, parents: Parents) -> None:
-        for child, own in enumerate(parents):
-            if own != self.parents[child]:
-                self._set(child, own)
+
+class LocalSearch:
+    """It changes one edge at a time, and keeps the gain of every possible change up to date."""
+
+    def __init__(
+        self, scorer: FamilyScorer, rules: EdgeRules, max_parents: int, start: Parents, on_step: Callable[[], None]
+    ) -> None:
+        self._scorer = scorer
+        self._rules = rules
+        self._max_parents = max_parents
+        self._on_step = on_step
+        self._variables = len(start)
+        self._graph = _WorkingGraph(self._variables)
+        self._gains = np.empty((self._variables, self._variables))  # [parent, child]: of adding or deleting the edge
+        self._family_scores = [0.0] * self._variables
+
+        # The threads fill the scorer's memory, from which each family is then set.
+        scored = ordered_map(lambda child: scorer.neighbours(child, start[child]), range(self._variables))
+        for child, _ in enumerate(scored):
+            self._set_parents(child, start[child])
+        self._margin = max(_LEAST_MARGIN, _RELATIVE_MARGIN * abs(self._score()))
 
     def climb(self) -> Parents:
-        while self._step(0.0):
+        """Make the best move, until none gains."""
+        while self._step(0.0, _NO_TABU):
             pass
-        return list(self.parents)
+        return list(self._graph.parents)
 
     def tabu(self) -> Parents:
         """Go on past the top, never to a recent graph, until that many steps bring nothing better."""
-        best, top, recent, fruitless = self.climb(), self.score, [self.graph], 0
-        while fruitless < _TABU_LENGTH and self._step(-np.inf, np.array(recent[-_TABU_LENGTH:])):
-            recent.append(self.graph)
+        best = self.climb()
+        best_score = self._score()
+        visited = [self._graph.key]
+        fruitless = 0
+        while fruitless < _TABU_LENGTH and self._step(-np.inf, np.array(visited[-_TABU_LENGTH:])):
+            visited.append(self._graph.key)
             fruitless += 1
-            if self.score > top + self.margin:
-                best, top, fruitless = list(self.parents), self.score, 0
+            if self._score() > best_score + self._margin:
+                best = list(self._graph.parents)
+                best_score = self._score()
+                fruitless = 0
         self._restore(best)
         return self.climb()
 
@@ -98,51 +99,110 @@ class Search:
         """Disturb the graph around one variable, climb again, and keep the result unless it is worse."""
         self.climb()
         self._add_interactions()
-        best, top, fruitless, count = self.climb(), self.score, 0, len(self.parents)
-        turns: list[int] = []
-        while fruitless < min(_MOST_PATIENCE, max(60, _PATIENCE * count)):
-            turns = turns or generator.permutation(count).tolist()
-            self._disturb(turns.pop(), generator)
-            self.climb()
-            fruitless = 0 if self.score > top + self.margin else fruitless + 1
-            if self.score >= top - self.margin:
-                best, top = list(self.parents), max(top, self.score)
+        best = self.climb()
+        best_score = self._score()
+        patience = min(_MOST_PATIENCE, max(_LEAST_PATIENCE, _PATIENCE * self._variables))
+        centres: list[int] = []
+        fruitless = 0
+        while fruitless < patience:
+            if not centres:
+                centres = generator.permutation(self._variables).tolist()
+            self._disturb(centres.pop(), generator)
+            parents = self.climb()
+            score = self._score()
+            fruitless = 0 if score > best_score + self._margin else fruitless + 1
+            if score >= best_score - self._margin:
+                best = parents
+                best_score = max(best_score, score)
             else:
                 self._restore(best)
         return best
 
+    def _score(self) -> float:
+        return math.fsum(self._family_scores)
+
+    def _set_parents(self, child: int, parents: tuple[int, ...]) -> None:
+        self._graph.link(child, parents)
+        neighbours = self._scorer.neighbours(child, parents)
+        score = neighbours.item(child)
+        self._family_scores[child] = score
+        gains = self._gains[:, child]
+        if len(parents) < self._max_parents:
+            np.subtract(neighbours, score, out=gains)
+            return
+        gains[:] = -np.inf
+        for parent in parents:
+            gains[parent] = neighbours[parent] - score
+
+    def _restore(self, parents: Parents) -> None:
+        for child, (wanted, current) in enumerate(zip(parents, self._graph.parents)):
+            if wanted != current:
+                self._set_parents(child, wanted)
+
+    def _step(self, least: float, tabu: Integers) -> bool:
+        """Make the best move that gains over `least`, if there is one."""
+        graph = self._graph
+        move, parent, child = best_move(
+            self._gains, graph.bits, self._rules, graph.edge_keys, graph.key, tabu, least, self._margin
+        )
+        if move != Move.NONE:
+            self._set_parents(child, graph.toggled(parent, child))
+        if move == Move.REVERSE:
+            self._set_parents(parent, graph.toggled(child, parent))
+        self._on_step()
+        return move != Move.NONE
+
     def _add_interactions(self) -> None:
         """In a concept such as XOR no single edge helps, so each root is also offered two parents at once."""
-        roots = [variable for variable, own in enumerate(self.parents) if not own]
-        for one, child in islice(combinations(roots, 2), _MOST_PAIRS * (self.max_parents > 1)):
-            if self.parents[child] or self.rules[one, child] == FORBIDDEN or not self.scores.fits(child, (one,)):
-                continue
-            scores = np.where(self.rules[:, child] == FORBIDDEN, -np.inf, self.scores.around(child, (one,)))
-            scores[one] = -np.inf
-            if scores[other := int(scores.argmax())] > self.own[child] + self.margin:
-                self._link(child, tuple(sorted((one, other))))
-                self._set(child, self.parents[child] if find_descendants(self.children, self.below, self.work) else ())
+        if self._max_parents < 2:
+            return
+        roots = [variable for variable, parents in enumerate(self._graph.parents) if not parents]
+        for parent, child in islice(combinations(roots, 2), _MOST_PAIRS):
+            is_open = not self._graph.parents[child] and not self._rules.forbidden[parent, child]
+            if is_open and self._scorer.fits(child, (parent,)):
+                self._offer_pair(parent, child)
+
+    def _offer_pair(self, parent: int, child: int) -> None:
+        """Give a root this parent and the best second one, if the two gain and make no cycle."""
+        scores = np.where(self._rules.forbidden[:, child], -np.inf, self._scorer.neighbours(child, (parent,)))
+        scores[parent] = -np.inf
+        second = int(scores.argmax())
+        if scores[second] > self._family_scores[child] + self._margin:
+            pair = tuple(sorted((parent, second)))
+            self._graph.link(child, pair)
+            self._set_parents(child, pair if self._graph.is_acyclic() else ())
 
     def _disturb(self, centre: int, generator: np.random.Generator) -> None:
-        """Reverse some edges near a variable. One that cannot turn is deleted."""
-        before, near = list(self.parents), {centre, *self.parents[centre]}
-        near.update(child for child, own in enumerate(before) if centre in own)
-        if generator.random() < 0.5:
-            near.update([parent for child in near for parent in before[child]])
-        edges = [(parent, child) for child in sorted(near) for parent in before[child] if parent in near]
-        for at in generator.permutation(len(edges))[: generator.integers(2, 7)].tolist():
-            parent, child = edges[at]
-            if self.rules[parent, child] == REQUIRED:
-                continue
-            self._link(child, self._toggled(parent, child))
-            turned = self._toggled(child, parent)
-            if (
-                self.rules[child, parent] != FORBIDDEN
-                and len(turned) <= self.max_parents
-                and self.scores.fits(parent, turned)
-            ):
-                self._link(parent, turned)
-                if not find_descendants(self.children, self.below, self.work):
-                    self._link(parent, self._toggled(child, parent))
+        """Reverse some edges near a variable."""
+        parents = self._graph.parents
+        near = self._neighbourhood(centre, is_wide=generator.random() < 0.5)
+        edges = [(parent, child) for child in sorted(near) for parent in parents[child] if parent in near]
+        order = generator.permutation(len(edges))
+        reversals = generator.integers(_FEWEST_REVERSALS, _MOST_REVERSALS + 1)
+        for index in order[:reversals].tolist():
+            if not self._rules.required[edges[index]]:
+                self._reverse_or_delete(*edges[index])
         for child in near:
-            self._set(child, self.parents[child])
+            self._set_parents(child, parents[child])
+
+    def _neighbourhood(self, centre: int, is_wide: bool) -> set[int]:
+        """A variable with its parents and children. A wide one also has the parents of them all."""
+        graph = self._graph.parents
+        near = {centre, *graph[centre]}
+        near.update(child for child, parents in enumerate(graph) if centre in parents)
+        if is_wide:
+            near.update(*[graph[member] for member in near])
+        return near
+
+    def _reverse_or_delete(self, parent: int, child: int) -> None:
+        """It leaves the gains of both to be updated."""
+        graph = self._graph
+        graph.link(child, graph.toggled(parent, child))
+        before = graph.parents[parent]
+        after = graph.toggled(child, parent)
+        if self._rules.forbidden[child, parent] or len(after) > self._max_parents:
+            return
+        if self._scorer.fits(parent, after):
+            graph.link(parent, after)
+            if not graph.is_acyclic():
+                graph.link(parent, before)

@@ -1,104 +1,189 @@
-"""The best graph of all, by Silander and Myllymäki's dynamic programming over sets of variables."""
+"""The best graph of all, by Silander and Myllymäki's dynamic programming over sets of variables.
+
+A set is a number, whose bits are its members.
+"""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns.layout import FIRST_CODE
-from fastbayes_kernels.structure.family_scores import BDEU, BIC, MOST_CELLS, sum_subsets
-from fastbayes_kernels.structure.moves import FORBIDDEN, REQUIRED
+from fastbayes_kernels.structure.family_scores import MOST_CELLS, ScoreKind
+from fastbayes_kernels.structure.moves import EdgeRules
+from fastbayes_kernels.structure.subsets import (
+    LEVEL,
+    SHARED_PRIOR,
+    DistinctRows,
+    Refinements,
+    SubsetShare,
+    sum_subsets,
+)
 
 from ....errors import TooLargeError
+from ....features.discrete import CodedRows
 from ....threads import ordered_map
-from .rules import Parents
-from .scores import Scores
+from ..tabulating import Tabulator
+from .parents import Parents
+from .rows import are_counts, distinct_rows
+from .scores import FamilyScorer
 
 MOST_VARIABLES = 22
 MOST_VISITS = 10**11  # sets of variables times distinct rows: some minutes
+_VISITS_IN_A_SHARE = 2**23
+_MOST_PREFIX_BITS = 12
+_TIE = 1e-9
 
 
-def check_size(count: int) -> None:
-    if count > MOST_VARIABLES:
+def check_size(variables: int) -> None:
+    if variables > MOST_VARIABLES:
         raise TooLargeError(
-            f"Exact search takes up to {MOST_VARIABLES} variables, not {count:,}. Use the default method."
+            f"Exact search takes up to {MOST_VARIABLES} variables, not {variables:,}. Use the default method."
         )
 
 
-def _sum_all_sets(scores: Scores, largest: int, priors: list[float], on_step: Callable[[], None] | None) -> Floats:
-    table, count = scores.table, scores.count
-    rows = np.ascontiguousarray(table.codes.T - FIRST_CODE)
-    distinct, weights = np.unique(rows.view(f"V{2 * count}").ravel(), return_counts=True)
-    codes = np.ascontiguousarray(distinct.view(np.uint16).reshape(-1, count).T)
-    if (visits := len(weights) * sum(math.comb(count, size) for size in range(largest + 1))) > MOST_VISITS or len(
-        weights
-    ) * table.sizes.max() > 2**28:
-        raise TooLargeError(
-            f"Exact search would make {visits:.2g} visits to rows, past the limit of {MOST_VISITS:.0e}, or a column "
-            "has "
-            "too many values. Set max_parents, or use the default method."
-        )
-    sums, first = np.zeros((len(priors), 2**count)), min(count, max(0, int(math.log2(visits / 2**23))), 12)
-
-    def run(prefix: int) -> None:
-        levels = np.empty((count + 1, 2, len(weights)), np.uint32)
-        work = np.empty(len(weights) * (table.sizes.max() + 1) + 4 * count + 4, np.int64)
-        sum_subsets(
-            codes, weights, table.sizes, prefix, first, largest, np.array(priors), scores.ess, levels, work, sums
-        )
-
-    for _ in ordered_map(run, (prefix for prefix in range(2**first) if prefix.bit_count() <= largest)):
-        if on_step:
-            on_step()
-    return sums
+def _distinct(table: Tabulator) -> DistinctRows:
+    codes, weights = distinct_rows(CodedRows(table.codes, table.weights))
+    if are_counts(weights):
+        return DistinctRows(codes - FIRST_CODE, weights.astype(np.int64), table.sizes, lone_weight=1)
+    return DistinctRows(codes - FIRST_CODE, weights, table.sizes, lone_weight=0)
 
 
-def search_exactly(scores: Scores, rules: np.ndarray, max_parents: int, on_step: Callable[[], None] | None) -> Parents:
-    count, sizes = scores.count, scores.table.sizes.tolist()
-    priors = (
-        [0.0] if scores.score == BIC else [-1.0] if scores.score == BDEU else [1.0, *sorted(set(map(float, sizes)))]
+def scratch_for(table: DistinctRows) -> Refinements:
+    variables, rows = table.states.shape
+    return Refinements(
+        levels=np.empty(variables + 1, LEVEL),
+        rows=np.empty((variables + 1, rows), np.uint32),
+        cells=np.empty((variables + 1, rows), np.uint32),
+        totals=np.empty(rows + 1, table.weights.dtype),
+        marks=np.empty(min(MOST_CELLS, rows * table.sizes.max()), table.weights.dtype),
     )
-    sums, sets = _sum_all_sets(scores, min(count, max_parents + 1), priors, on_step), np.arange(2**count)
-    members, cells = np.bitwise_count(sets), np.ones(1)
-    for size in sizes:
-        cells = np.concatenate([cells, cells * size])
 
-    def halves(values: np.ndarray, variable: int) -> np.ndarray:
-        """[:, 0] for the sets without a variable, and [:, 1] for those with it."""
-        return values.reshape(-1, 2, 2**variable)
 
-    def family_scores(child: int) -> tuple[np.ndarray, Floats]:
-        own = halves(sets, child)[:, 0].ravel()
-        required, forbidden = (
-            sum(1 << at for at in np.flatnonzero(rules[:, child] == rule).tolist()) for rule in (REQUIRED, FORBIDDEN)
+def _plan_shares(variables: int, rows: int, largest: int) -> list[SubsetShare]:
+    visits = rows * sum(math.comb(variables, size) for size in range(largest + 1))
+    if visits > MOST_VISITS:
+        raise TooLargeError(
+            f"Exact search would make {visits:.2g} visits to rows, past the limit of {MOST_VISITS:.0e}. "
+            "Set max_parents, or use the default method."
         )
-        values = sums[0, own | 1 << child] - sums[priors.index(sizes[child]) if len(priors) > 1 else 0, own]
-        values -= (scores.score == BIC) * scores.cost * (sizes[child] - 1) * cells[own]
-        allowed = (own & (required | forbidden) == required) & (members[own] <= max_parents)
-        return own, np.where(allowed & (cells[own] * sizes[child] <= MOST_CELLS), values, -np.inf)
+    wanted_bits = max(0, int(math.log2(visits / _VISITS_IN_A_SHARE)))
+    bits = min(wanted_bits, variables, _MOST_PREFIX_BITS)
+    return [SubsetShare(prefix, bits, largest) for prefix in range(2**bits) if prefix.bit_count() <= largest]
 
-    best_within = np.empty((count, 2**count // 2))  # the best score of each child, with parents among each set
-    for child in range(count):
-        best_within[child] = family_scores(child)[1]
-        for variable in range(count - 1):
-            both = halves(best_within[child], variable)
-            np.maximum(both[:, 0], both[:, 1], out=both[:, 1])
-    totals, last = np.full(2**count, -np.inf), np.zeros(2**count, np.int8)
+
+def _halves(values: np.ndarray, variable: int) -> tuple[np.ndarray, np.ndarray]:
+    """Views of a value for each set: of the sets without a variable, and of the same sets with it."""
+    pairs = values.reshape(-1, 2, 2**variable)
+    return pairs[:, 0], pairs[:, 1]
+
+
+def _as_set(is_member: np.ndarray) -> int:
+    return sum(1 << variable for variable in np.flatnonzero(is_member).tolist())
+
+
+class _AllFamilies:
+    """The score of every variable with every set of parents."""
+
+    def __init__(self, scorer: FamilyScorer, rules: EdgeRules, max_parents: int, on_step: Callable[[], None]) -> None:
+        self._settings = scorer.settings
+        self._sizes = scorer.table.listed_sizes
+        self._rules = rules
+        self._max_parents = max_parents
+        self._priors = self._choose_priors()
+        self._sums = self._sum_all_sets(_distinct(scorer.table), on_step)
+        self.variables = scorer.variables
+        self.sets = np.arange(2**self.variables)
+        self.set_sizes = np.bitwise_count(self.sets)
+        self._cells = np.ones(1)
+        for size in self._sizes:
+            self._cells = np.concatenate([self._cells, self._cells * size])
+
+    def _choose_priors(self) -> list[float]:
+        """That of a family's cell comes first. In K2, that of a configuration is the child's number of states."""
+        if self._settings.kind == ScoreKind.K2:
+            return sorted({1.0, *map(float, self._sizes)})
+        return [SHARED_PRIOR if self._settings.kind == ScoreKind.BDEU else 0.0]
+
+    def _sum_all_sets(self, table: DistinctRows, on_step: Callable[[], None]) -> Floats:
+        variables, rows = table.states.shape
+        shares = _plan_shares(variables, rows, min(variables, self._max_parents + 1))
+        priors = np.array(self._priors)
+        sums = np.zeros((len(priors), 2**variables))
+
+        def sum_share(share: SubsetShare) -> None:
+            sum_subsets(table, share, priors, self._settings.ess, scratch_for(table), sums)
+
+        for _ in ordered_map(sum_share, shares):
+            on_step()
+        return sums
+
+    def of_child(self, child: int) -> tuple[Integers, Floats]:
+        """The sets without the child, in rising order, and its score with each as its parents."""
+        states = self._sizes[child]
+        without_child, _ = _halves(self.sets, child)
+        parents = without_child.ravel()
+        configurations = self._cells[parents]
+        configuration_prior = self._priors.index(states) if self._settings.kind == ScoreKind.K2 else 0
+        scores = self._sums[0, parents | (1 << child)] - self._sums[configuration_prior, parents]
+        scores -= self._settings.cost * (states - 1) * configurations
+
+        required = _as_set(self._rules.required[:, child])
+        forbidden = _as_set(self._rules.forbidden[:, child])
+        allowed = (parents & (required | forbidden)) == required
+        allowed &= self.set_sizes[parents] <= self._max_parents
+        allowed &= configurations * states <= MOST_CELLS
+        return parents, np.where(allowed, scores, -np.inf)
+
+
+def _best_within_sets(families: _AllFamilies) -> Floats:
+    """(child, sets of the other variables): its best score with parents from that set."""
+    best = np.empty((families.variables, len(families.sets) // 2))
+    for child in range(families.variables):
+        _, best[child] = families.of_child(child)
+        for variable in range(families.variables - 1):
+            without, including = _halves(best[child], variable)
+            np.maximum(without, including, out=including)
+    return best
+
+
+def _without_bit(sets: Integers, variable: int) -> Integers:
+    """The numbers of these sets among those that lack a variable: the higher bits move down by one."""
+    lower = (1 << variable) - 1
+    return ((sets >> 1) & ~lower) | (sets & lower)
+
+
+def _best_sinks(families: _AllFamilies) -> np.ndarray:
+    """For each set, a variable that has no children in the best graph over that set."""
+    best_within = _best_within_sets(families)
+    totals = np.full(len(families.sets), -np.inf)
     totals[0] = 0.0
-    for size in range(1, count + 1):
-        layer = sets[members == size]
-        for child in range(count - 1, -1, -1):
-            rest = layer[layer >> child & 1 == 1] ^ 1 << child
-            found = totals[rest] + best_within[child, rest >> 1 & -(1 << child) | rest & (1 << child) - 1]
-            better = found > totals[rest | 1 << child] + 1e-9
-            totals[rest[better] | 1 << child], last[rest[better] | 1 << child] = found[better], child
-    parents: Parents = [()] * count
-    remaining = 2**count - 1
+    sinks = np.zeros(len(families.sets), np.int8)
+    for size in range(1, families.variables + 1):
+        layer = families.sets[families.set_sizes == size]
+        for sink in reversed(range(families.variables)):
+            sets = layer[(layer & (1 << sink)) != 0]
+            rest = sets ^ (1 << sink)
+            scores = totals[rest] + best_within[sink, _without_bit(rest, sink)]
+            is_better = scores > totals[sets] + _TIE
+            improved = sets[is_better]
+            totals[improved] = scores[is_better]
+            sinks[improved] = sink
+    return sinks
+
+
+def search_exactly(scorer: FamilyScorer, rules: EdgeRules, max_parents: int, on_step: Callable[[], None]) -> Parents:
+    families = _AllFamilies(scorer, rules, max_parents, on_step)
+    sinks = _best_sinks(families)
+    parents: Parents = [()] * families.variables
+    remaining = len(families.sets) - 1
     while remaining:
-        own, values = family_scores(child := int(last[remaining]))
+        child = int(sinks[remaining])
         remaining ^= 1 << child
-        values[own & ~remaining != 0] = -np.inf
-        chosen = int(own[(values >= values.max() - 1e-9).argmax()])
-        parents[child] = tuple(at for at in range(count) if chosen >> at & 1)
+        sets, scores = families.of_child(child)
+        scores[(sets & ~remaining) != 0] = -np.inf
+        is_best = scores >= scores.max() - _TIE
+        chosen = int(sets[is_best.argmax()])
+        parents[child] = tuple(variable for variable in range(families.variables) if (chosen >> variable) & 1)
     return parents

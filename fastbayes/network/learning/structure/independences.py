@@ -1,120 +1,158 @@
 """Graphs from tests of independence: PC-stable, and the search along an ordering."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.structure.dependence import P_VALUE, ROWS
-from fastbayes_kernels.structure.moves import FORBIDDEN, REQUIRED
+from fastbayes_kernels.structure.moves import EdgeRules
 
 from ....threads import ordered_map
-from ..information import in_nats
-from ..tabulating import Tabulator
+from ..tabulating import Tabulator, in_nats
 from .orienting import apply_rules, extend, orient, propagate
-from .rules import Parents, parents_in
+from .parents import Parents, parents_in
+
+Separators = dict[frozenset[int], tuple[int, ...]]  # for each pair without an edge, the set that separates it
 
 
-class Tests(NamedTuple):
+class IndependenceRule(NamedTuple):
+    significance: float = 0.05
+    epsilon: float | None = None  # a bound on the information in bits, which replaces the G-test
+
+
+class IndependenceTester(NamedTuple):
     table: Tabulator
-    epsilon: float | None
-    significance: float
-    on_step: Callable[[], None] | None
+    rule: IndependenceRule
 
     def independent(self, variable: int, candidates: list[int], given: tuple[int, ...]) -> list[bool]:
-        tests = self.table.test(variable, candidates, given)
-        weak = (
-            tests[P_VALUE] > self.significance if self.epsilon is None else in_nats(tests) < self.epsilon * math.log(2)
-        )
-        # Where gaps leave no row, nothing is shown.
-        return [own if rows else not given for own, rows in zip(weak.tolist(), tests[ROWS].tolist())]
+        tests = self.table.g_tests(variable, candidates, given)
+        if self.rule.epsilon is None:
+            is_weak = tests["p_value"] > self.rule.significance
+        else:
+            is_weak = in_nats(tests) < self.rule.epsilon * math.log(2)
+        if not self.table.is_complete:
+            # Where gaps leave no row, nothing is shown: no dependence at first, and later no separation.
+            is_weak[tests["rows"] == 0] = not given
+        return is_weak.tolist()
 
-    def weakest_first(self, variable: int, candidates: tuple[int, ...]) -> list[int]:
-        strengths = np.nan_to_num(in_nats(self.table.test(variable, candidates, ())))
-        return [candidates[at] for at in strengths.argsort(kind="stable")]
+    def weakest_first(self, variable: int, candidates: Sequence[int]) -> list[int]:
+        strengths = np.nan_to_num(in_nats(self.table.g_tests(variable, candidates)))
+        return [candidates[index] for index in strengths.argsort(kind="stable")]
 
-    def capped(self, child: int, parents: tuple[int, ...], rules: np.ndarray, most: int) -> tuple[int, ...]:
-        if len(parents) <= most:
+    def strongest(self, child: int, parents: tuple[int, ...], rules: EdgeRules, most: int) -> tuple[int, ...]:
+        """Up to `most` of the parents, among them the required ones."""
+        excess = len(parents) - most
+        if excess <= 0:
             return parents
-        optional = [parent for parent in self.weakest_first(child, parents) if rules[parent, child] != REQUIRED]
-        return tuple(sorted(set(parents) - set(optional[: len(parents) - most])))
+        optional = [parent for parent in self.weakest_first(child, parents) if not rules.required[parent, child]]
+        return tuple(sorted(set(parents) - set(optional[:excess])))
 
 
-def search_ordering(tests: Tests, rules: np.ndarray, max_parents: int) -> Parents:
+def search_ordering(tester: IndependenceTester, rules: EdgeRules, max_parents: int) -> Parents:
     """The rules allow only predecessors as parents. Each is dropped if it is independent given all that remain."""
-    allowed = parents_in(rules != FORBIDDEN)
+    predecessors = parents_in(~rules.forbidden)
 
-    def choose(child: int) -> tuple[int, ...]:
-        kept, before = tests.weakest_first(child, allowed[child]), None
+    def is_needed(parent: int, child: int, kept: list[int]) -> bool:
+        if rules.required[parent, child]:
+            return True
+        others = tuple(other for other in reversed(kept) if other != parent)
+        return not tester.independent(child, [parent], others)[0]
+
+    def choose_parents(child: int) -> tuple[int, ...]:
+        kept = tester.weakest_first(child, predecessors[child])
+        before: list[int] = []
         while kept != before:
-            for parent in (before := list(kept)):
-                rest = tuple(other for other in reversed(kept) if other != parent)
-                if rules[parent, child] != REQUIRED and tests.independent(child, [parent], rest)[0]:
+            before = list(kept)
+            for parent in before:
+                if not is_needed(parent, child, kept):
                     kept.remove(parent)
-        return tests.capped(child, tuple(sorted(kept)), rules, max_parents)
+        return tester.strongest(child, tuple(sorted(kept)), rules, max_parents)
 
-    return list(ordered_map(choose, range(len(rules))))
+    return list(ordered_map(choose_parents, range(len(predecessors))))
 
 
-def _skeleton(
-    tests: Tests, rules: np.ndarray, most_given: int
-) -> tuple[np.ndarray, dict[frozenset[int], tuple[int, ...]]]:
-    """At each size of separating set, neighbours are those of the start, so the order of columns does not matter."""
-    edges, fixed = (rules != FORBIDDEN) | (rules.T != FORBIDDEN), (rules == REQUIRED) | (rules.T == REQUIRED)
-    separators: dict[frozenset[int], tuple[int, ...]] = {}
+class _Skeleton:
+    """The undirected edges that no set of neighbours has separated so far."""
 
-    def separate(variable: int, size: int, near: Parents, later: bool) -> dict[int, tuple[int, ...]]:
-        """One partition of the rows serves all neighbours. Sets that the other end has tried are skipped."""
-        found: dict[int, tuple[int, ...]] = {}
-        others = {
-            other: set(near[other])
-            for other in near[variable]
-            if (other > variable) == later and edges[variable, other] and not fixed[variable, other]
-        }
-        for given in combinations(near[variable], size):
-            if candidates := [
-                other
-                for other, tried in others.items()
-                if other not in given and (later or not tried.issuperset(given))
-            ]:
-                for other, independent in zip(candidates, tests.independent(variable, candidates, given)):
-                    if independent:
-                        found[other] = given
-                        del others[other]
-            elif not others:
+    def __init__(self, tester: IndependenceTester, rules: EdgeRules) -> None:
+        self._tester = tester
+        self._is_fixed = rules.required | rules.required.T
+        self.edges = ~(rules.forbidden & rules.forbidden.T)
+        self.separators: Separators = {}
+
+    def thin(self, most_given: int, on_step: Callable[[], None]) -> None:
+        """Neighbours are fixed for each size of separating set, so that the order of columns does not matter."""
+        for size in range(most_given + 1):
+            neighbours = parents_in(self.edges)
+            if max(map(len, neighbours)) <= size:
+                return
+            for is_first_end in (True, False):
+                separate = partial(self._separate, size=size, neighbours=neighbours, is_first_end=is_first_end)
+                separated = list(ordered_map(separate, range(len(neighbours))))
+                for variable, separators in enumerate(separated):
+                    for other, given in separators.items():
+                        self._remove(variable, other, given)
+                on_step()
+
+    def _remove(self, one: int, other: int, given: tuple[int, ...]) -> None:
+        self.edges[one, other] = False
+        self.edges[other, one] = False
+        self.separators[frozenset((one, other))] = given
+
+    def _separate(
+        self, variable: int, size: int, neighbours: Parents, is_first_end: bool
+    ) -> dict[int, tuple[int, ...]]:
+        """Test the edges of which this variable is the first end, or else the second, given its own neighbours.
+
+        One partition of the rows serves all those edges. The second end skips the sets that the first has tried.
+        """
+        joined = {}  # each other end, with its neighbours
+        for other in neighbours[variable]:
+            is_open = self.edges[variable, other] and not self._is_fixed[variable, other]
+            if is_open and (variable < other) == is_first_end:
+                joined[other] = set(neighbours[other])
+
+        separators = {}
+        for given in combinations(neighbours[variable], size):
+            if not joined:
                 break
-        return found
-
-    for size in range(most_given + 1):
-        if max(map(len, near := parents_in(edges))) <= size:
-            break
-        for later in (True, False):
-            tested = list(ordered_map(partial(separate, size=size, near=near, later=later), range(len(rules))))
-            for variable, found in enumerate(tested):
-                for other, given in found.items():
-                    edges[variable, other] = edges[other, variable] = False
-                    separators[frozenset((variable, other))] = given
-            if tests.on_step:
-                tests.on_step()
-    return edges, separators
+            candidates = [other for other in joined if other not in given]
+            if not is_first_end:
+                candidates = [other for other in candidates if not joined[other].issuperset(given)]
+            if not candidates:
+                continue
+            for other, is_independent in zip(candidates, self._tester.independent(variable, candidates, given)):
+                if is_independent:
+                    separators[other] = given
+                    del joined[other]
+        return separators
 
 
-def search_pc(tests: Tests, rules: np.ndarray, max_parents: int) -> Parents:
+def _colliders(skeleton: _Skeleton, table: Tabulator) -> list[tuple[int, int, int]]:
+    """Each as one parent, the child and the other parent. Those whose child joins its parents most come first."""
+    strengths = {}
+    for child, neighbours in enumerate(parents_in(skeleton.edges)):
+        for one, other in combinations(neighbours, 2):
+            given = skeleton.separators.get(frozenset((one, other)))
+            if given is not None and child not in given:
+                test = table.g_tests(one, [other], sorted((*given, child)))
+                strengths[one, child, other] = test["statistic"].item()
+    return sorted(strengths, key=lambda collider: (-strengths[collider], collider))
+
+
+def search_pc(tester: IndependenceTester, rules: EdgeRules, max_parents: int, on_step: Callable[[], None]) -> Parents:
     """Where colliders conflict, the one with the stronger evidence wins."""
-    edges, separators = _skeleton(tests, rules, max_parents)
-    colliders = [
-        (-tests.table.test(one, [other], sorted({*given, middle}))[0, 0], one, middle, other)
-        for middle, near in enumerate(parents_in(edges))
-        for one, other in combinations(near, 2)
-        if (given := separators.get(frozenset((one, other)))) is not None and middle not in given
-    ]
+    skeleton = _Skeleton(tester, rules)
+    skeleton.thin(max_parents, on_step)
+    edges = skeleton.edges.copy()
     apply_rules(edges, rules)
-    for _, one, middle, other in sorted(colliders):
-        if edges[one, middle] and edges[other, middle]:
-            orient(edges, one, middle)
-            orient(edges, other, middle)
+    for one, child, other in _colliders(skeleton, tester.table):
+        if edges[one, child] and edges[other, child]:
+            orient(edges, one, child)
+            orient(edges, other, child)
     propagate(edges)
-    return [tests.capped(child, own, rules, max_parents) for child, own in enumerate(parents_in(extend(edges)))]
+    graph = parents_in(extend(edges))
+    return [tester.strongest(child, parents, rules, max_parents) for child, parents in enumerate(graph)]

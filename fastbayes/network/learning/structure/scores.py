@@ -3,57 +3,120 @@
 import functools
 import math
 import threading
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats, Integers, Records
-from fastbayes_kernels.structure.family_scores import BDEU, BIC, K2, MOST_CELLS, score_neighbours
+from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.structure.family_scores import (
+    MOST_CELLS,
+    FamilyTable,
+    ScoreKind,
+    ScoreSettings,
+    score_neighbours,
+)
 
+from ....arguments import check_choice, check_share
 from ....errors import TooLargeError
 from ..tabulating import Tabulator
-from .rules import Parents
+from .parents import Parents
 
-SCORES = {"bic": BIC, "bdeu": BDEU, "k2": K2}
-_REMEMBERED_NUMBERS = 2**24
-_REMEMBERED_COUNTS, _SMALL_COUNTS = 512, 2**14
+ScoreName = Literal["bic", "bdeu", "k2"]
+
+_REMEMBERED_SCORES = 2**24
+_REMEMBERED_TABLES = 512
+_LARGEST_REMEMBERED_TABLE = 2**14  # counts
 
 
-class Scores:
-    """For a table without gaps."""
+class Criterion(NamedTuple):
+    kind: ScoreKind = ScoreKind.BIC
+    ess: float = 1.0  # BDeu's equivalent sample size
+    penalty: float = 1.0  # a factor on that of BIC
 
-    def __init__(self, table: Tabulator, score: str, ess: float, penalty: float = 1.0) -> None:
-        """`penalty` scales that of BIC."""
-        self.cost = penalty * math.log(table.length) / 2
-        self.table, self.score, self.ess, self.count = table, SCORES[score], ess, len(table.sizes)
-        self._own, self._counts = threading.local(), {}  # type: ignore[var-annotated]
-        self.around = functools.lru_cache(_REMEMBERED_NUMBERS // self.count)(self._around)
 
-    def _count(self, members: tuple[int, ...]) -> tuple[Records, Integers]:
-        """Reversing an edge often leaves a family's members as they were, so recent counts are kept."""
-        if (found := self._counts.get(members)) is None:
-            groups, counts = self.table.count(members, np.arange(self.count))
-            found = groups.copy(), counts
-            if len(self._counts) >= _REMEMBERED_COUNTS:
-                self._counts = {}
-            if counts.size <= _SMALL_COUNTS:
-                self._counts[members] = found
-        return found
+def read_criterion(name: object, subject: str, ess: object = 1.0) -> Criterion:
+    kind = ScoreKind[check_choice(name, subject, get_args(ScoreName)).upper()]
+    return Criterion(kind, check_share(ess, "ess", math.inf))
+
+
+class _ThreadMarks(threading.local):
+    """Its pages cost memory only once a large family reaches them."""
+
+    def __init__(self) -> None:
+        self.marks = np.empty(2 * MOST_CELLS, np.int64)
+
+
+def _cells(table: Tabulator, members: tuple[int, ...]) -> int:
+    return math.prod(map(table.listed_sizes.__getitem__, members))
+
+
+class _Neighbourhoods:
+    """Scores a family, and all that differ from it by one parent."""
+
+    def __init__(self, table: Tabulator, settings: ScoreSettings) -> None:
+        self._table = table
+        self._settings = settings
+        self._variables = len(table.sizes)
+        self._most_states = max(table.listed_sizes)
+        self._remembered: dict[tuple[int, ...], FamilyTable] = {}
+        self._scratch = _ThreadMarks()
+
+    def score(self, child: int, parents: tuple[int, ...]) -> Floats:
+        scores = np.full(self._variables, -np.inf)
+        for family in self._count(tuple(sorted((*parents, child)))):
+            work = np.empty(family.counts.size + 2 * len(family.groups))
+            score_neighbours(family, child, self._table.sizes, self._settings, self._scratch.marks, work, scores)
+        return scores
+
+    def _count(self, members: tuple[int, ...]) -> Iterator[FamilyTable]:
+        """Reversing an edge often leaves a family's members as they were, so recent small tables are kept."""
+        remembered = self._remembered.get(members)
+        if remembered is not None:
+            yield remembered
+            return
+        candidates = self._candidates(members)
+        groups = self._table.groups(members)
+        batches = self._table.batches(groups, candidates)
+        for batch in batches:
+            family = FamilyTable(np.array(members), groups.copy(), batch.variables, self._table.count(groups, batch))
+            if len(batches) == 1 and family.counts.size <= _LARGEST_REMEMBERED_TABLE:
+                if len(self._remembered) >= _REMEMBERED_TABLES:
+                    self._remembered = {}
+                self._remembered[members] = family
+            yield family
+
+    def _candidates(self, members: tuple[int, ...]) -> list[int]:
+        """The variables that could join a family."""
+        room = MOST_CELLS // _cells(self._table, members)
+        if not room:
+            raise TooLargeError(f"A variable and its given parents have over {MOST_CELLS:,} configurations, the limit.")
+        candidates = list(range(self._variables))
+        for member in reversed(members):
+            del candidates[member]
+        if room >= self._most_states:
+            return candidates
+        return [candidate for candidate in candidates if self._table.listed_sizes[candidate] <= room]
+
+
+class FamilyScorer:
+    """For a table without gaps. Any number of threads may use it.
+
+    `neighbours(child, parents)` has the family's score at [child], and elsewhere its score with that variable added
+    or taken away. A family that would be too large scores minus infinity.
+    """
+
+    def __init__(self, table: Tabulator, criterion: Criterion) -> None:
+        self.table = table
+        self.variables = len(table.sizes)
+        cost = criterion.penalty * math.log(table.total_weight) / 2 if criterion.kind is ScoreKind.BIC else 0.0
+        self.settings = ScoreSettings(criterion.kind.value, criterion.ess, cost)
+        # A cache of one of this object's own methods would be a cycle, and keep the rows in memory after the search.
+        remember = functools.lru_cache(_REMEMBERED_SCORES // self.variables)
+        self.neighbours = remember(_Neighbourhoods(table, self.settings).score)
 
     def fits(self, child: int, parents: tuple[int, ...]) -> bool:
-        return math.prod(map(self.table.sizes.item, (child, *parents))) <= MOST_CELLS
-
-    def _around(self, child: int, parents: tuple[int, ...]) -> Floats:
-        """The family's score at [child], and elsewhere its score with that variable added or taken away."""
-        members, out = tuple(sorted((*parents, child))), np.empty(self.count)
-        if not self.fits(child, parents):
-            raise TooLargeError(f"A variable and its given parents have over {MOST_CELLS:,} configurations, the limit.")
-        if not hasattr(self._own, "marks"):
-            self._own.marks = np.empty(2 * MOST_CELLS, np.int64)
-        groups, counts = self._count(members)
-        settings = self.table.rows.variables, self.score, self.ess, self.cost
-        work = np.empty(counts.size + len(groups) + len(members), np.int64)
-        score_neighbours(groups, counts, np.array(members), members.index(child), *settings, self._own.marks, work, out)
-        return out
+        return _cells(self.table, (child, *parents)) <= MOST_CELLS
 
     def total(self, parents: Parents) -> float:
-        return float(sum(self.around(child, own)[child] for child, own in enumerate(parents)))
+        return float(sum(self.neighbours(child, parents[child])[child] for child in range(self.variables)))

@@ -4,47 +4,74 @@ Scores compare families on the same rows, which gaps would prevent. So gaps are 
 their rows, and the network is improved on the filled table, in turns.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 from fastbayes_kernels.structure.filling import redraw_gaps
 
 from ....features.discrete import CodedRows
-from ....statistics.labelling import UNWEIGHTED
 from ....tables.states import States
+from ...definition import Definition
 from ...training import Prior
 from ..families import FamilyCounter
 from ..parameters import uniform_definition
-from ..tabulating import Tabulator
-from .rules import Parents, as_dag
+from .parents import Parents, as_dag
 
-_ROUNDS, _SWEEPS = 8, 3
+_ROUNDS = 8  # improvements of the graph
+_SWEEPS = 3  # over the gaps, in each round
 _SLIGHT = Prior(0.05, None)
 
 
-def complete(
-    codes: np.ndarray,
-    states: dict[str, States],
+def _draw_from_margin(column: np.ndarray, weights: Floats, count: int, generator: np.random.Generator) -> np.ndarray:
+    is_observed = column != MISSING
+    if not is_observed.any():
+        return np.full(count, FIRST_CODE)
+    shares = weights[is_observed] / weights[is_observed].sum() if len(weights) else None
+    return generator.choice(column[is_observed], count, p=shares)
+
+
+class _Filling:
+    """Rows whose gaps hold drawn states. The first are drawn from each column alone."""
+
+    def __init__(self, rows: CodedRows, generator: np.random.Generator) -> None:
+        self._generator = generator
+        self._gaps = [np.flatnonzero(column == MISSING) for column in rows.codes]
+        self.rows = CodedRows(rows.codes.copy(), rows.weights)
+        for column, gaps in zip(self.rows.codes, self._gaps):
+            column[gaps] = _draw_from_margin(column, rows.weights, len(gaps), generator)
+
+    def redraw(self, definition: Definition, tables: Floats, columns: Integers) -> None:
+        """One sweep of Gibbs sampling under these flat tables. `columns` gives each variable's row of codes."""
+        network = definition.packed._replace(tables=np.log(tables))
+        for variable, column in enumerate(columns.tolist()):
+            gaps = self._gaps[column]
+            uniform = self._generator.random(len(gaps))
+            odds = np.empty(definition.sizes[variable])
+            redraw_gaps(network, definition.links, variable, columns, gaps, uniform, self.rows.codes, odds)
+
+
+def fill_gaps(
+    rows: CodedRows,
+    states: Mapping[str, States],
     start: Parents,
-    improve: Callable[[Tabulator, Parents], Parents],
+    improve: Callable[[CodedRows, Parents], Parents],
     generator: np.random.Generator,
-) -> tuple[Tabulator, Parents]:
-    names, sizes, filled, parents = list(states), list(map(len, states.values())), codes.copy(), start
-    gaps = [np.flatnonzero(own == 0) for own in codes]
-    for own, missing in zip(filled, gaps):
-        own[missing] = generator.choice(own[own > 0] if own.any() else [FIRST_CODE], len(missing))
-    for turn in range(_ROUNDS):
+) -> tuple[CodedRows, Parents]:
+    """The rows without gaps, and the graph that `improve` last made of them."""
+    names = list(states)
+    filling = _Filling(rows, generator)
+    parents = start
+    counted = rows  # the first draws know nothing of the other columns, so the first tables leave them out
+    for _ in range(_ROUNDS):
         definition = uniform_definition(states, as_dag(names, parents))
         counter = FamilyCounter(definition, [definition.numbers[name] for name in names])
         columns = np.argsort(counter.variables)
-        for sweep in range(_SWEEPS):
-            drawn = turn + sweep > 0
-            tables = counter.estimate(counter.count(CodedRows(filled if drawn else codes, UNWEIGHTED), drawn), _SLIGHT)
-            network = definition.packed._replace(tables=np.log(tables))
-            for variable, column in enumerate(columns.tolist()):
-                uniform, odds = generator.random(len(gaps[column])), np.empty(sizes[column])
-                redraw_gaps(network, definition.links, variable, columns, gaps[column], uniform, filled, odds)
-        parents = improve(table := Tabulator(filled, sizes), parents)
-    return table, parents
+        for _ in range(_SWEEPS):
+            counts = counter.count(counted, is_complete=counted is not rows)
+            filling.redraw(definition, counter.estimate(counts, _SLIGHT), columns)
+            counted = filling.rows
+        parents = improve(filling.rows, parents)
+    return filling.rows, parents

@@ -1,30 +1,68 @@
 """Chow and Liu's tree: the spanning tree of greatest mutual information."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.structure.moves import FORBIDDEN, REQUIRED
+from fastbayes_kernels.structure.family_scores import MOST_CELLS
+from fastbayes_kernels.structure.moves import EdgeRules
 
-from .rules import Parents
+from ..tabulating import Tabulator
+from .parents import Parents
+
+_ROOT = -1
+_DIGITS = 12  # of the information. Past them, pairs are tied, and the first wins
 
 
-def spanning_tree(information: Floats, rules: np.ndarray, usable: np.ndarray) -> Parents:
-    """Kruskal's method. An edge joins two trees only if one of them can turn to hang from it, within the rules."""
-    count = len(information)
-    above, tree = [-1] * count, np.arange(count)
-    weights = np.where((rules == REQUIRED) | (rules.T == REQUIRED), np.inf, np.nan_to_num(information).round(12))
+class _Forest:
+    def __init__(self, variables: int, rules: EdgeRules) -> None:
+        self._rules = rules
+        self._parent = [_ROOT] * variables
+        self._tree = np.arange(variables)  # a number that the variables of one tree share
+
+    def are_connected(self, one: int, other: int) -> bool:
+        return self._tree.item(one) == self._tree.item(other)
+
+    def hang(self, child: int, parent: int) -> bool:
+        """Turn the child's tree to hang from a parent in another, if the rules allow. Returns whether it did."""
+        path = [parent, child]
+        while self._parent[path[-1]] != _ROOT:
+            path.append(self._parent[path[-1]])
+        if self._rules.forbidden[path[:-1], path[1:]].any():
+            return False
+        for upper, lower in pairwise(path):
+            self._parent[lower] = upper
+        self._tree[self._tree == self._tree[child]] = self._tree[parent]
+        return True
+
+    def parents(self) -> Parents:
+        return [() if parent == _ROOT else (parent,) for parent in self._parent]
+
+
+def spanning_tree(table: Tabulator, rules: EdgeRules, given: Sequence[int] = ()) -> Parents:
+    """By Kruskal's method, over all variables but the `given` ones, which are the last. Required edges come first."""
+    count = len(table.sizes) - len(given)
+    strengths = np.nan_to_num(table.pairwise_information(count, given)).round(_DIGITS)
+    required = rules.required[:count, :count]
+    strengths[required | required.T] = np.inf
+
     firsts, seconds = np.triu_indices(count, 1)
-    for pair in np.argsort(-weights[firsts, seconds], kind="stable").tolist():
-        one, other = int(firsts[pair]), int(seconds[pair])
-        for parent, child in [(one, other), (other, one)] if tree[one] != tree[other] and usable[one, other] else []:
-            path = [parent, child]
-            while above[path[-1]] >= 0:
-                path.append(above[path[-1]])
-            if (rules[path[:-1], path[1:]] != FORBIDDEN).all():
-                for upper, lower in pairwise(path):
-                    above[lower] = upper
-                tree[tree == tree[child]] = tree[parent]
-                break
-    return [(parent,) * (parent >= 0) for parent in above]
+    cells = table.sizes[firsts] * table.sizes[seconds] * table.sizes[list(given)].prod()
+    pairs = np.argsort(-strengths[firsts, seconds], kind="stable")
+    pairs = pairs[cells[pairs] <= MOST_CELLS]
+
+    forest = _Forest(count, rules)
+    for pair in pairs.tolist():
+        one = firsts.item(pair)
+        other = seconds.item(pair)
+        if not forest.are_connected(one, other) and not forest.hang(other, one):
+            forest.hang(one, other)
+    return forest.parents()
+
+
+def augmented_tree(table: Tabulator, rules: EdgeRules) -> Parents:
+    """TAN. The last variable is the class, and a parent of all others, which form the best tree given it."""
+    target = len(table.sizes) - 1
+    tree = spanning_tree(table, rules, [target])
+    return [(*parents, target) for parents in tree] + [()]

@@ -1,34 +1,17 @@
 import pickle
-from itertools import combinations, permutations
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import gammaln, xlogy
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 import fastbayes as fb
+from tests.network.learning.structure.reference import best_score, family_score
 from tests.network.reference import heart, random_network
 from tests.public_data import public
 
 METHODS = ["iterated", "hill_climbing", "tabu", "exact", "pc"]
-
-
-def family_score(frame, child, parents, score):
-    codes = [frame[name].astype("category").cat.remove_unused_categories().cat.codes for name in (*parents, child)]
-    counts = np.zeros([own.max() + 1 for own in codes])
-    np.add.at(counts, tuple(codes), 1)
-    counts = counts.reshape(-1, counts.shape[-1])
-    totals, (configurations, states) = counts.sum(axis=1), counts.shape
-    if score == "bic":
-        return (
-            xlogy(counts, counts).sum()
-            - xlogy(totals, totals).sum()
-            - np.log(len(frame)) / 2 * configurations * (states - 1)
-        )
-    prior = 1 if score == "k2" else 1 / counts.size
-    return (gammaln(counts + prior) - gammaln(prior)).sum() - (
-        gammaln(totals + prior * states) - gammaln(prior * states)
-    ).sum()
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -44,30 +27,13 @@ def test_scores_agree_with_pgmpy():
 @pytest.mark.parametrize("score", ["bic", "bdeu", "k2"])
 @pytest.mark.parametrize("seed", range(4))
 def test_exact_search_agrees_with_trying_every_order(score, seed):
-    frame, most = random_network(seed, size=5).sample(60 + 200 * seed, seed=0).to_pandas(), 2 if seed == 3 else 4
-    families = {
-        child: {
-            frozenset(own): family_score(frame, child, own, score)
-            for size in range(most + 1)
-            for own in combinations(set(frame) - {child}, size)
-        }
-        for child in frame
-    }
-    best = max(
-        sum(
-            max(value for own, value in families[child].items() if own <= set(order[:at]))
-            for at, child in enumerate(order)
-        )
-        for order in permutations(frame)
-    )
-    graph = fb.learn_structure(frame, score, method="exact", max_parents=most)
-    assert [graph.score, sum(families[child][frozenset(own)] for child, own in graph.parents.items())] == pytest.approx(
-        [best] * 2
-    )
-    climbed = fb.learn_structure(frame, score, method="hill_climbing", max_parents=most)
-    assert climbed.score == pytest.approx(
-        sum(families[child][frozenset(own)] for child, own in climbed.parents.items())
-    )
+    frame = random_network(seed, size=5).sample(60 + 200 * seed, seed=0).to_pandas()
+    most = 2 if seed == 3 else 4
+    for method in ("hill_climbing", "exact"):
+        graph = fb.learn_structure(frame, score, method=method, max_parents=most)
+        families = [family_score(frame, child, parents, score) for child, parents in graph.parents.items()]
+        assert graph.score == pytest.approx(sum(families))
+    assert graph.score == pytest.approx(best_score(frame, score, most))
 
 
 def test_exact_search_in_shares_is_at_least_as_good_as_the_default():
@@ -94,12 +60,10 @@ def test_the_heart_network_is_found_with_or_without_gaps(method, gaps):
 
 def test_chow_liu_finds_the_best_tree():
     data = random_network(2, size=7, zeros=0, states=[3]).sample(2000, seed=0)
-    tree, matrix = fb.learn_structure(data, method="chow_liu"), fb.information_matrix(data)
-    from scipy.sparse.csgraph import minimum_spanning_tree
-
-    assert sum(matrix[edge] for edge in tree.edges) == pytest.approx(
-        -minimum_spanning_tree(-np.triu(matrix.values, 1)).sum()
-    )
+    tree = fb.learn_structure(data, method="chow_liu")
+    matrix = fb.information_matrix(data)
+    best = -minimum_spanning_tree(-np.triu(matrix.values, 1)).sum()
+    assert sum(matrix[edge] for edge in tree.edges) == pytest.approx(best)
     assert max(map(len, tree.parents.values())) == 1
 
 
@@ -127,7 +91,7 @@ def test_a_tie_has_one_answer_and_is_reported(monkeypatch, tmp_path):
 
 
 def test_bootstrap_confidence_and_columns_left_out():
-    frame = heart().sample(3000, seed=0).to_pandas().assign(id=[f"n{at}" for at in range(3000)], blank=None)
+    frame = heart().sample(3000, seed=0).to_pandas().assign(id=[f"n{row}" for row in range(3000)], blank=None)
     graph = fb.learn_structure(frame, bootstrap=20)
     assert graph.confidence["HD", "CP"] + graph.confidence.get(("CP", "HD"), 0) == 1
     assert graph.confidence.get(("BP", "CP"), 0) < 0.2
@@ -145,9 +109,47 @@ def test_the_default_search_reaches_the_true_score_on_alarm(seed):
 def test_a_pure_interaction_is_found():
     frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(3000, 25))).add_prefix("x")
     graph = fb.learn_structure(frame.assign(y=frame["x3"] ^ frame["x17"]))
-    assert [{child, *own} for child, own in graph.parents.items() if len(own) == 2] == [{"x3", "x17", "y"}]
+    families = [{child, *parents} for child, parents in graph.parents.items() if len(parents) == 2]
+    assert families == [{"x3", "x17", "y"}]
 
 
 def test_whole_numbers_stay_numbers_from_the_search_to_the_tables(tmp_path):
-    (path := tmp_path / "rows.csv").write_text("k;y\n" + "1,0;a\n2,0;b\n10,0;b\n" * 20)
+    path = tmp_path / "rows.csv"
+    path.write_text("k;y\n" + "1,0;a\n2,0;b\n10,0;b\n" * 20)
     assert fb.learn_parameters(fb.learn_structure(path), path).states["k"] == [1, 2, 10]
+
+
+@pytest.mark.parametrize("name", ["id", "rownames"])
+def test_row_numbers_are_left_out(name):
+    frame = heart().sample(3000, seed=0).to_pandas().sort_values("HD")  # so that they would tell that column
+    numbered = frame.assign(**{name: np.arange(1, 3001)})
+    graph = fb.learn_structure(numbered)
+    assert (graph, graph.left_out) == (fb.learn_structure(frame), {name: "identifier"})
+    assert fb.learn_structure(numbered, sample_weight=np.full(3000, 2)).left_out == {name: "identifier"}
+    with pytest.raises(fb.InputError, match=r"in a rule, but it is left out \(identifier\)"):
+        fb.learn_structure(numbered, required=[(name, "HD")])
+
+
+def test_what_a_learned_graph_hands_out_does_not_change_it():
+    graph = fb.learn_structure({"a": [0, 1] * 20, "b": [0, 1] * 20, "c": [None] * 40}, bootstrap=2)
+    for part in (graph.left_out, graph.states, graph.confidence):
+        part.clear()
+    assert (graph.left_out, list(graph.states), len(graph.confidence)) == ({"c": "empty"}, ["a", "b"], 2)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.001])
+@pytest.mark.parametrize("method", ["iterated", "exact", "pc", "chow_liu"])
+def test_columns_of_many_levels_take_little_memory(method, gaps, monkeypatch):
+    monkeypatch.setenv("FASTBAYES_THREADS", "1")  # a thread reserves 64 MB, of which it uses little
+    generator = np.random.default_rng(0)
+    levels = np.arange(24_000) % 6000
+    frame = pd.DataFrame({name: generator.permutation(levels) for name in "abc"}).map("level {}".format)
+    frame = frame.mask(generator.random(frame.shape) < gaps)
+    tracemalloc.start()
+    try:
+        graph = fb.learn_structure(frame, method=method)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (graph.variables, graph.edges) == (["a", "b", "c"], [])
+    assert peak < 250e6
