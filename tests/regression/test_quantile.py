@@ -76,3 +76,26 @@ def test_a_fit_through_most_rows_claims_no_significance():
     assert np.isnan(
         fb.LinearRegression("absolute").fit(x[:, None], np.maximum(0, x - 1 + noise)).summary().p_value
     ).all()
+
+
+def test_of_several_optimal_fits_the_lowest_is_chosen():
+    frame = pd.DataFrame({"group": list("aaaabbbbbb"), "y": [4, 1, 3, 2, 60, 10, 50, 20, 40, 30]})
+    for seed in range(5):
+        model = fb.LinearRegression("absolute").fit(frame.sample(frac=1, random_state=seed), "y")
+        assert model.predict({"group": ["a", "b"]}) == pytest.approx([2, 30], abs=1e-9)
+
+
+@pytest.mark.parametrize("quantile", [0.25, 0.5])
+def test_the_lowest_is_also_chosen_among_many_rows(quantile):
+    groups = np.random.default_rng(0).normal(size=(5, 4000))
+    rows = {"group": np.repeat(list("abcde"), 4000), "y": groups.ravel()}
+    model = fb.LinearRegression("absolute", quantile=quantile).fit(rows, "y")
+    expected = np.quantile(groups, quantile, axis=1, method="inverted_cdf")
+    assert model.predict({"group": list("abcde")}) == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_quantile_cannot_be_fitted_in_parts():
+    model = fb.LinearRegression("absolute")
+    assert not hasattr(model, "partial_fit")
+    with pytest.raises(fb.InputError, match="cannot be fitted in parts"):
+        model.accumulate({"x": [1, 2], "y": [1, 2]}, "y")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.arrays import Floats, Integers
 
 _MOST_STEPS = 200
 _BACK_OFF = 0.9995  # of the way to the boundary
@@ -19,6 +19,20 @@ _NEARLY_TIED = 1e-6  # of a typical target
 _EXACTLY = 1e-12
 _TIES_A_TERM = 10
 _NEAR_THE_PLANE = 1e-4  # of a typical residual
+_INSIDE_BOUNDS = 1e-5
+
+
+class QuantileProgram(NamedTuple):
+    X: Floats  # its terms should be well conditioned
+    y: Floats
+    quantile: float
+    single_rows: int  # those after them are sums of many, and so do not set the scale of the duality gap
+    tolerance: float  # for that gap, as a share of the objective
+
+
+class Optimum(NamedTuple):
+    beta: Floats
+    pinned_rows: Integers  # through which every optimal fit passes
 
 
 def pinball_loss(residuals: Floats, quantile: float) -> float:
@@ -118,15 +132,12 @@ def _advance(X: Floats, right_side: Floats, point: _InteriorPoint, gap: float) -
     )
 
 
-def minimise_pinball_loss(X: Floats, y: Floats, quantile: float, tolerance: float, single_rows: int) -> Floats:
-    """The coefficients of terms that are well conditioned.
-
-    The rows after the first `single_rows` are sums of many, so they do not set the scale of the duality gap.
-    """
+def minimise_pinball_loss(program: QuantileProgram) -> Optimum:
+    X, y, quantile, single_rows, tolerance = program
     terms, rows = X.shape
     typical = abs(y[:single_rows]).mean() or abs(y).mean()
     if not typical:
-        return np.zeros(terms)
+        return Optimum(np.zeros(terms), np.arange(rows))
     among_ties = _optimum_among_ties(X, y, quantile)
     if among_ties is not None:
         return among_ties
@@ -145,10 +156,11 @@ def minimise_pinball_loss(X: Floats, y: Floats, quantile: float, tolerance: floa
         if gap <= tolerance * pinball_loss(point.residuals[:single_rows], quantile) + _ROUNDING * typical * rows:
             break
         point = _advance(X, right_side, point, gap)
-    return _nearest_vertex(X, y, point.beta, quantile, single_rows)
+    pinned_rows = np.flatnonzero(np.minimum(point.a, point.slack) > _INSIDE_BOUNDS)
+    return Optimum(_nearest_vertex(X, y, point.beta, quantile, single_rows), pinned_rows)
 
 
-def _optimum_among_ties(X: Floats, y: Floats, quantile: float) -> Floats | None:
+def _optimum_among_ties(X: Floats, y: Floats, quantile: float) -> Optimum | None:
     """If many rows lie on one plane near the start, the smallest dual solution over them often proves it optimal."""
     typical = abs(y).mean()
     is_tied = abs(y) < _NEARLY_TIED * typical
@@ -166,7 +178,7 @@ def _optimum_among_ties(X: Floats, y: Floats, quantile: float) -> Floats | None:
     if not lie_on_plane or abs(duals).max() > 0.5:
         return None
     do_balance = abs(tied @ duals - needed).max() <= _EXACTLY * abs(needed).max()
-    return beta if do_balance else None
+    return Optimum(beta, np.flatnonzero(is_tied)[abs(duals) < 0.5 - _INSIDE_BOUNDS]) if do_balance else None
 
 
 def _nearest_vertex(X: Floats, y: Floats, beta: Floats, quantile: float, single_rows: int) -> Floats:

@@ -15,8 +15,9 @@ from ...errors import TooLargeError
 from ...randomness import generator_for
 from ..solution import Solution
 from ..sums import RowSums
-from .chunks import Chunk
-from .interior_point import minimise_pinball_loss, pinball_loss
+from .chunks import DesignChunk
+from .interior_point import QuantileProgram, minimise_pinball_loss, pinball_loss
+from .ties import lowest_optimum
 
 _MOST_CELLS = 2**27  # of the rows that are solved together
 _TOLERANCE = 1e-11  # of the objective
@@ -41,7 +42,7 @@ class _ReducedProblem:
     """The rows near the optimum, and the sums of those below and above it."""
 
     def __init__(self, term_count: int) -> None:
-        self.near: list[Chunk] = []
+        self.near: list[DesignChunk] = []
         self.sides: list[np.ndarray] = []  # for each chunk and row: -1 below, 1 above, or 0 near
         self._term_sums = np.zeros((2, term_count))
         self._target_sums = np.zeros(2)
@@ -50,19 +51,19 @@ class _ReducedProblem:
     def row_sums(self) -> list[_RowSum]:
         return list(map(_RowSum, self._term_sums, self._target_sums))
 
-    def add(self, chunk: Chunk, sides: np.ndarray) -> None:
+    def add(self, chunk: DesignChunk, sides: np.ndarray) -> None:
         self.sides.append(sides)
         self._add_to_sums(chunk, sides, 1)
         self.near.append(chunk.take(np.flatnonzero(sides == 0)))
 
-    def move_near(self, chunk: Chunk, sides: np.ndarray, rows: np.ndarray) -> None:
+    def move_near(self, chunk: DesignChunk, sides: np.ndarray, rows: np.ndarray) -> None:
         """Take some rows of a chunk out of the sums. `sides` is that chunk's, and is changed."""
         moved = chunk.take(rows)
         self.near.append(moved)
         self._add_to_sums(moved, sides[rows], -1)
         sides[rows] = 0
 
-    def _add_to_sums(self, chunk: Chunk, sides: np.ndarray, sign: int) -> None:
+    def _add_to_sums(self, chunk: DesignChunk, sides: np.ndarray, sign: int) -> None:
         for side, is_on_side in enumerate((sides < 0, sides > 0)):
             self._term_sums[side] += sign * chunk.design.sum_of_rows(is_on_side, self._term_sums.shape[1])
             self._target_sums[side] += sign * (chunk.y @ is_on_side)
@@ -74,7 +75,7 @@ class _SideCheck(NamedTuple):
 
 
 class _QuantileProblem:
-    def __init__(self, chunks: Iterable[Chunk], sums: RowSums, solution: Solution, quantile: float) -> None:
+    def __init__(self, chunks: Iterable[DesignChunk], sums: RowSums, solution: Solution, quantile: float) -> None:
         self.chunks = chunks
         self.quantile = quantile
         self.rows = sums.rows
@@ -83,32 +84,40 @@ class _QuantileProblem:
         self.number_whitening = self.whitening[:numbers, :numbers].T
         self.level_leverages = np.append(np.zeros(numbers), 1 / np.maximum(sums.level_weights, _TINY))
 
-    def solve(
-        self, chunks: Sequence[Chunk], start: Floats, tolerance: float, row_sums: Sequence[_RowSum] = ()
-    ) -> Floats:
-        """The optimum over these rows. It solves for the change from `start`, which keeps the numbers small."""
+    def solve(self, chunks: Sequence[DesignChunk], start: Floats, row_sums: Sequence[_RowSum] = ()) -> Floats:
+        """The optimum over these rows."""
+        program = self._program(chunks, start, row_sums, _TOLERANCE)
+        return start + self.whitening @ lowest_optimum(program, minimise_pinball_loss(program), self.rows)
+
+    def _solve_roughly(self, chunks: Sequence[DesignChunk], start: Floats) -> Floats:
+        program = self._program(chunks, start, (), _SAMPLE_TOLERANCE)
+        return start + self.whitening @ minimise_pinball_loss(program).beta
+
+    def _program(
+        self, chunks: Sequence[DesignChunk], start: Floats, row_sums: Sequence[_RowSum], tolerance: float
+    ) -> QuantileProgram:
+        """It is for the whitened change from `start`, which keeps the numbers small."""
         rows = sum(len(chunk.y) for chunk in chunks)
         _check_cells(rows, self.whitening.shape[1])
         single_rows = [chunk.design.times(self.whitening) for chunk in chunks]
         X = np.hstack(single_rows + [(row.terms @ self.whitening)[:, None] for row in row_sums])
-        del single_rows  # they would double the memory in use
         y = np.hstack([chunk.residuals(start) for chunk in chunks] + [row.y - row.terms @ start for row in row_sums])
-        return start + self.whitening @ minimise_pinball_loss(X, y, self.quantile, tolerance, rows)
+        return QuantileProgram(X, y, self.quantile, rows, tolerance)
 
     def attempt(self, size: int, start: Floats, generator: np.random.Generator) -> tuple[Floats, bool]:
         """From a sample of about this size. Also says whether the coefficients proved optimal."""
         share = size / self.rows
         sample = [chunk.take(np.flatnonzero(generator.random(len(chunk.y)) < share)) for chunk in self.chunks]
-        beta = self.solve(sample, start, _SAMPLE_TOLERANCE)
+        beta = self._solve_roughly(sample, start)
         reduced = self._reduce(beta, *self._band(sample, beta, _HALF_BAND * share))
         for _ in range(_MOST_REPAIRS):
-            beta = self.solve(reduced.near, beta, _TOLERANCE, reduced.row_sums)
+            beta = self.solve(reduced.near, beta, reduced.row_sums)
             wrong_rows, is_optimal = self._repair_sides(reduced, beta, most_wrong=size)
             if is_optimal or wrong_rows > size:
                 break
         return beta, is_optimal
 
-    def _distances(self, chunk: Chunk, beta: Floats) -> Floats:
+    def _distances(self, chunk: DesignChunk, beta: Floats) -> Floats:
         """Residuals, over how far the sample's error could move them."""
         design = chunk.design
         whitened = self.number_whitening @ design.numbers
@@ -119,7 +128,7 @@ class _QuantileProblem:
         weights = 1.0 if design.weights is None else design.weights
         return residuals / (np.sqrt(leverages) * weights + _TINY)
 
-    def _band(self, sample: Sequence[Chunk], beta: Floats, share: float) -> tuple[float, float]:
+    def _band(self, sample: Sequence[DesignChunk], beta: Floats, share: float) -> tuple[float, float]:
         """The distances between which this share of the rows lies on either side of the quantile."""
         distances = np.concatenate([self._distances(chunk, beta) for chunk in sample if len(chunk.y)])
         low = np.quantile(distances, self.quantile - share) if self.quantile - share > 0 else -np.inf
@@ -157,7 +166,7 @@ def _check_cells(rows: int, terms: int) -> None:
         )
 
 
-def solve_quantile(chunks: Iterable[Chunk], sums: RowSums, solution: Solution, quantile: float) -> Floats:
+def solve_quantile(chunks: Iterable[DesignChunk], sums: RowSums, solution: Solution, quantile: float) -> Floats:
     """The coefficients of all terms. It starts from the solution by least squares."""
     beta = solution.for_all_terms(solution.coefficients)
     # With levels, the squared error is a difference, and so too rough to prove a fit exact.
@@ -175,7 +184,7 @@ def solve_quantile(chunks: Iterable[Chunk], sums: RowSums, solution: Solution, q
         size *= 2
 
     all_rows = list(chunks)
-    beta = problem.solve(all_rows, beta, _TOLERANCE)
+    beta = problem.solve(all_rows, beta)
     if sums.rows < _FEW_ROWS:  # an outlier may have pulled the start far off, and cost digits
-        beta = problem.solve(all_rows, beta, _TOLERANCE)
+        beta = problem.solve(all_rows, beta)
     return beta

@@ -9,7 +9,7 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 
 from ..sums import RowSums
-from .chunks import Chunk
+from .chunks import DesignChunk
 
 _MOST_RESIDUALS = 2**21  # from which their density is estimated
 _NORMAL_QUARTILE_RANGE = 1.34
@@ -17,7 +17,7 @@ _NO_SPREAD = 1e-12  # of a typical residual
 _NORMAL = NormalDist()
 
 
-def quantile_variance(chunks: Iterable[Chunk], sums: RowSums, beta: Floats, quantile: float) -> float:
+def quantile_variance(chunks: Iterable[DesignChunk], sums: RowSums, beta: Floats, quantile: float) -> float:
     """What stands in for the error's variance: q (1 - q) over the residuals' squared density at zero.
 
     The density takes Epanechnikov's kernel. It is NaN if too few rows lie on one side, or most lie on the fit.
