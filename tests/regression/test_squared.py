@@ -193,3 +193,14 @@ def test_a_piece_with_far_fewer_rows_than_columns(rows):
     y = X.sum(axis=1)
     model = fb.LinearRegression().partial_fit(X[:rows], y[:rows]).partial_fit(X[rows:], y[rows:])
     assert model.coef_ == pytest.approx(np.ones(100))
+
+
+def test_intervals_report_an_unseen_level_as_predictions_do():
+    model = fb.LinearRegression().fit(houses(), "price")
+    rows = houses(3).assign(town=["a", "z", None])
+    with pytest.warns(fb.FastBayesWarning, match="got no prediction: 1 in 'town', such as 'z'") as caught:
+        bounds = model.predict_interval(rows)
+    assert caught[0].filename == __file__
+    assert np.isnan(bounds).tolist() == [[False, False], [True, True], [True, True]]
+    with pytest.raises(fb.InputError, match=r"'z' in column 'town', row 2"):
+        model.set_params(unseen="error").predict_interval(rows)
