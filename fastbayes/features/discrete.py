@@ -82,12 +82,18 @@ class CodedTable:
         return (CodedRows(codes[:, rows].copy(), weights[rows]) for rows in parts)
 
     def _encode(self, examples: Examples) -> CodedRows:
-        codes = self._encoder.known_codes(examples.batch, np.uint16)
-        weights = examples.weights if self.weight_scale == 1 else examples.weights * self.weight_scale
         if self._class_encoder is None:
-            return CodedRows(codes, weights)
+            return CodedRows(self._encoder.known_codes(examples.batch, np.uint16), self._weights_of(examples))
         labels = self._class_encoder.known_codes(examples.answers, np.uint16)
-        return CodedRows(np.vstack([codes, labels]), weights).filter(labels[0] >= FIRST_CODE)
+        has_class = labels[0] >= FIRST_CODE
+        if not has_class.all():  # the other rows gave no states, so their values must not be looked up
+            examples = examples.filter(has_class)
+            labels = labels[:, has_class]
+        codes = self._encoder.known_codes(examples.batch, np.uint16)
+        return CodedRows(np.vstack([codes, labels]), self._weights_of(examples))
+
+    def _weights_of(self, examples: Examples) -> Floats:
+        return examples.weights if self.weight_scale == 1 else examples.weights * self.weight_scale
 
     def load(self) -> CodedRows:
         """All rows. They stay in memory, and the table is not read again."""

@@ -18,7 +18,9 @@ from tests.worked import WEATHER
 @pytest.mark.parametrize("rounded", [True, False])
 def test_xor(structure, rounded):
     X = np.random.default_rng(0).random((6000, 6))
-    X, y = X.round() if rounded else X, (X[:, 1] > 0.5) ^ (X[:, 4] > 0.5)
+    y = (X[:, 1] > 0.5) ^ (X[:, 4] > 0.5)
+    if rounded:
+        X = X.round()
     assert fb.NaiveBayes().fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) < 0.56
     assert fb.NetworkClassifier(structure).fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) > 0.96
 
@@ -32,10 +34,8 @@ def test_the_naive_structure_gives_the_worked_value():
 
 
 def test_tan_on_adult_survives_saving(tmp_path):
-    model, test = (
-        fb.NetworkClassifier().fit(public("tables/adult-train.csv.gz"), "income"),
-        public("tables/adult-test.csv.gz"),
-    )
+    model = fb.NetworkClassifier().fit(public("tables/adult-train.csv.gz"), "income")
+    test = public("tables/adult-test.csv.gz")
     assert model.score(test) >= 0.855
     model.save(tmp_path / "m.fbm")
     for copy in (fb.load(tmp_path / "m.fbm"), pickle.loads(pickle.dumps(model))):
@@ -45,6 +45,13 @@ def test_tan_on_adult_survives_saving(tmp_path):
 def test_rows_without_a_class_are_counted():
     model = fb.NetworkClassifier().fit({"a": [0, 1, None, 1], "y": ["u", "v", "v", None]}, "y")
     assert (model.training_, model.classes_.tolist()) == ((3, 1, {"a": 1}), ["u", "v"])
+
+
+@pytest.mark.parametrize("batch_rows", [1, 4])
+def test_a_value_that_only_rows_without_a_class_have_is_no_state(batch_rows):
+    table = pyarrow.table({"a": ["x", "rare", "z", "x"], "b": [0, 7, 1, 1], "y": ["u", None, "v", "v"]})
+    network = fb.NetworkClassifier().fit(table.to_reader(batch_rows), "y").network_
+    assert dict(network.states) == {"a": ["x", "z"], "b": [0, 1], "y": ["u", "v"]}
 
 
 def titanic():
@@ -97,7 +104,7 @@ def test_commands(command):
 def test_info_ranks_columns(command):
     pyarrow.csv.write_csv(pyarrow.table(WEATHER), "weather.csv")
     columns = json.loads(command("info weather.csv --target play --json --plot m.svg").stdout)["columns"]
-    assert [own["column"] for own in columns] == ["Play", "Outlook", "Humidity", "Windy", "Temperature"]
+    assert [column["column"] for column in columns] == ["Play", "Outlook", "Humidity", "Windy", "Temperature"]
     assert columns[1]["information"] == pytest.approx(0.246750, abs=1e-6)
     assert "Outlook" in Path("m.svg").read_text()
     assert "0.3747" in command("info weather.csv").stdout
