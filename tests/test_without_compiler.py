@@ -1,4 +1,7 @@
-"""With NUMBA_DISABLE_JIT=1 the library works, and a debugger can enter a kernel. Run as a module, it saves its answers."""
+"""With NUMBA_DISABLE_JIT=1 the library works, and a debugger can enter a kernel.
+
+Run as a module, this saves its answers.
+"""
 
 import os
 import subprocess
@@ -29,8 +32,8 @@ def from_csv():
     return fb.NaiveBayes("gaussian").fit("rows.csv", "label").predict_proba("rows.csv")
 
 
-def estimate(method):
-    return heart().query("HD", EVIDENCE, method, samples=2048, seed=0).values
+def estimate(method, burn_in=None):
+    return heart().query("HD", EVIDENCE, method, samples=2048, seed=0, burn_in=burn_in).values
 
 
 JOBS = {
@@ -47,7 +50,7 @@ JOBS = {
     "EM": lambda: fb.learn_parameters({"BP": "HD", "HD": "E"}, WITH_GAPS, max_iter=2).tables["HD"],
     "sampling": lambda: heart().log_likelihood(heart().sample(100, seed=0)),
     "likelihood weighting": lambda: estimate("likelihood_weighting"),
-    "Gibbs": lambda: estimate("gibbs"),
+    "Gibbs": lambda: estimate("gibbs", burn_in=5),
     "structure": lambda: fb.learn_structure(ROWS).score,
     "information": lambda: fb.information_matrix(NUMBERS).values,
 }
