@@ -206,7 +206,7 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         if statistics.rows_in_use():
             return
         summary = statistics.summary
-        identifiers = statistics.identifiers()
+        identifiers = statistics.identifiers
         gaps = Counter({name: count for name, count in summary.missing.items() if name not in identifiers})
         gaps += {summary.target or ARRAY_TARGET: statistics.missing_targets}
         weighted = " and with a weight above zero" if provenance.is_weighted else ""
@@ -217,7 +217,7 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
 
     def _adopt(self, twin: Self, statistics: RegressionStatistics, finalise: bool) -> Self:
         statistics.check_has_sums()
-        found_late = sorted(statistics.costly & statistics.identifiers())
+        found_late = sorted(statistics.costly & statistics.identifiers)
         if found_late:
             message = (
                 f"Some rows were left out for gaps in {list_some(found_late)}, before further rows showed that to be "

@@ -12,6 +12,7 @@ Loss = Literal["squared", "absolute"]
 RegressionKind = Literal["categorical", "number", "date"]
 RegressionKinds = Mapping[str, RegressionKind] | Mapping[int, RegressionKind]
 
+_LOSSES = get_args(Loss)
 _MEDIAN = 0.5
 
 
@@ -24,7 +25,7 @@ class RegressionOptions(NamedTuple):
 
 def check_loss(loss: object, quantile: object, ridge: float) -> float | None:
     """Returns the quantile, or None for squared error."""
-    is_squared = check_choice(loss, "The loss", get_args(Loss)) == "squared"
+    is_squared = check_choice(loss, "The loss", _LOSSES) == "squared"
     if (is_squared and quantile is not None) or (not is_squared and ridge):
         raise InputError("A quantile belongs to the loss 'absolute', and ridge to the loss 'squared'.")
     if is_squared:

@@ -152,7 +152,7 @@ def _with_levels(numbers: _Factorisation, sums: RowSums, levels: list[int], ridg
     triangle[:count, :count] = numbers.triangle
     triangle[:count, count:] = along_numbers[:, independent]
     triangle[count:, count:] = factor
-    unexplained = numbers.unexplained - rotated_target @ rotated_target
+    unexplained = numbers.unexplained - float(rotated_target @ rotated_target)
     return _Factorisation(terms, triangle, np.append(numbers.rotated_target, rotated_target), unexplained)
 
 

@@ -7,6 +7,7 @@ others if those columns are left out in the end.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from fastbayes_kernels.arrays import Floats
@@ -45,6 +46,8 @@ class GapRuling(NamedTuple):
 
 def rule_on_gaps(summary: TableSummary, unsummed: Names) -> GapRuling:
     """From the rows so far. The gaps of a column that is not summed do not matter."""
+    if not summary.missing:
+        return GapRuling(NO_NAMES, NO_NAMES)
     with_gaps = frozenset(summary.missing) - unsummed
     suspects = sorted(name for name in with_gaps if _may_be_identifier(summary, name))
     suspects.sort(key=summary.missing.__getitem__)  # those with the most values give the best evidence
@@ -89,17 +92,17 @@ class RegressionStatistics(Statistics):
             self.missing_targets + other.missing_targets,
         )
 
+    @cached_property
     def identifiers(self) -> Names:
         return frozenset(find_identifiers(self.summary, NUMBER))
 
     def rows_in_use(self) -> int:
-        identifiers = self.identifiers()
-        return sum(sums.rows for gaps, sums in self.sums_by_gaps.items() if gaps <= identifiers)
+        return sum(sums.rows for gaps, sums in self.sums_by_gaps.items() if gaps <= self.identifiers)
 
     def sums_in_use(self) -> RowSums | None:
         """Over the columns in use, if any row has no gap in those."""
         self.check_has_sums()
-        identifiers = self.identifiers()
+        identifiers = self.identifiers
         usable = [(gaps, sums) for gaps, sums in self.sums_by_gaps.items() if gaps <= identifiers]
         return _added_by_gaps(usable, without=identifiers).get(NO_NAMES)
 
@@ -107,24 +110,25 @@ class RegressionStatistics(Statistics):
         """Refuse if a column that was not summed has proved to be no identifier."""
         if not self.unsummed:
             return
-        identifiers = self.identifiers()
-        self._check_size(identifiers)
-        for name in sorted(self.unsummed - identifiers):
+        self._check_size()
+        lacking = self.unsummed - self.identifiers
+        if lacking:
             raise InputError(
-                f"Column {quote(name)} was taken for an identifier in some of the rows, but all of them together show "
-                "that it is none, and they cannot be read again. Fit again, and give it the kind 'categorical' or "
-                "ignore it."
+                f"Column {quote(min(lacking))} was taken for an identifier in some of the rows, but all of them "
+                "together show that it is none, and they cannot be read again. Fit again, and give it the kind "
+                "'categorical' or ignore it."
             )
 
-    def _check_size(self, identifiers: Names) -> None:
+    def _check_size(self) -> None:
+        identifiers = self.identifiers
         check_size(len(self.summary.ranges.keys() - identifiers), count_levels(self.summary, identifiers))
 
     def guide_for_second_pass(self) -> Self | None:
         """None, unless a column in use was not summed, or rows were dropped for gaps in an identifier."""
-        identifiers = self.identifiers()
+        identifiers = self.identifiers
         if self.unsummed <= identifiers and self.costly.isdisjoint(identifiers):
             return None
-        self._check_size(identifiers)
+        self._check_size()
         summary = replace(self.summary.without(identifiers), withheld=identifiers)
         return replace(self, summary=summary, sums_by_gaps={})
 

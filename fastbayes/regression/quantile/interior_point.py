@@ -51,7 +51,7 @@ class _InteriorPoint(NamedTuple):
 
     @property
     def duality_gap(self) -> float:
-        return self.below @ self.a + self.above @ self.slack
+        return float(self.below @ self.a + self.above @ self.slack)
 
 
 class _Direction(NamedTuple):
@@ -93,7 +93,7 @@ class _NewtonSystem:
         joint_change = predictor.a @ (predictor.below - predictor.above)
         predicted_gap = gap + predictor.primal_step * primal_change
         predicted_gap += predictor.dual_step * (dual_change + predictor.primal_step * joint_change)
-        mu = max(predicted_gap / gap, 0) ** 3 * gap / (2 * len(point.a))
+        mu = max(float(predicted_gap) / gap, 0) ** 3 * gap / (2 * len(point.a))
 
         aim_below = (mu - predictor.a * predictor.below) * self.per_a
         aim_above = (mu + predictor.a * predictor.above) * self.per_slack

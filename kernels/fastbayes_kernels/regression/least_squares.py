@@ -81,7 +81,7 @@ def _codes_in_tile(codes: Codes, column: int, start: int, rows: int) -> Codes:
 @expanded
 def _level_of(code: int) -> int:
     """Within its column. A gap counts as the first level, to which its row's root of zero adds nothing."""
-    return max(np.int64(code) - FIRST_CODE, 0)
+    return max(code - FIRST_CODE, 0)
 
 
 @expanded
