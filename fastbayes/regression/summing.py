@@ -10,7 +10,7 @@ from fastbayes_kernels.arrays import Codes, Floats, Integers
 from fastbayes_kernels.columns.layout import COLUMN
 from fastbayes_kernels.regression.least_squares import (
     Accumulators,
-    Observations,
+    RegressionRows,
     accumulate,
     empty_accumulators,
     empty_tiles,
@@ -68,7 +68,7 @@ def sum_batch(examples: Examples, columns: DesignColumns) -> SummedBatch:
     numeric = columns.numeric_positions
     numbers = np.concatenate([batch.records(numeric), answers.records(_TARGET)], dtype=COLUMN)
     first_levels = first_levels_of(columns.levels.values())
-    observations = Observations(numbers, columns.codes(batch), np.array(first_levels, np.int64), weights)
+    observations = RegressionRows(numbers, columns.codes(batch), np.array(first_levels, np.int64), weights)
     size = len(numbers) + 1
 
     triangle = None
@@ -88,7 +88,7 @@ def sum_batch(examples: Examples, columns: DesignColumns) -> SummedBatch:
     return SummedBatch(sums, lows, highs, totals.gaps)
 
 
-def _run_kernel(observations: Observations, shifts: Floats) -> tuple[Accumulators, int]:
+def _run_kernel(observations: RegressionRows, shifts: Floats) -> tuple[Accumulators, int]:
     totals = empty_accumulators(observations)
     return totals, accumulate(observations, shifts, totals, empty_tiles(observations))
 

@@ -19,7 +19,7 @@ from ..simd.vectors import LANES, count_lanes, load, splat, store, where
 from .triangles import SPARE_COLUMNS, add_products, reflect
 
 
-class Observations(NamedTuple):
+class RegressionRows(NamedTuple):
     numbers: Columns  # (size - 1,)
     codes: Codes  # (categorical columns, rows). One below FIRST_CODE is a gap
     first_levels: Integers  # (categorical columns + 1,). Every column has a level
@@ -47,7 +47,7 @@ def _padded(size: int) -> int:
     return -(-size // LANES) * LANES
 
 
-def empty_accumulators(observations: Observations) -> Accumulators:
+def empty_accumulators(observations: RegressionRows) -> Accumulators:
     columns = len(observations.numbers)
     size = columns + 1
     first_levels = observations.first_levels
@@ -63,7 +63,7 @@ def empty_accumulators(observations: Observations) -> Accumulators:
     )
 
 
-def empty_tiles(observations: Observations) -> TileScratch:
+def empty_tiles(observations: RegressionRows) -> TileScratch:
     columns = len(observations.numbers)
     padded = _padded(columns + 1)
     return TileScratch(
@@ -85,7 +85,7 @@ def _level_of(code: int) -> int:
 
 
 @expanded
-def _set_roots(observations: Observations, start: int, rows: int, roots: Floats) -> bool:
+def _set_roots(observations: RegressionRows, start: int, rows: int, roots: Floats) -> bool:
     """Fill roots (TILE,) with those of the weights, or zero for padding and for gaps in codes. True if all are one."""
     weights = observations.weights
     all_ones = rows == TILE and len(weights) == 0
@@ -150,7 +150,7 @@ def _scale_numbers(tile: Floats, size: int, roots: Floats) -> None:
 
 @expanded
 def _add_levels(
-    observations: Observations, start: int, rows: int, by_row: Floats, roots: Floats, out: Accumulators
+    observations: RegressionRows, start: int, rows: int, by_row: Floats, roots: Floats, out: Accumulators
 ) -> None:
     """Add each row, which its root has scaled once already, to the sums of its levels and to the cross-tables."""
     first_levels = observations.first_levels
@@ -177,7 +177,7 @@ def _add_levels(
 
 
 @kernel
-def accumulate(observations: Observations, shifts: Floats, out: Accumulators, tiles: TileScratch) -> int:
+def accumulate(observations: RegressionRows, shifts: Floats, out: Accumulators, tiles: TileScratch) -> int:
     """Add the observations to the accumulators. Returns how many rows have no gap.
 
     shifts: empty; or (size,), to put the products of the columns, less these, in place of the triangle.

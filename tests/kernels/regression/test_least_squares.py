@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
-from fastbayes_kernels.regression.least_squares import Observations, accumulate, empty_accumulators, empty_tiles
+from fastbayes_kernels.regression.least_squares import RegressionRows, accumulate, empty_accumulators, empty_tiles
 from tests.kernels.placing import PLACEMENTS, place
 
 ROWS = 299
@@ -44,7 +44,7 @@ def test_the_sums_are_those_of_a_dense_design(columns, levels, placement, is_wei
     size = columns + 1
     shifts = np.append(0, generator.normal(3, 1, columns)) if by_products else np.empty(0)
 
-    observations = Observations(records, codes, first_levels, weights if is_weighted else np.empty(0))
+    observations = RegressionRows(records, codes, first_levels, weights if is_weighted else np.empty(0))
     out = empty_accumulators(observations)
     rows = accumulate(observations, shifts, out, empty_tiles(observations))
 
