@@ -47,12 +47,12 @@ if TYPE_CHECKING:
     from .network.graph import DAG as DAG
     from .network.graph import EquivalenceClass as EquivalenceClass
     from .network.inference.queries import Plan as Plan
-    from .network.learning.entropies import Independence as Independence
-    from .network.learning.entropies import entropy as entropy
-    from .network.learning.entropies import independent as independent
-    from .network.learning.entropies import mutual_information as mutual_information
+    from .network.learning.information import Independence as Independence
     from .network.learning.information import InformationMatrix as InformationMatrix
+    from .network.learning.information import entropy as entropy
+    from .network.learning.information import independent as independent
     from .network.learning.information import information_matrix as information_matrix
+    from .network.learning.information import mutual_information as mutual_information
     from .network.learning.structure.learned import LearnedDAG as LearnedDAG
     from .network.learning.structure.search import learn_structure as learn_structure
     from .network.learning.structure.search import structure_score as structure_score
@@ -105,8 +105,14 @@ _PUBLIC = {
     "network.fitting": ["learn_parameters"],
     "network.graph": ["DAG", "EquivalenceClass"],
     "network.inference.queries": ["Plan"],
-    "network.learning.entropies": ["Independence", "entropy", "independent", "mutual_information"],
-    "network.learning.information": ["InformationMatrix", "information_matrix"],
+    "network.learning.information": [
+        "Independence",
+        "InformationMatrix",
+        "entropy",
+        "independent",
+        "information_matrix",
+        "mutual_information",
+    ],
     "network.learning.structure.learned": ["LearnedDAG"],
     "network.learning.structure.search": ["learn_structure", "structure_score"],
     "network.model": ["Network"],

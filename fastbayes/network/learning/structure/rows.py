@@ -68,7 +68,7 @@ def resample(rows: CodedRows, generator: np.random.Generator) -> CodedRows:
         return CodedRows(rows.codes.take(drawn, axis=1), UNWEIGHTED)
     total = float(rows.weights.sum())
     counts = generator.multinomial(round(min(total, _MOST_COUNTED)), rows.weights / total)
-    replicate = CodedRows(rows.codes, counts * max(1.0, total / _MOST_COUNTED))
+    replicate = CodedRows(rows.codes, counts.astype(np.float64) * max(1.0, total / _MOST_COUNTED))
     return _repeated_if_small(replicate.filter(counts > 0))
 
 
