@@ -1,5 +1,6 @@
 """Find the column that an array was taken from. As a target or as weights, it must not also be learned from."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def find_origins(table: Table, source: Any, cells: Cells, role: Role) -> list[in
             return []
         if len(cells) < _FEWEST_ROWS:
             candidates = [position for position in candidates if table.is_source_of(position, source)]
-    return [position for position in candidates if table.attempt(lambda at=position: _equals(table, at, cells, role))]  # type: ignore[misc]
+    return [position for position in candidates if table.attempt(partial(_equals, table, position, cells, role))]
 
 
 def _name_of(source: Any) -> str | None:
@@ -53,8 +54,9 @@ def _equal_in_some_rows(table: Table, cells: Cells) -> list[int]:
         value = cells[row].item() if isinstance(cells, np.ndarray) else cells[row].as_py()
         if value is None or value != value:
             continue
-        found = table.row(row)
-        candidates = [at for at in (candidates or range(len(found))) if _is_true(found[at] == value)]
+        in_table = table.row(row)
+        positions = candidates or range(len(in_table))
+        candidates = [position for position in positions if _is_true(in_table[position] == value)]
         if not candidates:
             break
     return candidates or []

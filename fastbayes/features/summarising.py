@@ -81,7 +81,8 @@ class Summariser:
             self._add_words(summary, batch, _positions(stores, Store.WORDS), labelling)
         if not isinstance(batch, MatrixBatch):
             others = np.flatnonzero(stores != Store.CATEGORIES.value).tolist()
-            summary.dates = frozenset(self.names[at] for at in others if is_date(type_of(batch.columns[at])))
+            dated = [position for position in others if is_date(type_of(batch.columns[position]))]
+            summary.dates = frozenset(self.names[position] for position in dated)
 
     def _sample_row_numbers(self, summary: TableSummary, batch: Batch) -> None:
         if not batch.columns:  # a sparse matrix, whose columns have no names
@@ -98,7 +99,8 @@ class Summariser:
         if self.options.numbers == DISCRETE:
             self._note_orders(summary, batch, positions)
         if self.options.values_only and guide is not None:
-            positions = positions[[self._may_have_new_values(batch, at, guide) for at in positions.tolist()]]
+            may_be_new = [self._may_have_new_values(batch, position, guide) for position in positions.tolist()]
+            positions = positions[may_be_new]
 
         found = count_categories(batch, positions, labelling)
         for position in positions.tolist():
