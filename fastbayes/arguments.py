@@ -52,7 +52,7 @@ def check_share(value: object, option: str, bound: float = 1) -> float:
 def check_choice(value: object, subject: str, choices: Sequence[Choice]) -> Choice:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{subject} must be one of {list_some(choices, 12)}, not {quote(value)}.")
-    return choices[choices.index(value)]  # type: ignore[arg-type]
+    return choices[choices.index(value)]
 
 
 def key_for(seed: object) -> int:

@@ -26,9 +26,9 @@ def split_dictionary(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
     if place_size:
         if len(cells) < _FEW_ROWS:
             return cells, _COUNTING[len(cells)]
-        found = _split_text(cells, place_size)
-        if found:
-            return found
+        split = _split_text(cells, place_size)
+        if split:
+            return split
     if not pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_encode()
     return cells.dictionary, cells.indices

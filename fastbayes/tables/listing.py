@@ -65,9 +65,9 @@ def list_files(name: str, filesystem: Any = None) -> list[File]:
 
 def _walk(filesystem: Any, path: str, name: str, above: str = "") -> list[File]:
     """`above` is the part of the path on the way to this folder whose names count."""
-    found = filesystem.get_file_info(pa.fs.FileSelector(path, recursive=True))
+    entries = filesystem.get_file_info(pa.fs.FileSelector(path, recursive=True))
     root = path.rstrip("/")
-    parts = sorted(entry.path.removeprefix(root)[1:] for entry in found if entry.is_file)
+    parts = sorted(entry.path.removeprefix(root)[1:] for entry in entries if entry.is_file)
     return [
         File(filesystem, f"{root}/{part}", f"{name.rstrip('/')}/{part}", partition_of(f"{above}/{part}"))
         for part in parts

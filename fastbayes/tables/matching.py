@@ -120,12 +120,12 @@ class Matcher:
 def by_name(options: Mapping[str | int, Any], names: Sequence[str], option: str) -> dict[str, Any]:
     """Options keyed by a column's name or position, keyed by its name as the model spells it."""
     matcher = Matcher(names)
-    found = {}
+    named = {}
     for key, value in options.items():
         place = matcher.find(str(key))
         if place is None and isinstance(key, Integral) and -len(names) <= key < len(names):
             place = int(key)
         if place is None:
             raise InputError(f"There is no column {quote(key)} for the {option} option. {suggest(key, names)}")
-        found[names[place]] = value
-    return found
+        named[names[place]] = value
+    return named

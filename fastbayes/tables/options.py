@@ -106,10 +106,10 @@ def find_markers(missing: Iterable[object], not_missing: Iterable[object]) -> fr
 
 def _with_decimals(marker: str) -> set[str]:
     """In a column of decimals, -999 is written as -999.0 or -999,00."""
-    found = re.fullmatch(r"(-?\d+)(?:[.,](\d*?)0*)?", marker)
-    if found is None:
+    match = re.fullmatch(r"(-?\d+)(?:[.,](\d*?)0*)?", marker)
+    if match is None:
         return {marker}
-    whole, decimals = found.groups("")
+    whole, decimals = match.groups("")
     widths = range(max(1, len(decimals)), _MOST_DECIMALS + 1)
     padded = {f"{whole}{mark}{decimals:0<{width}}" for mark in ".," for width in widths}
     return padded | {marker if decimals else whole, marker}

@@ -15,10 +15,10 @@ _UNITS |= {"H": "h", "T": "m", "S": "s", "L": "ms", "U": "us", "N": "ns"}  # as 
 
 def period_starts(ordinals: pa.Array, frequency: str) -> pa.Array | None:
     """When each period begins. None for a frequency that is not known."""
-    found = _FREQUENCY.fullmatch(frequency)
-    if found is None or not pa.types.is_integer(ordinals.type):
+    match = _FREQUENCY.fullmatch(frequency)
+    if match is None or not pa.types.is_integer(ordinals.type):
         return None
-    starts = _starts(ordinals.fill_null(0).to_numpy().astype(np.int64), found[1], found[2] or "")
+    starts = _starts(ordinals.fill_null(0).to_numpy().astype(np.int64), match[1], match[2] or "")
     return None if starts is None else pa.array(starts.astype("datetime64[us]"), mask=np.asarray(ordinals.is_null()))
 
 

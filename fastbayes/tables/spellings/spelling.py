@@ -35,8 +35,8 @@ class Pattern:
         # Arrow compiles the pattern in every call, which costs about as much for each character as Python for a cell.
         if len(text) <= len(self.source):
             return np.array([cell is not None and self.matches_cell(cell) for cell in text.to_pylist()], bool)
-        found = pc.match_substring_regex(text, f"^(?i:{self.source})$")
-        return found.fill_null(False).to_numpy(zero_copy_only=False)
+        matches = pc.match_substring_regex(text, f"^(?i:{self.source})$")
+        return matches.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 class CellSpelling(Pattern):

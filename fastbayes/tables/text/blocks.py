@@ -102,12 +102,12 @@ def _may_have_other_rows(first_cells: pa.Array, layout: FileLayout) -> bool:
 
 def _repeated_headers(columns: list[pa.Array], layout: FileLayout) -> np.ndarray:
     """Where files were joined, each brought its header."""
-    found = np.zeros(len(columns[0]), bool)
+    is_header = np.zeros(len(columns[0]), bool)
     if not layout.may_repeat:
-        return found
+        return is_header
     names = [name or "" for name in layout.fields]
     spellings = _as_in_a_header(names)
-    suspects = np.arange(len(found))
+    suspects = np.arange(len(is_header))
     for cells in columns:
         if len(suspects):
             among = pc.is_in(pc.utf8_trim_whitespace(cells.take(suspects)).fill_null(""), spellings)
@@ -115,10 +115,10 @@ def _repeated_headers(columns: list[pa.Array], layout: FileLayout) -> np.ndarray
     header = list(map(fold, names))
     for row in suspects.tolist():
         cells = [fold(column[row].as_py() or "") for column in columns]
-        found[row] = cells == header
+        is_header[row] = cells == header
         if cells != header and sorted(cells) == sorted(header):
             raise InputError(
                 f"The header of {layout.dialect.file.name} comes again further down, with its columns in another "
                 "order. If files were joined to make it, give their folder or a glob in its place."
             )
-    return found
+    return is_header

@@ -83,8 +83,8 @@ class FirstRows:
         """For each cell of a row that is in a column of numbers or dates, and not missing, whether it is one too."""
         if len(row.cells) != self.width:
             return []
-        found = {position: self._kind(row.cells[position]) for position in self.kinds}
-        return [kind == self.kinds[position] for position, kind in found.items() if kind]
+        kinds = {position: self._kind(row.cells[position]) for position in self.kinds}
+        return [kind == self.kinds[position] for position, kind in kinds.items() if kind]
 
     def header(self) -> Row | None:
         """The row that names the columns, from the file alone."""

@@ -65,21 +65,21 @@ class Quoting:
 
     def lenient_end(self, data: Text, end: int) -> int:
         """Where the records before `end` stop being whole and readable."""
-        found = self._records.match(data, 0, end)
-        return found.end() if found else 0
+        match = self._records.match(data, 0, end)
+        return match.end() if match else 0
 
     def tidied(self, data: Text) -> bytes:
         """Whole records, with each quoted cell written as RFC 4180 has it."""
         return self._quoted.sub(self._tidied_cell, data)
 
-    def _tidied_cell(self, found: re.Match[bytes]) -> bytes:
+    def _tidied_cell(self, match: re.Match[bytes]) -> bytes:
         mark = self.quote
-        if found["doubled"] is not None:
-            return mark + found["doubled"] + mark
-        if found["escaped"] is not None:
-            value = re.sub(rb"\\([\\%b])" % re.escape(mark), rb"\1", found["escaped"])
+        if match["doubled"] is not None:
+            return mark + match["doubled"] + mark
+        if match["escaped"] is not None:
+            value = re.sub(rb"\\([\\%b])" % re.escape(mark), rb"\1", match["escaped"])
         else:
-            value = found["typed"].rstrip(b" ")
+            value = match["typed"].rstrip(b" ")
             value = value[1:-1] if value.endswith(mark) and value[1:-1].count(mark) % 2 == 0 else value
         return mark + value.replace(mark, 2 * mark) + mark
 
@@ -90,26 +90,26 @@ class Quoting:
     def split_at_quoted_cells(self, data: Text) -> Iterator[tuple[Text, bytes]]:
         """Pairs of some text outside quotes, and the quoted cell that follows it."""
         start = 0
-        for found in self._quoted.finditer(data):
-            yield data[start : found.start()], found[0]
-            start = found.end()
+        for match in self._quoted.finditer(data):
+            yield data[start : match.start()], match[0]
+            start = match.end()
         yield data[start:], b""
 
     def has_loose_quotes(self, data: Text) -> bool:
         """Whether some quote is where no program that quotes its cells would leave it."""
-        rest = self._quoted.sub(lambda found: found["typed"] or b"", data)
+        rest = self._quoted.sub(lambda match: match["typed"] or b"", data)
         return self.quote in rest
 
     def cells_of_several_lines(self, data: Text) -> Iterator[tuple[int, int]]:
         """Where each begins, and how many separators it holds if every one of its lines is shaped like a row."""
-        for found in self._quoted.finditer(data):
-            cell = found[0]
+        for match in self._quoted.finditer(data):
+            cell = match[0]
             if b"\n" in cell or b"\r" in cell:
-                first = end_of_lines(data, found.start())
-                after = _LINE_END.search(data, found.end())
+                first = end_of_lines(data, match.start())
+                after = _LINE_END.search(data, match.end())
                 lines = data[first : after.start() if after else len(data)].splitlines()
                 widths = {line.count(self.separators) for line in lines if line.strip()}
-                yield found.start(), cell.count(self.separators) if len(widths) == 1 else 0
+                yield match.start(), cell.count(self.separators) if len(widths) == 1 else 0
 
 
 quoting_for = functools.cache(Quoting)
