@@ -25,6 +25,7 @@ ONE_CLASS = States([None], pa.null())  # of all rows, where the target is a numb
 
 _MOST_AMOUNTS = 100  # classes, if they look like amounts
 _WELL_FILLED = 20  # rows of a typical class
+_FIT_REGRESSION = "fit a regression (LinearRegression, or --model regression on the command line)"
 _FIRST_COLUMN = np.zeros(1, np.int64)
 
 
@@ -118,7 +119,7 @@ def check_class_count(classes: States, target: str) -> None:
     if len(classes) > MOST_CLASSES:
         raise TooLargeError(
             f"The target {quote(target)} has at least {len(classes):,} different values, past the limit of "
-            f"{MOST_CLASSES:,} classes. Check that it is the right column, group its values, or fit a regression."
+            f"{MOST_CLASSES:,} classes. Check that it is the right column, group its values, or {_FIT_REGRESSION}."
         )
 
 
@@ -128,12 +129,12 @@ def check_not_amounts(classes: States, weights: Floats, target: str) -> None:
         return
     count_up = classes.values[0] in (0, 1) and classes.values[-1] < 2 * len(classes)
     if not count_up and np.median(weights) < _WELL_FILLED:
-        raise _refuse_amounts(classes, target, " If they are codes, give the target the kind 'categorical'.")
+        way_out = f" If they are codes, give the target the kind 'categorical' (--kind {target}=categorical)."
+        raise _refuse_amounts(classes, target, way_out)
 
 
 def _refuse_amounts(classes: States, target: str, way_out: str) -> InputError:
     return InputError(
         f"The target {quote(target)} looks continuous, with values such as {list_some(classes.values, 3)}. "
-        "Group them into classes, or fit a regression (LinearRegression, or --model regression on the command line)."
-        f"{way_out}"
+        f"Group them into classes, or {_FIT_REGRESSION}.{way_out}"
     )
