@@ -55,7 +55,7 @@ def open_predictor(
     assert network is not None
     if target is None:
         raise click.UsageError(f"{path} is a network: say which variable to predict with --target.")
-    return network.classifier(target, **method)
+    return network.classifier(target, **method)  # type: ignore[arg-type]  # it refuses the methods that score no table
 
 
 def check_output(output: str, table: "Table", structure: str | None) -> None:

@@ -16,7 +16,7 @@ Option = Callable[[Command], Command]  # what `click.option` returns
 
 def with_options(command: Command, options: Mapping[str, Option]) -> Command:
     """Help lists them in this order."""
-    for option in reversed(options.values()):
+    for option in reversed(list(options.values())):
         command = option(command)
     return command
 

@@ -89,12 +89,14 @@ def measure_regression(
         if not weight:
             continue
         errors = abs(y - predicted)
-        squared_error += weights @ errors**2
-        absolute_error += weights @ errors
+        squared_error += float(weights @ errors**2)
+        absolute_error += float(weights @ errors)
 
         # Chan's formula for the squares about the mean of all batches.
         batch_mean = weights @ y / weight
-        target_squares += weights @ (y - batch_mean) ** 2 + (batch_mean - mean) ** 2 * total * weight / (total + weight)
+        within = weights @ (y - batch_mean) ** 2
+        between = (batch_mean - mean) ** 2 * total * weight / (total + weight)
+        target_squares += within + between
         total += weight
         mean += (batch_mean - mean) * weight / total
 

@@ -13,10 +13,9 @@ from ..tables.states import Bins, write_number
 from .figures import drawing, short
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
-    from matplotlib.container import BarContainer
     from matplotlib.figure import Figure
-    from matplotlib.lines import Line2D
 
 _MOST_PANELS = 24
 _PANELS_ACROSS = 3
@@ -82,7 +81,8 @@ def _largest(sizes: Floats, count: int) -> Integers:
     return np.sort(np.argsort(-sizes, kind="stable")[:count])
 
 
-def _draw_curves(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> list["Line2D"]:
+def _draw_curves(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> Sequence["Artist"]:
+    """Returns each class's curve, for the legend."""
     if attribute.mean is not None and attribute.variance is not None:
         mean = attribute.mean[shown, None]
         deviation = np.sqrt(attribute.variance[shown, None])
@@ -101,7 +101,8 @@ def _draw_curves(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> li
     return axes.plot(x, densities.T, lw=1.3)
 
 
-def _draw_bars(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> list["BarContainer"]:
+def _draw_bars(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> Sequence["Artist"]:
+    """Returns one bar of each class, for the legend."""
     assert attribute.probabilities is not None
     shares = attribute.probabilities[shown]
     values = attribute.values if attribute.cuts is None else Bins(attribute.cuts, attribute.dates).values
@@ -114,4 +115,8 @@ def _draw_bars(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> list
     axes.invert_yaxis()
     tops = np.arange(len(kept)) - _GROUP_HEIGHT / 2
     height = _GROUP_HEIGHT / len(shown)
-    return [axes.barh(tops + height * (place + 0.5), row[kept], height) for place, row in enumerate(shares)]
+    handles = []
+    for place, of_class in enumerate(shares):
+        bars = axes.barh(tops + height * (place + 0.5), of_class[kept], height)
+        handles += bars.patches[:1]
+    return handles

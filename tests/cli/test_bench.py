@@ -16,11 +16,14 @@ def test_a_network_by_method_share_and_threads(command):
     report = json.loads(
         command(f"bench n.bif {QUICK} --threads 1 --threads 2 --observed 0.5 --json --plot b.svg").stdout
     )
-    found = {(own["method"], own["threads"]): own for own in report["measurements"]}
-    assert len(found) == 8
-    assert found["variable_elimination", 1]["error"] is None
-    assert all(0 < found[method, 1]["error"] < 0.03 for method in ("rejection", "likelihood_weighting", "gibbs"))
-    assert all(own["median_latency"] <= own["p99_latency"] and own["rows_per_second"] > 0 for own in found.values())
+    by_setting = {(row["method"], row["threads"]): row for row in report["measurements"]}
+    assert len(by_setting) == 8
+    assert by_setting["variable_elimination", 1]["error"] is None
+    for method in ("rejection", "likelihood_weighting", "gibbs"):
+        assert 0 < by_setting[method, 1]["error"] < 0.03
+    for row in by_setting.values():
+        assert row["median_latency"] <= row["p99_latency"]
+        assert row["rows_per_second"] > 0
     assert "gibbs, HD, 50% observed" in Path("b.svg").read_text()
     Path("rows.csv").write_text("bp,cp\nHIGH,?\nlow,no\n")
     assert "rows a second" in command(f"bench n.bif rows.csv {QUICK} -t E --method likelihood-weighting").stdout
@@ -28,10 +31,8 @@ def test_a_network_by_method_share_and_threads(command):
 
 def test_a_refusal_is_a_row_of_the_table(command):
     grid(30, 3).save("wide.fbm")
-    assert (
-        "past the memory limit"
-        in command(f"bench wide.fbm {QUICK} -t 29,29 --observed 0 --method variable_elimination").stdout
-    )
+    result = command(f"bench wide.fbm {QUICK} -t 29,29 --observed 0 --method variable_elimination --plot b.svg")
+    assert "past the memory limit" in result.stdout
 
 
 @pytest.mark.parametrize(
@@ -46,5 +47,7 @@ def test_a_model_on_made_up_rows_and_on_its_own(command, model):
     frame.assign(y=frame["x"].round()).to_csv("rows.csv", index=False)
     model.fit("rows.csv", "y").save("m.fbm")
     for data in ("", "rows.csv"):
-        (found,) = json.loads(command(f"bench m.fbm {data} {QUICK} --threads 1 --json").stdout)["measurements"]
-        assert (found["target"], found["rows_per_second"] > 0, found["peak_megabytes"] > 10) == ("y", True, True)
+        (row,) = json.loads(command(f"bench m.fbm {data} {QUICK} --threads 1 --json").stdout)["measurements"]
+        assert row["target"] == "y"
+        assert row["rows_per_second"] > 0
+        assert row["peak_megabytes"] > 10

@@ -4,9 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn import naive_bayes
 
 import fastbayes as fb
 from tests.generated import mixed_table
@@ -21,7 +23,9 @@ def fitted(command):
 
 
 def test_fit_and_score_match_the_library(command, fitted):
-    assert (fitted.stdout, "1,000 rows" in fitted.stderr, "shop (ignored)" in fitted.stderr) == ("", True, True)
+    assert fitted.stdout == ""
+    assert "1,000 rows" in fitted.stderr
+    assert "shop (ignored)" in fitted.stderr
     model = fb.NaiveBayes(kinds={"visits": [2, 5], "size": "gaussian"}, ignore=["shop"]).fit(TABLE, "label")
     result = command("score m.fbm - --keep label --threads 2", stdin=Path("t.csv").read_bytes())
     assert_allclose(pd.read_csv(io.StringIO(result.stdout)).iloc[:, 2:], model.predict_proba(TABLE), atol=1e-12)
@@ -43,11 +47,55 @@ def test_held_out_rows_are_not_learned_from(command):
 
 
 def test_show(command):
-    assert all(
-        part in command("show m.fbm").stdout for part in ("gaussian", "3 bins, cut at 2, 5", "dark grey", "ignored")
-    )
+    description = command("show m.fbm").stdout
+    for part in ("gaussian", "3 bins, cut at 2, 5", "dark grey", "ignored"):
+        assert part in description
     assert "over 5" in command("show m.fbm --column visits").stdout
     assert json.loads(command("show m.fbm --json").stdout)["attributes"]["visits"]["cuts"] == [2, 5]
+
+
+@pytest.mark.parametrize("name", ["GaussianNB", "CategoricalNB", "MultinomialNB", "BernoulliNB", "ComplementNB"])
+def test_show_gives_every_estimate_that_scikit_learn_has(command, name):
+    X = np.random.default_rng(0).integers(3, size=(30, 4))
+    y = np.arange(30) % 2
+    getattr(fb, name)().fit(X, y).save("s.fbm")
+    shown = json.loads(command("show s.fbm --json").stdout)
+    theirs = getattr(naive_bayes, name)().fit(X, y)
+    estimates = {key for key in vars(theirs) if key.endswith("_")} - {"n_features_in_", "class_prior_"}
+    for key in estimates:
+        assert_allclose(shown[key.removesuffix("_")], getattr(theirs, key))
+
+
+@pytest.mark.parametrize(
+    ("model", "picture"),
+    [
+        ("-t label", "--column size --column colour"),
+        ("-t label --model tan", "-e colour=red"),
+        ("-t label --model tree --max-depth 2", ""),
+        ("-t label --model tree --max-depth 2", "--picture strengths"),
+        ("-t size --model regression", ""),
+        ("-t size --model regression", "--data t.csv"),
+    ],
+)
+def test_show_draws_each_family(command, model, picture):
+    command(f"fit t.csv {model} -o d.fbm")
+    command(f"show d.fbm --plot d.svg {picture}")
+    assert "<svg" in Path("d.svg").read_text()
+
+
+def test_show_names_the_loss_of_a_median_regression(command):
+    command("fit t.csv -t size --model regression --loss absolute -o r.fbm")
+    assert "by quantile 0.5" in command("show r.fbm").stdout
+
+
+@pytest.mark.parametrize("model", ["naive-bayes", "tan", "network", "tree"])
+def test_a_classifier_on_prices_is_refused_naming_the_options_that_work(command, model):
+    prices = 900 + 37 * np.arange(516)
+    pd.DataFrame({"size": np.sqrt(prices), "price": prices}).to_csv("prices.csv", index=False)
+    message = command(f"fit prices.csv -t price --model {model} -o p.fbm", 1).stderr
+    for option in ("--model regression", "--kind price=categorical"):
+        assert option in message
+        command(f"fit prices.csv -t price {option} -o p.fbm")
 
 
 def test_markup_and_control_characters_are_shown_as_text(command):

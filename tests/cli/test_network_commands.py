@@ -65,3 +65,11 @@ def test_show_draws_posteriors_and_keeps_names_as_text(command):
     assert "80.3%" in Path("n.svg").read_text()
     assert "0.45" in command("show odd.fbm --plot n.png --column HD").stdout
     assert Path("n.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("line", ["score heart.bif rows.csv -t HD -o scores.csv", "evaluate heart.bif rows.csv -t HD"])
+def test_reports_list_the_variables_without_a_column(command, line):
+    Path("rows.csv").write_text("BP,CP,HD\nhigh,yes,yes\nlow,no,no\n")
+    result = command(f"{line} --json")
+    assert json.loads(result.stdout)["absent"] == ["E", "D"]
+    assert "Variables without a column, summed out: 2 (E, D)" in result.stderr
