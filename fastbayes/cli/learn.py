@@ -100,11 +100,9 @@ def _check_combination(
 def _search(table: "Table", weight: str | None, search: LearningArguments, fitting: LearningArguments) -> "LearnedDAG":
     from ..network.learning.structure.search import learn_structure
 
-    if weight is not None:
-        raise click.UsageError("The search for a graph takes no weights. Use --weight with --structure.")
     shared = {name: fitting[name] for name in _ALSO_FOR_SEARCH if name in fitting}
     with stepping("Searching for a graph") as step:
-        return learn_structure(table, on_step=step, **search, **shared)
+        return learn_structure(table, sample_weight=weight, on_step=step, **search, **shared)
 
 
 def _fit_tables(

@@ -9,7 +9,7 @@ import pytest
 import fastbayes as fb
 
 ROWS = 200
-LEFT_OUT = {"rownames": "identifier", "id": "identifier", "email": "identifier", "void": "empty"}
+LEFT_OUT = {"rownames": "identifier", "id": "identifier", "email": "identifier"}
 FITS = [
     "-t label",
     "-t label --model tan",
@@ -27,7 +27,6 @@ def table(command):
         "rownames": np.arange(1, ROWS + 1),
         "id": generator.permutation(ROWS),
         "email": [f"person{row}@example.org" for row in range(ROWS)],
-        "void": None,
         "x": x,
         "amount": x + generator.normal(size=ROWS),
         "label": np.where(x + generator.normal(size=ROWS) > 0, "yes", "no"),
@@ -62,6 +61,14 @@ def test_row_numbers_are_not_variables(command):
     command("learn t.csv -o n.fbm")
     assert list(fb.load("n.fbm").variables) == ["x", "amount", "label"]
     assert json.loads(command("info t.csv --json").stdout)["names"] == ["x", "amount", "label"]
+
+
+@pytest.mark.parametrize("line", ["fit gaps.csv -t label -o m.fbm", "learn gaps.csv -o m.fbm", "info gaps.csv"])
+def test_empty_and_ignored_columns_are_named(command, line):
+    pd.read_csv("t.csv", usecols=["x", "amount", "label"]).assign(void=None).to_csv("gaps.csv", index=False)
+    message = command(f"{line} --ignore amount").stderr
+    assert "Columns left out: amount (ignored), void (empty)" in message
+    assert "--kind" not in message
 
 
 def test_ridge_keeps_a_collinear_column(command):

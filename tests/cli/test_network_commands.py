@@ -73,3 +73,15 @@ def test_reports_list_the_variables_without_a_column(command, line):
     result = command(f"{line} --json")
     assert json.loads(result.stdout)["absent"] == ["E", "D"]
     assert "Variables without a column, summed out: 2 (E, D)" in result.stderr
+
+
+def test_a_table_of_frequencies_gives_the_network_of_its_rows(command):
+    rows = heart().sample(3000, seed=0).to_pandas().astype(str)
+    rows.to_csv("rows.csv", index=False)
+    rows.value_counts().reset_index(name="count").to_csv("frequencies.csv", index=False)
+    expanded = json.loads(command("learn rows.csv -o expanded.fbm --json").stdout)
+    weighted = json.loads(command("learn frequencies.csv --weight count -o weighted.fbm --json").stdout)
+    assert len(expanded["edges"]) == 4
+    assert weighted["edges"] == expanded["edges"]
+    assert weighted["score"] == pytest.approx(expanded["score"])
+    assert weighted["log_likelihood"] == pytest.approx(expanded["log_likelihood"])

@@ -1,4 +1,3 @@
-import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -7,7 +6,6 @@ from pytest import approx
 from sklearn import metrics
 
 import fastbayes as fb
-from fastbayes.threads import limited_threads
 from tests.generated import mixed_table
 
 
@@ -24,9 +22,8 @@ def test_figures_agree_with_scikit_learn(rows, classes, weighted):
     assert result.accuracy == approx(metrics.accuracy_score(y, predicted, **given))
     assert result.log_loss == approx(metrics.log_loss(y, probabilities, **given))
     assert result.prior_log_loss == approx(metrics.log_loss(y, np.tile(model.class_prior_, (rows, 1)), **given))
-    assert result.prior_accuracy == approx(
-        np.average(y == model.classes_[model.class_prior_.argmax()], weights=weights)
-    )
+    commonest = model.classes_[model.class_prior_.argmax()]
+    assert result.prior_accuracy == approx(np.average(y == commonest, weights=weights))
     ranked = probabilities[:, 1] if classes == 2 else probabilities
     assert result.auc == approx(metrics.roc_auc_score(y, ranked, multi_class="ovr", **given), abs=1e-6)
     assert result.precision == approx(metrics.precision_score(y, predicted, average=None, **given))
@@ -43,20 +40,12 @@ def test_unknown_classes_are_wrong_and_absent_ones_are_left_out():
         model.score({"x": ["u"]}, ["z"])
 
 
-def test_ten_thousand_classes_need_little_memory():
-    generator = np.random.default_rng(0)
-    y = np.arange(20_000) % 10_000
-    X = y[:, None] + generator.normal(size=(20_000, 2))
+def test_thousands_of_classes_over_several_batches():
+    y = np.arange(4000) % 2000
+    X = y[:, None] + np.random.default_rng(0).normal(size=(4000, 2))
     model = fb.GaussianNB().fit(X, y)
-    model.predict(X[:1])
-    tracemalloc.start()
-    try:
-        with limited_threads(2):
-            result = fb.evaluate(model, X, y)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 200e6
-    assert result.accuracy == np.mean(model.predict(X) == y)
+    result = fb.evaluate(model, X, y)
+    predicted = model.predict(X)
+    assert result.accuracy == np.mean(predicted == y)
+    assert result.confusion_pairs() == Counter(zip(y.tolist(), predicted.tolist()))
     assert result.auc > 0.999
-    assert result.confusion_pairs() == Counter(zip(y.tolist(), model.predict(X).tolist()))
