@@ -128,8 +128,8 @@ def _intersect(members: RowSet, bits: Integers, out: RowSet) -> tuple[int, int]:
 @subroutine
 def count_states(members: RowSet, codes: np.ndarray, counts: np.ndarray) -> None:
     """Fill counts (states,) with the rows of each state, one row at a time."""
-    for state in range(len(counts)):
-        counts[state] = 0
+    for place in range(len(counts)):
+        counts[place] = 0
     for entry in range(len(members.masks)):
         mask = members.masks[entry]
         while mask:

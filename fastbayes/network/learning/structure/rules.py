@@ -22,7 +22,7 @@ class Knowledge(NamedTuple):
     tiers: Iterable[str | Sequence[str]] | None = None  # no edge goes from a later one to an earlier
 
 
-class _Variables:
+class _VariableFinder:
     """Finds the variables that the rules name."""
 
     def __init__(self, names: Sequence[str], left_out: Mapping[str, str]) -> None:
@@ -52,7 +52,7 @@ class _Variables:
 
 def make_rules(names: Sequence[str], knowledge: Knowledge, max_parents: int, left_out: Mapping[str, str]) -> EdgeRules:
     """`left_out` has the table's other columns, each with its reason."""
-    variables = _Variables(names, left_out)
+    variables = _VariableFinder(names, left_out)
     forbidden = np.eye(len(names), dtype=bool)
     earlier: list[int] = []
     for tier in as_list(knowledge.tiers):
