@@ -18,6 +18,7 @@ from .network.learning.structure.search import learn_structure
 from .network.model import Network
 from .randomness import generator_for
 from .regression.model import LinearRegression
+from .statistics.histogram import CELLS
 
 
 class _SmallData(NamedTuple):
@@ -63,6 +64,12 @@ def _naive_bayes_on_numbers(data: _SmallData) -> None:
     evaluate(model, data.with_gaps, data.labels)
 
 
+def _naive_bayes_on_many_numbers(data: _SmallData) -> None:
+    """More than a histogram has cells for."""
+    numbers = np.linspace(0, 1, 2 * CELLS)
+    NaiveBayes().fit({"number": numbers}, numbers > 0.5)
+
+
 def _naive_bayes_on_text(data: _SmallData) -> None:
     NaiveBayes().fit({"category": data.labels.astype(str)}, data.labels)
     texts = {"words": ["a b", "b c"]}
@@ -89,6 +96,7 @@ def _structure_search(data: _SmallData) -> None:
     learn_structure(data.with_gaps, method="iterated")
     learn_structure(data.with_gaps, method="exact")
     learn_structure(data.with_gaps, method="pc")
+    learn_structure(data.complete, sample_weight=np.full(len(data.complete), 1.5))
     independent(data.complete, "x0", "x1")
 
 
@@ -106,6 +114,7 @@ def _regression(data: _SmallData) -> None:
 
 _JOBS = (
     _naive_bayes_on_numbers,
+    _naive_bayes_on_many_numbers,
     _naive_bayes_on_text,
     _naive_bayes_on_counts,
     _exact_inference,

@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -111,6 +112,9 @@ def test_after_compiling_ahead_a_command_compiles_nothing(tmp_path):
     heart().sample_file(500, rows := tmp_path / "rows.csv", seed=0)
     fb.compile_kernels()
     before = cached()
+    numbers = np.random.default_rng(0).random((5000, 2))
+    fb.NaiveBayes().fit(numbers, numbers[:, 0] > 0.5)
+    fb.learn_structure(numbers, sample_weight=1 + numbers[:, 0])
     for line in (f"learn {rows} -o n.fbm", "query n.fbm -e BP=high --method gibbs", f"fit {rows} -t HD --holdout 0.5"):
         subprocess.run([sys.executable, "-m", "fastbayes", *line.split()], cwd=tmp_path, check=True)
     assert cached() == before

@@ -15,7 +15,7 @@ from ..network.model import Network, definition_of
 from ..tables.table import Table
 from ..tables.types import Label
 from .rows import drawn_states, first_states, with_gaps
-from .timing import SINGLE_ROWS, Measurement, Setting, Stopwatch
+from .timing import SINGLE_ROWS, Measurement, Workload, Stopwatch
 
 _DEFAULT_SHARES = (0.2, 0.5, 0.9)
 _CHECKED_ROWS = 20  # whose estimates are compared with the exact answers
@@ -66,24 +66,24 @@ def measure_network(
     default_shares = _DEFAULT_SHARES if table is None else [None]
     shares: Sequence[float | None] = settings.observed or default_shares
     for method, target, share in product(settings.methods, targets, shares):
-        yield from _measure_setting(stopwatch, _Asker(network, target, method, settings.samples), held, share)
+        yield from _measure_workload(stopwatch, _Asker(network, target, method, settings.samples), held, share)
 
 
 def _best_connected(network: Network) -> str:
     return max(network.variables, key=lambda name: len(network.graph.markov_blanket(name)))
 
 
-def _measure_setting(stopwatch: Stopwatch, asker: _Asker, table: pa.Table, share: float | None) -> list[Measurement]:
+def _measure_workload(stopwatch: Stopwatch, asker: _Asker, table: pa.Table, share: float | None) -> list[Measurement]:
     if asker.target in table.column_names:
         table = table.drop_columns([asker.target])
     if share is not None:
         table = with_gaps(table, share)
-    setting = Setting(asker.method, asker.target, share)
+    workload = Workload(asker.method, asker.target, share)
     singles = table[:SINGLE_ROWS].to_pylist()
     try:
-        measurements = list(stopwatch.measure(setting, asker.score, table, asker.answer, singles))
+        measurements = list(stopwatch.measure(workload, asker.score, table, asker.answer, singles))
     except TooLargeError:
-        return [Measurement(*setting, stopwatch.threads[0], refusal="past the memory limit")]
+        return [Measurement(*workload, stopwatch.threads[0], refusal="past the memory limit")]
     if asker.method == EXACT:
         return measurements
 

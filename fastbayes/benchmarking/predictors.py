@@ -7,7 +7,7 @@ from ..base.classifier import Classifier
 from ..base.predictor import scorer_of
 from ..tables.table import Table
 from .rows import first_rows, made_up_rows
-from .timing import SINGLE_ROWS, Measurement, Setting, Stopwatch
+from .timing import SINGLE_ROWS, Measurement, Workload, Stopwatch
 
 if TYPE_CHECKING:
     from ..regression.model import LinearRegression
@@ -21,4 +21,4 @@ def measure_predictor(
     held = made_up_rows(scorer, rows) if table is None else first_rows(scorer, table, rows)
     singles = [held[row : row + 1] for row in range(min(len(held), SINGLE_ROWS))]
     score = model.predict_proba if isinstance(model, Classifier) else model.predict
-    yield from stopwatch.measure(Setting(None, model.target_, None), score, held, score, singles)
+    yield from stopwatch.measure(Workload(None, model.target_, None), score, held, score, singles)

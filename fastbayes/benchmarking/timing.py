@@ -20,7 +20,7 @@ _GROWTH = 4  # of the rows, from one try to the next
 _MOST_REPEATS = 20
 
 
-class Setting(NamedTuple):
+class Workload(NamedTuple):
     """What is measured. Only a network has a method, and a share of observed cells."""
 
     method: str | None
@@ -29,7 +29,7 @@ class Setting(NamedTuple):
 
 
 class Measurement(NamedTuple):
-    """A setting's figures on some number of threads. One that was refused outright has none."""
+    """A workload's figures on some number of threads. One that was refused outright has none."""
 
     method: str | None
     target: str | None
@@ -62,7 +62,7 @@ class Stopwatch:
 
     def measure(
         self,
-        setting: Setting,
+        workload: Workload,
         score: Callable[[pa.Table], object],
         table: pa.Table,
         answer: Callable[[Argument], object],
@@ -77,7 +77,7 @@ class Stopwatch:
                 speed = self._throughput(score, table)
                 latencies = self._latencies(answer, singles)
             median, p99 = np.quantile(latencies, [0.5, 0.99]).tolist()
-            yield Measurement(*setting, threads, speed, median, p99, peak_megabytes())
+            yield Measurement(*workload, threads, speed, median, p99, peak_megabytes())
 
     def _warm_up(self, call: Callable[[Argument], object], argument: Argument) -> None:
         first = _timed(call, argument)

@@ -124,7 +124,7 @@ def _draw(measurements: Sequence["Measurement"], path: str) -> None:
 
     speeds = []
     for measurement in measurements:
-        if measurement.rows_per_second is not None:  # a refused setting has no figures
+        if measurement.rows_per_second is not None:  # a refused workload has no figures
             fields = measurement._asdict()
             speeds.append(Speed(**{name: fields[name] for name in Speed._fields}))
     draw_speeds(speeds, path)

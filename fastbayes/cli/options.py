@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import click
 
@@ -90,7 +90,7 @@ raw_option = click.option(
 
 # Columns
 
-Kinds = dict[str, str | list[float]]  # by column, a kind's name or cut points
+Kinds = dict[str, Any]  # by column, a kind's name or cut points. The library checks them
 
 
 def _kinds(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Kinds:

@@ -32,13 +32,13 @@ def _are_blank(columns: list[pa.Array]) -> np.ndarray:
     return blank
 
 
-class _Row(NamedTuple):
+class _RowInChunk(NamedTuple):
     chunk: float  # its first line
     row: int
 
 
-_FIRST = _Row(0, 0)
-_NONE = _Row(np.inf, 0)
+_FIRST = _RowInChunk(0, 0)
+_NONE = _RowInChunk(np.inf, 0)
 
 
 class BlankRows:
@@ -64,7 +64,7 @@ class BlankRows:
         for chunk in self.layout.chunks():
             yield chunk, list(parse(self.layout, chunk, range(len(self.layout.fields))).values())
 
-    def _survey(self) -> _Row:
+    def _survey(self) -> _RowInChunk:
         """Where blank rows begin to be skipped."""
         padding = _NONE  # where no row is filled, there is no table to pad
         has_gap = np.zeros(len(self.layout.fields), bool)
@@ -75,7 +75,7 @@ class BlankRows:
             if len(filled):
                 if follows_empty_line or _has_empty_lines(chunk, columns):
                     return _FIRST
-                padding = _Row(chunk.first_line, int(filled[-1]) + 1)
+                padding = _RowInChunk(chunk.first_line, int(filled[-1]) + 1)
                 has_gap |= [follows_blank_row or are_empty(cells[: padding.row]).any() for cells in columns]
             follows_blank_row |= rows > (filled[-1] + 1 if len(filled) else 0)
             follows_empty_line |= chunk.lines > _lines_of_rows(columns)
