@@ -15,7 +15,7 @@ from ..network.model import Network, definition_of
 from ..tables.table import Table
 from ..tables.types import Label
 from .rows import drawn_states, first_states, with_gaps
-from .timing import SINGLE_ROWS, Measurement, Workload, Stopwatch
+from .timing import SINGLE_ROWS, Measurement, Stopwatch, Workload
 
 _DEFAULT_SHARES = (0.2, 0.5, 0.9)
 _CHECKED_ROWS = 20  # whose estimates are compared with the exact answers

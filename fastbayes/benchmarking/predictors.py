@@ -7,7 +7,7 @@ from ..base.classifier import Classifier
 from ..base.predictor import scorer_of
 from ..tables.table import Table
 from .rows import first_rows, made_up_rows
-from .timing import SINGLE_ROWS, Measurement, Workload, Stopwatch
+from .timing import SINGLE_ROWS, Measurement, Stopwatch, Workload
 
 if TYPE_CHECKING:
     from ..regression.model import LinearRegression
