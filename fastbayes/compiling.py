@@ -9,7 +9,6 @@ from fastbayes_kernels.arrays import Floats
 
 from .classifiers.bayesian_network.model import NetworkClassifier
 from .classifiers.naive_bayes.model import NaiveBayes
-from .classifiers.naive_bayes.options import ColumnKind
 from .classifiers.neural_tree.model import NeuralTreeClassifier
 from .classifiers.sklearn_compat.counts import MultinomialNB
 from .evaluation.evaluate import evaluate
@@ -59,8 +58,7 @@ def _small_data() -> _SmallData:
 
 
 def _naive_bayes_on_numbers(data: _SmallData) -> None:
-    kinds: dict[str, ColumnKind | list[float]] = {"x0": [1.5], "x1": "gaussian"}
-    model = NaiveBayes(kinds=kinds).fit(data.with_gaps, data.labels)
+    model = NaiveBayes(kinds={"x0": [1.5], "x1": "gaussian"}).fit(data.with_gaps, data.labels)
     evaluate(model, data.with_gaps, data.labels)
 
 
@@ -73,8 +71,7 @@ def _naive_bayes_on_many_numbers(data: _SmallData) -> None:
 def _naive_bayes_on_text(data: _SmallData) -> None:
     NaiveBayes().fit({"category": data.labels.astype(str)}, data.labels)
     texts = {"words": ["a b", "b c"]}
-    kinds: dict[str, ColumnKind] = {"words": "text"}
-    NaiveBayes(kinds=kinds).fit(texts, [0, 1]).predict(texts)
+    NaiveBayes(kinds={"words": "text"}).fit(texts, [0, 1]).predict(texts)
 
 
 def _naive_bayes_on_counts(data: _SmallData) -> None:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from ..errors import InputError, quote, suggest
@@ -32,8 +32,13 @@ def _joined_with(theirs: type[Exception]) -> type[NotFittedError]:
 
 
 @functools.cache
-def _parameters_of(model_class: type) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(model_class).parameters
+def _parameters_of(constructor: Callable[..., None]) -> Mapping[str, inspect.Parameter]:
+    parameters = inspect.signature(constructor).parameters.values()
+    return {parameter.name: parameter for parameter in parameters if _is_named_argument(parameter)}
+
+
+def _is_named_argument(parameter: inspect.Parameter) -> bool:
+    return parameter.name != "self" and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
 
 
 class Estimator(Saveable):
@@ -58,7 +63,7 @@ class Estimator(Saveable):
         >>> fb.NaiveBayes(alpha=0.5).get_params()["alpha"]
         0.5
         """
-        return {name: getattr(self, name) for name in _parameters_of(type(self))}
+        return {name: getattr(self, name) for name in _parameters_of(type(self).__init__)}
 
     def set_params(self, **parameters: object) -> Self:
         """Change the constructor's arguments. They take effect at the next fit.
@@ -78,7 +83,7 @@ class Estimator(Saveable):
         >>> fb.NaiveBayes().set_params(alpha=0.5)
         NaiveBayes(alpha=0.5)
         """
-        known = _parameters_of(type(self))
+        known = _parameters_of(type(self).__init__)
         for name in parameters:
             if name not in known:
                 raise InputError(f"{type(self).__name__} has no parameter {quote(name)}. {suggest(name, known)}")
@@ -86,7 +91,7 @@ class Estimator(Saveable):
         return self
 
     def __repr__(self) -> str:
-        defaults = _parameters_of(type(self))
+        defaults = _parameters_of(type(self).__init__)
         given = {name: repr(value) for name, value in self.get_params().items()}
         shown = [f"{name}={text}" for name, text in given.items() if text != repr(defaults[name].default)]
         return f"{type(self).__name__}({', '.join(shown)})"

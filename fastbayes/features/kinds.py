@@ -16,7 +16,7 @@ from ..statistics.histogram import CELLS
 from ..tables.cells import to_floats
 from ..tables.forcing import is_forced
 from ..tables.matching import Matcher, by_name
-from ..tables.types import ColumnKey
+from ..tables.types import ByColumn, ColumnKey
 
 CATEGORICAL = "categorical"
 MDL_BINS = "bins"
@@ -33,7 +33,7 @@ ARRAY_TARGET = "y"  # the name of a target that came as an array
 
 CutPoints = Sequence[float] | Sequence[date] | Floats
 DiscreteKind = Literal["categorical", "bins", "quantile", "uniform", "number", "date"]
-DiscreteKinds = Mapping[str, DiscreteKind | CutPoints] | Mapping[int, DiscreteKind | CutPoints]
+DiscreteKinds = ByColumn[DiscreteKind | CutPoints]
 ColumnKeys = ColumnKey | Sequence[ColumnKey]
 Kind = str | Floats  # checked: a kind's name, or cut points
 

@@ -1,16 +1,15 @@
 """A regression's arguments, and their checks."""
 
-from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
 from ..arguments import check_choice, check_share, items_of
 from ..errors import InputError, quote
 from ..features.kinds import ColumnOptions
-from ..tables.types import ColumnKey
+from ..tables.types import ByColumn, ColumnKey
 
 Loss = Literal["squared", "absolute"]
 RegressionKind = Literal["categorical", "number", "date"]
-RegressionKinds = Mapping[str, RegressionKind] | Mapping[int, RegressionKind]
+RegressionKinds = ByColumn[RegressionKind]
 
 _LOSSES = get_args(Loss)
 _MEDIAN = 0.5

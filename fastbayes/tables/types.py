@@ -1,12 +1,20 @@
 """What public functions accept as a table, or as a column of one."""
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Protocol
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Protocol, TypeVar
 
 from numpy.typing import ArrayLike
 
 from .table import Table
+
+Option_co = TypeVar("Option_co", covariant=True)
+
+
+class ByColumn(Protocol[Option_co]):
+    """A dict whose keys are the names or positions of columns. A `Mapping` would take only one type of key."""
+
+    def items(self) -> Iterable[tuple[str | int, Option_co]]: ...
 
 
 class ArrowStream(Protocol):

@@ -9,24 +9,22 @@ import fastbayes as fb
 from fastbayes.base.model_files import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved"
-NUMBERS = {"a": [at * 7 % 5 for at in range(30)], "b": [at % 3 for at in range(30)]}
-ROWS = NUMBERS | {"x": [at * 0.37 % 4 for at in range(30)], "t": ["red car", "blue car", "bus"] * 10}
+NUMBERS = {"a": [row * 7 % 5 for row in range(30)], "b": [row % 3 for row in range(30)]}
+ROWS = NUMBERS | {"x": [row * 0.37 % 4 for row in range(30)], "t": ["red car", "blue car", "bus"] * 10}
 LABELS = ["yes" if a + b > 3 else "no" for a, b in zip(*NUMBERS.values())]
 
 
 def make_models():
     network = fb.learn_parameters(fb.learn_structure(ROWS), ROWS)
-    faces = [fb.GaussianNB, fb.CategoricalNB, fb.MultinomialNB, fb.BernoulliNB, fb.ComplementNB]
-    return {face.__name__: face().fit(NUMBERS, LABELS) for face in faces} | {
-        "NaiveBayes": fb.NaiveBayes(kinds={"a": "gaussian", "x": "kde", "t": "text"})
-        .fit(ROWS, LABELS)
-        .calibrate(ROWS, LABELS),
+    naive_bayes = fb.NaiveBayes(kinds={"a": "gaussian", "x": "kde", "t": "text"})
+    tree = fb.NeuralTreeClassifier(hidden=[3], networks=1, kinds={"a": "quantile"})
+    on_numbers = [fb.GaussianNB, fb.CategoricalNB, fb.MultinomialNB, fb.BernoulliNB, fb.ComplementNB]
+    return {kind.__name__: kind().fit(NUMBERS, LABELS) for kind in on_numbers} | {
+        "NaiveBayes": naive_bayes.fit(ROWS, LABELS).calibrate(ROWS, LABELS),
         "Network": network,
         "FixedNetworkClassifier": network.classifier("b"),
         "NetworkClassifier": fb.NetworkClassifier().fit(ROWS, LABELS),
-        "NeuralTreeClassifier": fb.NeuralTreeClassifier(hidden=[3], networks=1, kinds={"a": "quantile"}).fit(
-            ROWS, LABELS
-        ),
+        "NeuralTreeClassifier": tree.fit(ROWS, LABELS),
         "LinearRegression": fb.LinearRegression().fit(ROWS, "x"),
         "LinearRegression-quantile": fb.LinearRegression("absolute").fit(ROWS, "x"),
     }
@@ -38,11 +36,12 @@ def answers(model):
 
 
 if __name__ == "__main__":
-    known = json.loads(path.read_text()) if (path := SAVED / "answers.json").exists() else {}
+    path = SAVED / "answers.json"
+    known = json.loads(path.read_text())
     for kind, model in make_models().items():
-        if (name := f"{kind}-{FORMAT_VERSION}.fbm") not in known:
+        name = f"{kind}-{FORMAT_VERSION}.fbm"
+        if name not in known:
             model.save(SAVED / name)
             known[name] = answers(model).tolist()
-    path.write_text(
-        "{\n" + ",\n".join(f"{json.dumps(name)}: {json.dumps(own)}" for name, own in known.items()) + "\n}\n"
-    )
+    lines = [f"{json.dumps(name)}: {json.dumps(values)}" for name, values in known.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

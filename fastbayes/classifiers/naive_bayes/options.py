@@ -15,11 +15,11 @@ from ...errors import InputError, list_some, quote, suggest
 from ...features.kinds import ColumnOptions, CutPoints, is_kind
 from ...statistics.histogram import CELLS
 from ...tables.states import States
-from ...tables.types import ColumnKey, Label
+from ...tables.types import ByColumn, ColumnKey, Label
 
 ContinuousKind = Literal["bins", "quantile", "uniform", "gaussian", "kde", "categorical"]
 ColumnKind = Literal[ContinuousKind, "text", "number", "date"]
-ColumnKinds = Mapping[str, ColumnKind | CutPoints] | Mapping[int, ColumnKind | CutPoints]
+ColumnKinds = ByColumn[ColumnKind | CutPoints]
 Priors = Sequence[float] | Floats | ByLabel | Literal["uniform"]
 
 CONTINUOUS_KINDS = get_args(ContinuousKind)
