@@ -96,6 +96,8 @@ def is_one_class(classes: States) -> bool:
 
 def declared_classes(classes: Any, known: States) -> States:
     """Classes that the user lists, in the type of the known ones where they fit it."""
+    if isinstance(classes, str):
+        raise InputError(f"classes must be a list, not {quote(classes)}. Pass weights by name, as sample_weight.")
     values = to_arrow(slice_cells(to_cells(classes, "classes"), 0, len(classes))).drop_null()
     values = decoded(values).unique()
     if is_number(values.type) and is_number(known.type):

@@ -9,7 +9,7 @@ from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.columns.layout import FIRST_CODE
 
 from ..arguments import as_list, check_count
-from ..errors import InputError, TooLargeError, quote
+from ..errors import InputError, TooLargeError, list_some, quote
 from ..statistics.histogram import CELLS
 from ..tables.forcing import FORCED_KINDS
 from ..tables.opening import as_table
@@ -191,4 +191,10 @@ def _check_has_columns(schema: Schema, training: TrainingTable) -> None:
                 raise InputError(f"Column {quote(name)} of {origin} has no values.")
     elif not schema.features:
         weighted = " in rows of a weight above zero" if training.targets.is_weighted else ""
+        identifiers = [name for name, reason in schema.left_out.items() if reason == "identifier"]
+        if identifiers:
+            raise InputError(
+                f"There is no column in {origin} to learn from, besides the identifiers {list_some(identifiers)}. "
+                "Give one a kind to use it."
+            )
         raise InputError(f"There is no column with values{weighted} in {origin} to learn from.")

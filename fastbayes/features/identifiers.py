@@ -14,6 +14,7 @@ from ..tables.cells import is_binary, is_number, is_text
 
 FEWEST_ROWS = 20  # with fewer, all values may differ by chance
 LONG_NUMBER = 100_000  # six digits or more, as customers' and telephone numbers have
+VERY_LONG_NUMBER = 100_000_000  # nine digits or more, as few amounts have
 
 _THINGS = "account|case|client|customer|employee|invoice|item|line|member|obs|order|patient|record|row|serial|user"
 _ROW_NUMBER_NAME = re.compile(
@@ -42,18 +43,21 @@ def is_mostly_unique(counts: CategoryCounts) -> bool:
     return is_text(counts.type) or is_binary(counts.type) or isinstance(counts.type, pa.BaseExtensionType)
 
 
-def has_distinct_whole_numbers(histogram: Histogram, rows: int, only_long: bool) -> bool:
-    """Whether this many rows hold whole numbers that all differ, or long ones of which most do.
+def has_distinct_whole_numbers(histogram: Histogram, rows: int, least: int) -> bool:
+    """Whether this many rows hold whole numbers from `least` up, which differ as identifiers do.
 
-    A histogram knows that exactly while each value has a cell. Past that, long numbers count if they have the room.
+    Short numbers must all differ and nearly fill their range, as row numbers do; a few dozen amounts differ by chance.
+    A histogram knows that only while each value has a cell. Long numbers count if they have the room to differ.
     """
     if histogram.cuts is not None or not histogram.cells.item(0, LOW).is_integer():
         return False
     lows = histogram.cells[:, LOW]
     highs = histogram.cells[:, HIGH]
-    if (lows % 1).any() or (highs % 1).any():
+    smallest = abs(lows).min()
+    if smallest < least or (lows % 1).any() or (highs % 1).any():
         return False
-    if abs(lows).min() < LONG_NUMBER:
-        return not only_long and rows <= len(lows) <= CELLS and not histogram.shift
+    if smallest < LONG_NUMBER:
+        all_differ = rows <= len(lows) <= CELLS and not histogram.shift
+        return all_differ and bool(highs.max() - lows.min() < 2 * len(lows))
     room = 2 * np.minimum(highs / 2 - lows / 2, rows).sum() + len(lows)
     return bool(2 * room > rows)

@@ -11,11 +11,15 @@ from ..statistics import detail
 from ..statistics.cuts import choose_bins
 from ..statistics.moments import Moments
 from ..tables.table import Range
-from .identifiers import FEWEST_ROWS, LONG_NUMBER, has_distinct_whole_numbers, is_mostly_unique
-from .kinds import MDL_BINS
+from .identifiers import FEWEST_ROWS, LONG_NUMBER, VERY_LONG_NUMBER, has_distinct_whole_numbers, is_mostly_unique
+from .kinds import DISCRETE, MDL_BINS
 from .summary import TableSummary
 
 _SAVED_DIGITS = 3
+
+# By the kind of the numbers. In bins chosen against the class, a column without a cut has no effect at all. Other kinds
+# might make a little of it, and in a network or a tree it may matter together with other columns.
+_LEAST_WITHOUT_EFFECT = {MDL_BINS: 0, DISCRETE: VERY_LONG_NUMBER}
 
 
 def find_identifiers(summary: TableSummary, numbers: str) -> set[str]:
@@ -32,20 +36,17 @@ def _plain_identifiers(summary: TableSummary) -> set[str]:
 
 
 def _numbers_without_effect(summary: TableSummary, numbers: str) -> set[str]:
-    """Distinct whole numbers in which the rule of minimum description length finds no cut.
-
-    In its own bins they then have no effect at all. Other kinds might make a little of them, so there only long
-    numbers count.
-    """
+    """Distinct whole numbers in which the rule of minimum description length finds no cut."""
     found = {name for name in summary.forgotten if name not in summary.histograms}
     if len(summary.classes) < 2:
         return found
+    least = _LEAST_WITHOUT_EFFECT.get(numbers, LONG_NUMBER)
     for name, histogram in summary.histograms.items():
         rows = summary.rows - summary.missing[name]
         is_forgotten = name in summary.forgotten  # its histogram lacks the earlier rows
         if name in summary.declared or name in summary.dates or (rows < FEWEST_ROWS and not is_forgotten):
             continue
-        if has_distinct_whole_numbers(histogram, 0 if is_forgotten else rows, only_long=numbers != MDL_BINS):
+        if has_distinct_whole_numbers(histogram, 0 if is_forgotten else rows, least):
             histogram = detail.settled(histogram)
             scaled = histogram.with_counts(histogram.counts * summary.weight_scale)
             if not len(choose_bins(scaled, MDL_BINS, 0).cuts):

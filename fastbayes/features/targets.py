@@ -16,7 +16,7 @@ from ..tables.memory import slice_cells, to_cells
 from ..tables.table import Request, Role, Table, is_attribute
 from ..tables.types import ColumnLike
 from .kinds import ARRAY_TARGET
-from .origins import find_origins
+from .origins import find_origins, find_recoded_origins
 
 _HEAVIEST = 1e150  # sums of weights, and their squares, stay finite
 
@@ -66,8 +66,11 @@ class TargetAndWeights:
         if not self.table.named and not self._positions:
             return names
         taken = set(self._positions)
-        for _, cells, source, role in self._arrays:
-            taken.update(find_origins(self.table, source, cells, role))
+        for place, cells, source, role in self._arrays:
+            origins = find_origins(self.table, source, cells, role)
+            if not origins and self.has_target and place == 0:
+                origins = find_recoded_origins(self.table, source, cells)
+            taken.update(origins)
         return tuple(name for position, name in enumerate(names) if position not in taken and is_attribute(name))
 
     def _check_length(self, rows: int, exactly: bool) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats, Integers
 
 _SAMPLED_VALUES = 512
+_LEAST_UNIQUE_SHARE = 0.9
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
@@ -43,7 +44,9 @@ class ValueSample(NamedTuple):
 
     @property
     def is_distinct(self) -> bool:
-        return self.is_whole and bool((self.occurrences == 1).all())
+        """Whether they are whole, and nearly all rows have their own. Real tables repeat a row now and then."""
+        unique_rows = np.count_nonzero(self.occurrences == 1)
+        return self.is_whole and bool(unique_rows >= _LEAST_UNIQUE_SHARE * self.occurrences.sum())
 
 
 def _hashed(numbers: Floats) -> Integers:

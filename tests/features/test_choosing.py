@@ -156,7 +156,7 @@ def test_a_category_that_is_unique_in_every_piece_is_no_identifier():
 
 def test_numbers_dropped_for_having_no_effect_may_show_one_later(tmp_path):
     generator = np.random.default_rng(0)
-    few = {"income": generator.choice(90_000, 30, replace=False), "z": [0.5] * 30, "y": [0, 1] * 15}
+    few = {"income": 100_000 + generator.choice(90_000, 30, replace=False), "z": [0.5] * 30, "y": [0, 1] * 15}
     fb.NaiveBayes().fit(few, "y").save(tmp_path / "model.fbm")
     model = fb.load(tmp_path / "model.fbm")
     assert model.left_out_ == {"income": "identifier"}
@@ -177,3 +177,29 @@ def test_the_schema_of_a_small_table():
     assert (wind.kind, wind.range, wind.states.values) == ("cuts", (1, 9), ["up to 5", "over 5"])
     assert schema.left_out == {"note": "empty"}
     assert schema.training == (4, 0, {"sky": 1, "note": 4})
+
+
+def test_row_numbers_stay_left_out_when_a_few_rows_repeat():
+    rows = [*range(300), 17, 299]
+    assert fb.NaiveBayes().fit({"id": rows, "x": rows}, np.array(rows) > 150).left_out_ == {"id": "identifier"}
+
+
+def test_amounts_that_differ_by_chance_survive_saving_between_pieces(tmp_path):
+    generator = np.random.default_rng(0)
+    weights = generator.choice(np.arange(1500, 4500), 400, replace=False)
+    table = pa.table({"weight": weights, "t": generator.random(400) < np.where(weights > 3000, 0.7, 0.3)})
+    fb.NaiveBayes().fit(table[:25], "t").save(tmp_path / "first.fbm")
+    model = fb.load(tmp_path / "first.fbm").partial_fit(table[25:], "t")
+    np.testing.assert_allclose(model.predict_proba(table), fb.NaiveBayes().fit(table, "t").predict_proba(table))
+
+
+def test_long_amounts_that_matter_only_together_are_in_use():
+    income, debt = np.random.default_rng(0).choice(800_000, (2, 5000), replace=False) + 100_000
+    table = {"income": income, "debt": debt, "t": (income > 500_000) ^ (debt > 500_000)}
+    model = fb.NetworkClassifier().fit(table, "t")
+    assert (model.left_out_, model.score(table, "t") > 0.98) == ({}, True)
+
+
+def test_a_column_name_is_not_taken_for_a_list_of_classes():
+    with pytest.raises(fb.InputError, match="as sample_weight"):
+        fb.NaiveBayes().partial_fit({"x": ["a"], "t": ["yes"], "Freq": [2]}, "t", "Freq")

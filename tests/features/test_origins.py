@@ -1,5 +1,7 @@
+import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import fastbayes as fb
@@ -44,3 +46,51 @@ def test_a_series_is_found_in_the_file_that_it_came_from(name, tmp_path):
     frame = frame_of(100)
     getattr(frame, f"to_{name.partition('.')[2]}")(tmp_path / name, index=False)
     assert inputs_of(tmp_path / name, frame["t"]) == ["a"]
+
+
+def as_file(name):
+    def write(frame, folder):
+        getattr(frame, f"to_{name.partition('.')[2]}")(folder / name, index=False)
+        return folder / name
+
+    return write
+
+
+SOURCES = {
+    "CSV": as_file("rows.csv"),
+    "Parquet": as_file("rows.parquet"),
+    "a lazy frame": lambda frame, folder: pl.from_pandas(frame).lazy(),
+    "DuckDB": lambda frame, folder: duckdb.connect().from_df(frame),
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("labels", [[0, 1], ["no", "yes"], [0.0, np.nan, 2.0], [False, True]], ids=str)
+def test_an_array_without_a_name_is_found_in_any_source(source, labels, tmp_path):
+    frame = frame_of(102).assign(
+        t=labels * (102 // len(labels)), w=np.linspace(1, 2, 102), other=np.arange(102) % 2 + 5
+    )
+    data = SOURCES[source](frame, tmp_path)
+    assert inputs_of(data, frame["t"].to_numpy(), frame["w"].to_numpy()) == ["a", "other"]
+
+
+RECODINGS = {
+    "a threshold": lambda column: column > 0.3,
+    "ranges": lambda column: pd.cut(column, [-9, -1, 1, 9], labels=["low", "middle", "high"]).astype(str),
+}
+
+
+@pytest.mark.parametrize("recoding", RECODINGS)
+@pytest.mark.parametrize("decimals", [1, 12])
+def test_a_recoded_target_takes_its_column_out(recoding, decimals):
+    frame = frame_of(200).round(decimals)
+    assert inputs_of(frame, RECODINGS[recoding](frame["a"])) == ["t"]
+    assert inputs_of(frame, frame["t"].astype(str)) == ["a"]
+    assert fb.LinearRegression().fit(frame, np.exp(frame["a"])).feature_names_in_.tolist() == ["t"]
+
+
+@pytest.mark.parametrize("decimals", [1, 12])
+def test_a_column_stays_an_input_for_its_own_next_value(decimals):
+    frame = frame_of(200).round(decimals)
+    assert inputs_of(frame, frame["a"].shift(-1) > 0) == ["a", "t"]
+    assert fb.LinearRegression().fit(frame, frame["a"].shift(-1)).feature_names_in_.tolist() == ["a", "t"]
