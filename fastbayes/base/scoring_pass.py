@@ -25,6 +25,7 @@ UnseenRule = Literal["warn", "ignore", "error"]
 
 _UNSEEN_RULES: tuple[UnseenRule, ...] = get_args(UnseenRule)
 _SIZEABLE = 100  # values, of which none matching is no accident
+_FEW_ROWS = 1024
 _MOST_NAMED = 5  # columns in a warning
 
 
@@ -87,8 +88,9 @@ class ScoringPass:
         self._examples: dict[int, object] = {}  # of an unseen value, by column
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """On several threads, unless the scorer uses them itself."""
-        return map(function, items) if self.scorer.threads_inside else ordered_map(function, items)
+        """On several threads, unless the scorer uses them itself, or the rows are too few to share out."""
+        is_small = self.table.rows is not None and self.table.rows <= _FEW_ROWS
+        return map(function, items) if is_small or self.scorer.threads_inside else ordered_map(function, items)
 
     def allocate(self, form: Form, rows: int) -> Output:
         scores = np.empty((self.scorer.width, 0 if form is Form.BEST_ONLY else rows))

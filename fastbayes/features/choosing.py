@@ -1,6 +1,6 @@
 """From a table's summary to its schema. Every model's decisions about its columns are made here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
@@ -29,7 +29,7 @@ from .kinds import (
     resolve_kinds,
 )
 from .privacy import find_identifiers
-from .schema import Feature, Reason, Schema, Training, in_natural_order, plain_states
+from .schema import Feature, FeaturesOnDemand, Reason, Schema, Training, in_natural_order, plain_states
 from .summary import TableSummary
 
 MOST_WHOLE_STATES = 20
@@ -65,9 +65,15 @@ def for_classifier(summary: TableSummary) -> TableSummary:
     return summary
 
 
-def _choose_features(summary: TableSummary, options: ColumnOptions, names: Sequence[str]) -> dict[str, Feature]:
+def _choose_features(summary: TableSummary, options: ColumnOptions, names: Sequence[str]) -> Mapping[str, Feature]:
     if options.only_numbers:
-        return dict.fromkeys(names, _ANY_NUMBER)
+        return FeaturesOnDemand(names, lambda: dict.fromkeys(names, _ANY_NUMBER))
+    if tuple(summary.moments.names) == tuple(names):
+        return FeaturesOnDemand(names, lambda: _make_features(summary, options, names))
+    return _make_features(summary, options, names)
+
+
+def _make_features(summary: TableSummary, options: ColumnOptions, names: Sequence[str]) -> dict[str, Feature]:
     kinds = resolve_kinds(options, summary.inputs, summary.target).kinds
     gaussian_ranges = summary.gaussian_ranges()
     features = {}

@@ -33,7 +33,7 @@ def named_like_row_numbers(names: tuple[str, ...]) -> list[int]:
 
 def is_mostly_unique(counts: CategoryCounts) -> bool:
     """Whether most rows hold text, bytes or a long whole number that no other row has."""
-    if 2 * len(counts) <= FEWEST_ROWS:
+    if 2 * len(counts.occurrences) <= FEWEST_ROWS:
         return False
     rows = counts.rows
     if rows < FEWEST_ROWS or 2 * np.count_nonzero(counts.occurrences == 1) <= rows:

@@ -1,5 +1,6 @@
 """Find the column that an array was taken from. As a target or as weights, it must not also be learned from."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -29,7 +30,7 @@ def find_origins(table: Table, source: Any, cells: Cells, role: Role) -> list[in
     elif len(table.names) == 1:  # there would be nothing left to learn from
         return []
     else:
-        candidates = _equal_in_some_rows(table, cells) if table.row(0) else _alike_in_first_batch(table, cells)
+        candidates = _likely_origins(table, cells)
         if len(cells) < _FEWEST_ROWS:
             candidates = [position for position in candidates if table.is_source_of(position, source)]
     origins = [position for position in candidates if table.attempt(partial(_equals, table, position, cells, role))]
@@ -62,8 +63,8 @@ def _name_of(source: Any) -> str | None:
     return None if name is None or name == "" else str(name)
 
 
-def _equal_in_some_rows(table: Table, cells: Cells) -> list[int]:
-    """Few columns pass this, so that few are read in full."""
+def _likely_origins(table: Table, cells: Cells) -> list[int]:
+    """The columns that equal these cells in some rows. Few pass this, so that few are read in full."""
     rows = np.linspace(0, len(cells) - 1, _PROBED_ROWS).astype(int).tolist()
     if isinstance(cells, np.ndarray):
         rows.insert(0, int(cells.argmax()))  # most other rows may be zero, in the target and in many columns
@@ -73,6 +74,10 @@ def _equal_in_some_rows(table: Table, cells: Cells) -> list[int]:
         if value is None or value != value:
             continue
         in_table = table.row(row)
+        if not in_table:
+            return _alike_in_first_batch(table, cells)
+        if not _may_hold(in_table, value):
+            return []
         positions = candidates or range(len(in_table))
         candidates = [position for position in positions if _is_true(in_table[position] == value)]
         if not candidates:
@@ -126,6 +131,14 @@ def _determines(table: Table, position: int, cells: Cells) -> bool:
     is_in_ranges = np.count_nonzero(steps) < distinct <= len(order) // 2
     is_monotone = (steps >= 0).all() or (steps <= 0).all()
     return bool(np.count_nonzero(is_repeat) >= _FEWEST_ROWS or is_in_ranges or is_monotone)
+
+
+def _may_hold(row: Sequence[object], value: object) -> bool:
+    """Far faster than a loop over thousands of columns."""
+    try:
+        return value in row
+    except (TypeError, ValueError):  # from pandas' NA, or from a cell that holds an array
+        return True
 
 
 def _is_true(equality: object) -> bool:

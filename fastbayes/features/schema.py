@@ -1,7 +1,8 @@
 """What a model knows of its columns. It is chosen once, from the summary of all the rows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -39,6 +40,27 @@ class Feature(NamedTuple):
     def shares(self) -> Floats | None:
         """Of each state, among the training rows that have a value."""
         return None if self.counts is None else self.counts.sum(axis=1) / self.counts.sum()
+
+
+class FeaturesOnDemand(Mapping[str, Feature]):
+    """For thousands of numeric columns, where making a feature for each would take longer than the fit."""
+
+    def __init__(self, names: Sequence[str], make: Callable[[], dict[str, Feature]]) -> None:
+        self._names = names
+        self._make = make
+
+    @cached_property
+    def _features(self) -> dict[str, Feature]:
+        return self._make()
+
+    def __getitem__(self, name: str) -> Feature:
+        return self._features[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 class Training(NamedTuple):

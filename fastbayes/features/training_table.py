@@ -124,8 +124,11 @@ class TrainingTable:
         if self.options.only_numbers:
             return self.table.request(self.positions, Role.NUMBER)
         by_type = Role.CATEGORY if store_for(self.options.numbers) is Store.CATEGORIES else Role.ANY
-        roles = [_ROLES.get(store, by_type) for store in self.summariser.stores.tolist()]
-        request = self.table.request(self.positions, roles)
+        stores = self.summariser.stores
+        if (stores == Store.BY_TYPE.value).all():
+            request = self.table.request(self.positions, by_type)
+        else:
+            request = self.table.request(self.positions, [_ROLES.get(store, by_type) for store in stores.tolist()])
         if self.guide is not None and self.table.is_text:
             return request.knowing(self.guide.number_ranges(), self.guide.dates)
         return request

@@ -20,7 +20,8 @@ class Design(NamedTuple):
     @classmethod
     def of(cls, numeric: Columns, codes: Codes, first_levels: Sequence[int]) -> "Design":
         """A gap is NaN among the numbers, but passes for its column's first level among the categories."""
-        numbers = np.ones((1 + len(numeric), codes.shape[1]))
+        numbers = np.empty((1 + len(numeric), codes.shape[1]))
+        numbers[0] = 1
         copy_numbers(numeric, numbers[1:])
         offsets = np.array(first_levels[:-1], np.int32) + (len(numbers) - FIRST_CODE)
         return cls(numbers, np.maximum(codes.view(np.int32), FIRST_CODE) + offsets[:, None])

@@ -26,6 +26,8 @@ class CategoryCounts:
 
     def __init__(self, values: list[Any] | pa.Array, dtype: pa.DataType, counts: Floats, occurrences: Integers) -> None:
         self._given = values
+        if isinstance(values, list):
+            self.values = values  # in place of the property, which takes a lock
         self.type = dtype
         self.counts = counts
         self.occurrences = occurrences
@@ -64,7 +66,7 @@ class CategoryCounts:
         return self.with_counts(counts)
 
     def sorted(self) -> "CategoryCounts":
-        if is_many(self, self.type):
+        if is_many(self.occurrences, self.type):
             order = pc.sort_indices(self.arrow).to_numpy()
             return CategoryCounts(self.arrow.take(order), self.type, self.counts[order], self.occurrences[order])
         return self.in_order(sorted(self.values))

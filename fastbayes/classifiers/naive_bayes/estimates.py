@@ -36,7 +36,8 @@ def estimate(statistics: NaiveBayesStatistics, options: NaiveBayesOptions) -> Su
         summary = _with_all_values(summary, value_priors)
     schema = choose_schema(summary, options.columns)
 
-    lookups = _estimate_tables(schema, options.smoothing, value_priors)
+    has_tables = summary.categories or summary.histograms or summary.words
+    lookups = _estimate_tables(schema, options.smoothing, value_priors) if has_tables else {}
     for name in summary.histograms:
         if name in schema.features and schema.features[name].kind == KDE:
             histogram = settled(summary.histograms[name])

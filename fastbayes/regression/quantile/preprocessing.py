@@ -13,6 +13,7 @@ from fastbayes_kernels.arrays import Floats
 
 from ...errors import TooLargeError
 from ...randomness import generator_for
+from ..design import Design
 from ..solution import Solution
 from ..sums import RowSums
 from .chunks import DesignChunk
@@ -28,6 +29,7 @@ _HALF_BAND = 0.6  # of the sample's size: the rows on each side of its fit that 
 _MOST_REPAIRS = 4
 _TIED = 1e-7  # of a typical target
 _EXACT_FIT = 1e-28  # of the target's squares
+_ROWS_IN_CACHE = 4096
 _TINY = 1e-300
 
 
@@ -120,13 +122,21 @@ class _QuantileProblem:
     def _distances(self, chunk: DesignChunk, beta: Floats) -> Floats:
         """Residuals, over how far the sample's error could move them."""
         design = chunk.design
-        whitened = self.number_whitening @ design.numbers
-        leverages = np.einsum("ij,ij->j", whitened, whitened)
-        leverages += design._replace(weights=None).times(self.level_leverages)
+        leverages = self._leverages(design)
         residuals = chunk.residuals(beta)
         residuals[abs(residuals) <= _TIED * abs(chunk.y).mean()] = 0.0  # ties stay together
         weights = 1.0 if design.weights is None else design.weights
         return residuals / (np.sqrt(leverages) * weights + _TINY)
+
+    def _leverages(self, design: Design) -> Floats:
+        leverages = np.empty(design.numbers.shape[1])
+        for first in range(0, len(leverages), _ROWS_IN_CACHE):
+            rows = slice(first, first + _ROWS_IN_CACHE)
+            whitened = self.number_whitening @ design.numbers[:, rows]
+            leverages[rows] = np.einsum("ij,ij->j", whitened, whitened)
+        for terms in design.levels:
+            leverages += self.level_leverages.take(terms)
+        return leverages
 
     def _band(self, sample: Sequence[DesignChunk], beta: Floats, share: float) -> tuple[float, float]:
         """The distances between which this share of the rows lies on either side of the quantile."""
