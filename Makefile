@@ -2,10 +2,9 @@
 PYTHON ?= python3
 SHELL := bash -o pipefail
 BIN := .venv/bin
-LOWEST := build/lowest
 DEMO := build/demo
 
-.PHONY: demo test test-lowest check bench
+.PHONY: demo test check bench
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -27,17 +26,6 @@ demo: .venv/installed
 
 test: .venv/with-test
 	$(BIN)/pytest $(ARGS)
-
-# Each lower bound of pyproject.toml becomes the version to install.
-$(LOWEST)/installed: pyproject.toml
-	$(PYTHON) -m venv --clear $(LOWEST)
-	sed --regexp-extended 's/\[[a-z,]+\]>=/>=/g' pyproject.toml | grep --only-matching --extended-regexp '[a-z]+>=[0-9.]+' \
-		| sed 's/>=/==/' | sort --unique > $(LOWEST)/versions.txt
-	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/versions.txt --editable '.[test,plots,delta,dask,spark]'
-	touch $@
-
-test-lowest: $(LOWEST)/installed
-	$(LOWEST)/bin/pytest $(ARGS)
 
 check: .venv/with-test
 	$(BIN)/ruff check .
