@@ -3,11 +3,9 @@
 import secrets
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 from .errors import InputError, list_some, quote
-
-Choice = TypeVar("Choice", bound=str)
 
 _LARGEST_AMOUNT = 1e150  # its square is finite
 
@@ -49,7 +47,7 @@ def check_share(value: object, option: str, bound: float = 1) -> float:
     return float(value)
 
 
-def check_choice(value: object, subject: str, choices: Sequence[Choice]) -> Choice:
+def check_choice[Choice: str](value: object, subject: str, choices: Sequence[Choice]) -> Choice:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{subject} must be one of {list_some(choices, 12)}, not {quote(value)}.")
     return choices[choices.index(value)]

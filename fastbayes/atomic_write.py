@@ -93,7 +93,7 @@ def check_not_among(path: PathLike, inputs: Iterable[PathLike]) -> None:
 def _status(path: PathLike, standard: TextIO) -> os.stat_result | None:
     try:
         return os.fstat(standard.fileno()) if path == STANDARD_STREAM else Path(path).expanduser().stat()
-    except (OSError, ValueError, AttributeError):  # there is no such file, or the stream is not one
+    except OSError, ValueError, AttributeError:  # there is no such file, or the stream is not one
         return None
 
 

@@ -2,7 +2,7 @@
 
 import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, overload
+from typing import overload
 
 import pyarrow as pa
 
@@ -10,13 +10,10 @@ from .atomic_write import PathLike
 from .base.model_files import Damaged, Saveable, read_model_file
 from .base.registry import MODEL_HOMES, restore
 from .errors import FastBayesError, InputError
-
-if TYPE_CHECKING:
-    from .base.classifier import Classifier
-    from .network.model import Network
-    from .regression.model import LinearRegression
-
-Model = TypeVar("Model", bound=Saveable)
+lazy from .base.classifier import Classifier
+lazy from .network import formats
+lazy from .network.model import Network, network_from
+lazy from .regression.model import LinearRegression
 
 _SIGNS_OF_DAMAGE = (
     Damaged,
@@ -36,9 +33,9 @@ _SIGNS_OF_DAMAGE = (
 
 
 @overload
-def load(path: PathLike, *, encoding: str | None = None) -> "Classifier | LinearRegression | Network": ...
+def load(path: PathLike, *, encoding: str | None = None) -> Classifier | LinearRegression | Network: ...
 @overload
-def load(path: PathLike, kind: type[Model], *, encoding: str | None = None) -> Model: ...
+def load[Model: Saveable](path: PathLike, kind: type[Model], *, encoding: str | None = None) -> Model: ...
 def load(path: PathLike, kind: type[Saveable] | None = None, *, encoding: str | None = None) -> Saveable:
     """Open a model file or a network file. It is checked throughout, and nothing in it is run.
 
@@ -95,9 +92,6 @@ def _open(path: PathLike, encoding: str | None) -> Saveable:
 
 
 def _open_network_file(path: PathLike, encoding: str | None) -> Saveable | None:
-    # Imported here, since other models need none of it.
-    from .network import formats
-    from .network.model import network_from
 
     if not formats.is_network_file(path):
         return None

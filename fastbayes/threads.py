@@ -11,12 +11,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TypeVar
 
 from .errors import InputError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _this_thread = threading.local()  # its `limit`, if it has one, overrides the number of threads
 
 
@@ -48,7 +45,7 @@ def _work_alone() -> None:
     _this_thread.limit = 1
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def ordered_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, with a bounded number of items in flight. A single item, or a worker's own, runs on the calling thread."""
     items = iter(items)
     first = deque(islice(items, 2))
@@ -60,7 +57,9 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> It
     return map(function, items) if threads == 1 else _map_on_pool(function, items, threads)
 
 
-def _map_on_pool(function: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
+def _map_on_pool[Item, Result](
+    function: Callable[[Item], Result], items: Iterator[Item], threads: int
+) -> Iterator[Result]:
     pool = ThreadPoolExecutor(threads, thread_name_prefix="fastbayes", initializer=_work_alone)
     pending: deque[Future[Result]] = deque()
     try:
@@ -74,7 +73,7 @@ def _map_on_pool(function: Callable[[Item], Result], items: Iterator[Item], thre
         pool.shutdown(cancel_futures=True)
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+def read_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Produce the next item on another thread while the caller works on this one."""
     if thread_count() == 1:
         yield from items

@@ -31,7 +31,7 @@ class Truth(NamedTuple):
     unknown: int  # rows of a class that the model lacks
 
     @classmethod
-    def of(cls, examples: Examples, classes: States) -> "Truth":
+    def of(cls, examples: Examples, classes: States) -> Truth:
         codes = class_codes(examples.answers, classes)
         labels = np.where(codes < FIRST_CODE, len(classes), codes.astype(np.int64) - FIRST_CODE)
         weights = np.where(codes == MISSING, 0.0, examples.weights if len(examples.weights) else 1.0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from fastbayes_kernels.arrays import Floats, Integers
 
@@ -59,10 +59,6 @@ class HasSchema(Protocol):
     def schema(self) -> Schema: ...
 
 
-StatisticsT = TypeVar("StatisticsT", bound=Statistics)
-ParametersT = TypeVar("ParametersT", bound=HasSchema)
-
-
 class Provenance(NamedTuple):
     """Where statistics come from."""
 
@@ -71,7 +67,7 @@ class Provenance(NamedTuple):
     is_rereadable: bool
 
 
-class MergeableModel(Predictor, Generic[StatisticsT, ParametersT]):
+class MergeableModel[StatisticsT: Statistics, ParametersT: HasSchema](Predictor):
     """A model that can be fitted in parts.
 
     A subclass supplies `_column_options`, `finalise` and `_make_scorer`. If it keeps more than the table's summary,
@@ -267,10 +263,9 @@ class MergeableModel(Predictor, Generic[StatisticsT, ParametersT]):
         return model
 
 
-Model = TypeVar("Model", bound=MergeableModel[Any, Any])
-
-
-def fit_by(model: Model, read: Callable[[Model, Any], Any], provenance: Provenance) -> Model:
+def fit_by[Model: MergeableModel[Any, Any]](
+    model: Model, read: Callable[[Model, Any], Any], provenance: Provenance
+) -> Model:
     """Fit a model on rows that may lie anywhere. `read(unfitted, guide)` gives the statistics of them all."""
     twin = model._unfitted_twin()
     statistics = read(twin, None)
@@ -281,7 +276,9 @@ def fit_by(model: Model, read: Callable[[Model, Any], Any], provenance: Provenan
     return model._adopt(twin, statistics, finalise=True)
 
 
-class MergeableClassifier(MergeableModel[StatisticsT, ParametersT], Classifier):
+class MergeableClassifier[StatisticsT: Statistics, ParametersT: HasSchema](
+    MergeableModel[StatisticsT, ParametersT], Classifier
+):
     """A classifier that can be fitted in parts."""
 
     @property

@@ -1,7 +1,7 @@
 """The base of models that give an answer for each row. A model supplies a scorer, and inherits the rest."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,8 +23,6 @@ from .estimator import Estimator
 from .scikit_learn import ScikitLearnProtocol
 from .scorer import Scored, Scorer
 from .scoring_pass import ScoringPass, UnseenRule, check_unseen_rule
-
-Result = TypeVar("Result")
 
 
 class OutputOptions(NamedTuple):
@@ -110,7 +108,7 @@ class Predictor(Estimator, ScikitLearnProtocol):
             raise AttributeError(f"This {type(self).__name__} was not fitted on a table.")
         return training._replace(missing=dict(training.missing))
 
-    def _in_one_pass(self, data: TableLike, job: Callable[[ScoringPass], Result]) -> Result:
+    def _in_one_pass[Result](self, data: TableLike, job: Callable[[ScoringPass], Result]) -> Result:
         """For a public method that gives no report, and so warns of unseen values."""
         scorer = self._scorer()
         table = self._table(data)
@@ -149,7 +147,7 @@ def open_for(model: object, data: TableLike, also: Sequence[object] = ()) -> Tab
     return table
 
 
-def on_labelled_rows(
+def on_labelled_rows[Result](
     model: Predictor,
     data: TableLike,
     y: ColumnLike | None,

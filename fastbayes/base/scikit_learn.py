@@ -5,21 +5,18 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, ClassVar, Literal, ParamSpec, Self, TypeVar
+from typing import ClassVar, Literal, Self
 
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
-    from sklearn.utils.metadata_routing import MetadataRequest
+lazy from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+lazy from sklearn.utils.metadata_routing import MetadataRequest
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 Routing = bool | str | None
 
 _ROUTED_METHODS = ("fit", "partial_fit", "score")
 _METADATA = ("sample_weight", "classes")
 
 
-def accepts_x(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def accepts_x[**Arguments, Result](method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Let the argument `data` also be given as `X`, which is scikit-learn's name for it."""
 
     @functools.wraps(method)
@@ -35,10 +32,9 @@ class ScikitLearnProtocol:
     _estimator_type: ClassVar[Literal["classifier", "regressor"]]
     _input_tags: ClassVar[Mapping[str, bool]] = MappingProxyType({"allow_nan": True, "string": True})
     _poor_on_blobs: ClassVar[bool] = False  # whether it is of no use on the normal columns of scikit-learn's checks
-    _metadata_request: "MetadataRequest"  # once one is made. scikit-learn's `clone` carries it over
+    _metadata_request: MetadataRequest  # once one is made. scikit-learn's `clone` carries it over
 
-    def __sklearn_tags__(self) -> "Tags":
-        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+    def __sklearn_tags__(self) -> Tags:
 
         tags = Tags(self._estimator_type, TargetTags(required=True), input_tags=InputTags(**self._input_tags))
         if self._estimator_type == "regressor":
@@ -50,7 +46,7 @@ class ScikitLearnProtocol:
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")
 
-    def get_metadata_routing(self) -> "MetadataRequest":
+    def get_metadata_routing(self) -> MetadataRequest:
         """What the model wants of scikit-learn's metadata routing.
 
         Returns
@@ -63,7 +59,6 @@ class ScikitLearnProtocol:
         >>> fb.NaiveBayes().get_metadata_routing().fit.requests
         {'sample_weight': None}
         """
-        from sklearn.utils.metadata_routing import MetadataRequest
 
         if hasattr(self, "_metadata_request"):
             return copy.deepcopy(self._metadata_request)

@@ -55,7 +55,7 @@ class Scorer:
         encoded = self.encoder.encode(batch)
         return Scored(batch, output, encoded.tallies, self.score(encoded, output))
 
-    def for_table(self, table: Table) -> "Scorer":
+    def for_table(self, table: Table) -> Scorer:
         """The scorer for a table with these columns."""
         return self
 

@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from ..tables.table import Table
 from ..threads import ordered_map
 from .scorer import Scored, Scorer
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 UnseenRule = Literal["warn", "ignore", "error"]
 
 _UNSEEN_RULES: tuple[UnseenRule, ...] = get_args(UnseenRule)
@@ -87,7 +85,7 @@ class ScoringPass:
         self.request = self.scorer.request(table)
         self._examples: dict[int, object] = {}  # of an unseen value, by column
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """On several threads, unless the scorer uses them itself, or the rows are too few to share out."""
         is_small = self.table.rows is not None and self.table.rows <= _FEW_ROWS
         return map(function, items) if is_small or self.scorer.threads_inside else ordered_map(function, items)

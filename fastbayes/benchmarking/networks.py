@@ -46,7 +46,7 @@ class _Asker:
         """None if the row is impossible, or too rare for the method."""
         try:
             return self.network.query(self.target, row, self.method, samples=self.samples, seed=self.seed).values
-        except (SamplingError, ImpossibleEvidenceError):
+        except SamplingError, ImpossibleEvidenceError:
             return None
 
     def score(self, rows: pa.Table) -> object:

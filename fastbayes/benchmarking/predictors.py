@@ -1,20 +1,17 @@
 """Measure how fast a classifier or a regression scores."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ..base.classifier import Classifier
 from ..base.predictor import scorer_of
 from ..tables.table import Table
 from .rows import first_rows, made_up_rows
 from .timing import SINGLE_ROWS, Measurement, Stopwatch, Workload
-
-if TYPE_CHECKING:
-    from ..regression.model import LinearRegression
+lazy from ..regression.model import LinearRegression
 
 
 def measure_predictor(
-    stopwatch: Stopwatch, model: "Classifier | LinearRegression", table: Table | None, rows: int
+    stopwatch: Stopwatch, model: Classifier | LinearRegression, table: Table | None, rows: int
 ) -> Iterator[Measurement]:
     """On at most this many rows: the table's first, or without one, rows that are made up."""
     scorer = scorer_of(model)

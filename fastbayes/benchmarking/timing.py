@@ -3,15 +3,13 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ..threads import limited_threads
 from .memory import peak_megabytes, reset_peak
-
-Argument = TypeVar("Argument")
 
 SINGLE_ROWS = 200  # that are answered one at a time, in turn
 _MOST_SINGLE_CALLS = 1000
@@ -43,7 +41,7 @@ class Measurement(NamedTuple):
     refusal: str | None = None
 
 
-def _timed(call: Callable[[Argument], object], argument: Argument) -> float:
+def _timed[Argument](call: Callable[[Argument], object], argument: Argument) -> float:
     started = time.perf_counter()
     call(argument)
     return time.perf_counter() - started
@@ -60,7 +58,7 @@ class Stopwatch:
         self.threads = threads
         self.compile_seconds = 0.0
 
-    def measure(
+    def measure[Argument](
         self,
         workload: Workload,
         score: Callable[[pa.Table], object],
@@ -79,7 +77,7 @@ class Stopwatch:
             median, p99 = np.quantile(latencies, [0.5, 0.99]).tolist()
             yield Measurement(*workload, threads, speed, median, p99, peak_megabytes())
 
-    def _warm_up(self, call: Callable[[Argument], object], argument: Argument) -> None:
+    def _warm_up[Argument](self, call: Callable[[Argument], object], argument: Argument) -> None:
         first = _timed(call, argument)
         second = _timed(call, argument)
         self.compile_seconds += max(0.0, first - second)
@@ -96,7 +94,7 @@ class Stopwatch:
             best = min(best, _timed(score, table[:rows]))
         return rows / best
 
-    def _latencies(self, answer: Callable[[Argument], object], singles: Sequence[Argument]) -> list[float]:
+    def _latencies[Argument](self, answer: Callable[[Argument], object], singles: Sequence[Argument]) -> list[float]:
         deadline = time.perf_counter() + self.seconds
         latencies = []
         for single in islice(cycle(singles), _MOST_SINGLE_CALLS):

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,12 +11,15 @@ from .options import Spelling, json_option
 from .output import print_json, print_table, say
 from .progress import stepping
 from .reading_options import OpenData, read_kinds_option, reading_options
+lazy from ..benchmarking.networks import NetworkSettings, measure_network
+lazy from ..benchmarking.predictors import measure_predictor
+lazy from ..benchmarking.timing import Measurement, Stopwatch
+lazy from ..loading import load
+lazy from ..network.methods import MethodName
+lazy from ..plots.speeds import Speed, draw_speeds
+lazy from ..threads import thread_count
 
-if TYPE_CHECKING:
-    from ..benchmarking.timing import Measurement
-    from ..network.methods import MethodName
-
-_METHODS: tuple["MethodName", ...] = ("variable_elimination", "likelihood_weighting", "rejection", "gibbs")
+_METHODS: tuple[MethodName, ...] = ("variable_elimination", "likelihood_weighting", "rejection", "gibbs")
 _LONGEST_IN_MICROSECONDS = 0.01  # seconds
 
 
@@ -69,17 +71,12 @@ def bench(
     seconds: float,
     targets: tuple[str, ...],
     observed: tuple[float, ...],
-    methods: tuple["MethodName", ...],
+    methods: tuple[MethodName, ...],
     samples: int,
     plot: str | None,
     as_json: bool,
 ) -> None:
     """Measure a MODEL or network: on the first rows of DATA, held in memory, or on rows made up for it."""
-    from ..benchmarking.networks import NetworkSettings, measure_network
-    from ..benchmarking.predictors import measure_predictor
-    from ..benchmarking.timing import Stopwatch
-    from ..loading import load
-    from ..threads import thread_count
 
     model = load(path)
     table = None if open_data is None else open_data()
@@ -108,7 +105,7 @@ def bench(
         say(f"Compiling kernels, or loading them from the cache, took {stopwatch.compile_seconds:.1f} s more.")
 
 
-def _collect(pending: Iterable["Measurement"]) -> list["Measurement"]:
+def _collect(pending: Iterable[Measurement]) -> list[Measurement]:
     measurements = []
     # The same rows are scored over and over, and would give the same warning each time.
     with stepping("Measuring") as step, warnings.catch_warnings(action="ignore", category=FastBayesWarning):
@@ -119,8 +116,7 @@ def _collect(pending: Iterable["Measurement"]) -> list["Measurement"]:
     return measurements
 
 
-def _draw(measurements: Sequence["Measurement"], path: str) -> None:
-    from ..plots.speeds import Speed, draw_speeds
+def _draw(measurements: Sequence[Measurement], path: str) -> None:
 
     speeds = []
     for measurement in measurements:
@@ -130,7 +126,7 @@ def _draw(measurements: Sequence["Measurement"], path: str) -> None:
     draw_speeds(speeds, path)
 
 
-def _print_measurements(measurements: Sequence["Measurement"]) -> None:
+def _print_measurements(measurements: Sequence[Measurement]) -> None:
     """A column in which no measurement has a value is left out."""
     columns = {}
     for field, values in zip(measurements[0]._fields, zip(*measurements)):

@@ -5,6 +5,7 @@ import click
 from .models import open_network
 from .options import network_encoding_option
 from .output import counted, tell
+lazy from ..atomic_write import check_not_among
 
 
 @click.command()
@@ -16,7 +17,6 @@ def convert(source: str, output: str, encoding: str | None) -> None:
 
     The extensions are .bif, .xmlbif (or .xml), .net, .xdsl and .uai, each perhaps with .gz; and .fbm.
     """
-    from ..atomic_write import check_not_among
 
     network = open_network(source, encoding)
     check_not_among(output, [source])

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
@@ -20,11 +19,10 @@ from .output import figure, print_json, print_table, say
 from .progress import reading
 from .reading_options import OpenData, read_kinds_option, reading_options
 from .score import report_fields, tell_summary
-
-if TYPE_CHECKING:
-    from ..base.scoring_pass import UnseenRule
-    from ..evaluation.classification import Evaluation
-    from ..evaluation.regression import RegressionEvaluation
+lazy from ..base.scoring_pass import UnseenRule
+lazy from ..evaluation.classification import Evaluation
+lazy from ..evaluation.evaluate import evaluate as measure
+lazy from ..evaluation.regression import RegressionEvaluation
 
 _MOST_CLASSES_IN_PRINTED_MATRIX = 30
 _RATES_AT_THRESHOLD = ("flagged", "precision", "recall", "false_positive_rate", "accuracy")
@@ -54,7 +52,7 @@ def evaluate(
     open_data: OpenData,
     target: str | None,
     weight: str | None,
-    unseen: "UnseenRule | None",
+    unseen: UnseenRule | None,
     thresholds: bool,
     plot: str | None,
     method: MethodOptions,
@@ -62,8 +60,6 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Measure MODEL on the labelled rows of DATA."""
-    from ..evaluation.classification import Evaluation
-    from ..evaluation.evaluate import evaluate as measure
 
     fitted = open_predictor(model, target, method, memory_limit)
     table = open_data()
@@ -83,9 +79,8 @@ def evaluate(
     tell_summary(result.scoring)
 
 
-def evaluation_fields(result: "Evaluation | RegressionEvaluation") -> dict[str, object]:
+def evaluation_fields(result: Evaluation | RegressionEvaluation) -> dict[str, object]:
     """Its public fields, with those of the scoring report among them."""
-    from ..evaluation.classification import Evaluation
 
     fields = {}
     for field in dataclasses.fields(result):
@@ -96,7 +91,7 @@ def evaluation_fields(result: "Evaluation | RegressionEvaluation") -> dict[str, 
     return fields | report_fields(result.scoring)
 
 
-def _confusion_rows(result: "Evaluation") -> Iterator[str]:
+def _confusion_rows(result: Evaluation) -> Iterator[str]:
     """As JSON, one at a time: the whole matrix of 10,000 classes would take gigabytes."""
     places = {label: place for place, label in enumerate(result.classes)}
     rows: list[dict[int, float]] = [{} for _ in places]
@@ -110,8 +105,7 @@ def _confusion_rows(result: "Evaluation") -> Iterator[str]:
         yield f"[{', '.join(cells)}]"
 
 
-def print_evaluation(result: "Evaluation | RegressionEvaluation", with_thresholds: bool = False) -> None:
-    from ..evaluation.classification import Evaluation
+def print_evaluation(result: Evaluation | RegressionEvaluation, with_thresholds: bool = False) -> None:
 
     if not isinstance(result, Evaluation):
         _print_regression(result)
@@ -126,7 +120,7 @@ def print_evaluation(result: "Evaluation | RegressionEvaluation", with_threshold
         _print_thresholds(result)
 
 
-def _print_regression(result: "RegressionEvaluation") -> None:
+def _print_regression(result: RegressionEvaluation) -> None:
     rows = [
         ["RMSE", f"{result.rmse:.6g}", f"{result.target_sd:.6g}"],
         ["MAE", f"{result.mae:.6g}", ""],
@@ -136,7 +130,7 @@ def _print_regression(result: "RegressionEvaluation") -> None:
     say(f"Rows with both a target and a prediction: {result.rows:,}")
 
 
-def _print_overall(result: "Evaluation") -> None:
+def _print_overall(result: Evaluation) -> None:
     rows = [
         ["accuracy", f"{result.accuracy:.2%}", f"{result.prior_accuracy:.2%}"],
         ["log loss", f"{result.log_loss:.4f}", f"{result.prior_log_loss:.4f}"],
@@ -145,7 +139,7 @@ def _print_overall(result: "Evaluation") -> None:
     print_table(["", "model", "class prior alone"], rows)
 
 
-def _print_by_class(result: "Evaluation") -> None:
+def _print_by_class(result: Evaluation) -> None:
     rows = [
         [label, figure(precision, ".2%"), figure(recall, ".2%")]
         for label, precision, recall in zip(result.classes, result.precision, result.recall)
@@ -153,7 +147,7 @@ def _print_by_class(result: "Evaluation") -> None:
     print_table(["class", "precision", "recall"], rows)
 
 
-def _print_confusion(result: "Evaluation") -> None:
+def _print_confusion(result: Evaluation) -> None:
     if len(result.classes) <= _MOST_CLASSES_IN_PRINTED_MATRIX:
         rows = [
             [label, *(f"{count:,.10g}" for count in counts)] for label, counts in zip(result.classes, result.confusion)
@@ -167,7 +161,7 @@ def _print_confusion(result: "Evaluation") -> None:
         say(f"Rows without a class, left out: {result.unlabelled:,}")
 
 
-def _print_thresholds(result: "Evaluation") -> None:
+def _print_thresholds(result: Evaluation) -> None:
     rows = []
     for outcome in result.thresholds:
         rates = [figure(outcome[rate], ".2%") for rate in _RATES_AT_THRESHOLD]

@@ -1,23 +1,19 @@
 """Read the VARIABLE=STATE items of --evidence and --do."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import click
 
 from ..errors import InputError, quote
-
-if TYPE_CHECKING:
-    from ..network.definition import Definition
-    from ..network.model import Network
-    from ..tables.types import Label
+lazy from ..network.definition import Definition
+lazy from ..network.model import Network, definition_of
+lazy from ..tables.types import Label
 
 TypedEvidence = dict[str, "Label | dict[Label, float]"]  # by variable, a state or the likelihoods of some states
 
 
-def read_states(network: "Network", items: Iterable[str]) -> TypedEvidence:
+def read_states(network: Network, items: Iterable[str]) -> TypedEvidence:
     """Names and states may hold equals signs and colons, as in CO2=>=7.5. They are respelled as in the network."""
-    from ..network.model import definition_of
 
     definition = definition_of(network)
     by_variable: dict[str, dict[Label, float]] = {}
@@ -35,7 +31,7 @@ def read_states(network: "Network", items: Iterable[str]) -> TypedEvidence:
     return evidence
 
 
-def _split(definition: "Definition", item: str) -> tuple[str, str]:
+def _split(definition: Definition, item: str) -> tuple[str, str]:
     """At the first equals sign that ends a variable's name or, if none does, at the first of all."""
     signs = [position for position, character in enumerate(item) if character == "="]
     if not signs:
@@ -45,7 +41,7 @@ def _split(definition: "Definition", item: str) -> tuple[str, str]:
     return item[:sign], item[sign + 1 :]
 
 
-def _state_and_likelihood(definition: "Definition", variable: int, text: str) -> tuple[int, float]:
+def _state_and_likelihood(definition: Definition, variable: int, text: str) -> tuple[int, float]:
     """The text is read as STATE:LIKELIHOOD only if the whole of it is no state."""
     try:
         return definition.state(variable, text), 1.0

@@ -1,7 +1,6 @@
 """`fastbayes fit`."""
 
 import time
-from typing import TYPE_CHECKING
 
 import click
 
@@ -14,12 +13,14 @@ from .options import json_option, threads_option, weight_option
 from .output import by_column, counted, print_json, speed, tell
 from .progress import reading
 from .reading_options import OpenData, reading_options
-
-if TYPE_CHECKING:
-    from ..classifiers.naive_bayes.model import NaiveBayes
-    from ..evaluation.classification import Evaluation
-    from ..evaluation.regression import RegressionEvaluation
-    from ..tables.table import Table
+lazy from ..base.classifier import Classifier
+lazy from ..base.predictor import scorer_of
+lazy from ..classifiers.naive_bayes.model import NaiveBayes
+lazy from ..evaluation.classification import Evaluation
+lazy from ..evaluation.evaluate import evaluate
+lazy from ..evaluation.regression import RegressionEvaluation
+lazy from ..tables.holdout import Share
+lazy from ..tables.table import Table
 
 
 @click.command()
@@ -62,8 +63,6 @@ def fit(
         raise click.UsageError("Say where to save the model with -o, or try one out with --holdout.")
     if calibrate and (holdout is None or model != "naive-bayes"):
         raise click.UsageError("--calibrate is for naive Bayes, and needs --holdout.")
-    from ..evaluation.evaluate import evaluate
-    from ..tables.holdout import Share
 
     started = time.perf_counter()
     table = open_data()
@@ -94,7 +93,7 @@ def fit(
         tell(by_column("Unseen values in the rows held out", evaluation.scoring.unseen))
 
 
-def _calibrate(model: "NaiveBayes", held_out: "Table", weight: str | None) -> None:
+def _calibrate(model: NaiveBayes, held_out: Table, weight: str | None) -> None:
     # Values that only the rows held out have are to be expected, and the summary counts them.
     rule = model.unseen
     model.unseen = "ignore"
@@ -104,13 +103,12 @@ def _calibrate(model: "NaiveBayes", held_out: "Table", weight: str | None) -> No
 
 
 def _classes_of(model: OfferedModel) -> list[object] | None:
-    from ..base.classifier import Classifier
 
     return model.classes_.tolist() if isinstance(model, Classifier) else None
 
 
 def _fields(
-    model: OfferedModel, table: "Table", seconds: float, evaluation: "Evaluation | RegressionEvaluation | None"
+    model: OfferedModel, table: Table, seconds: float, evaluation: Evaluation | RegressionEvaluation | None
 ) -> dict[str, object]:
     training = model.training_
     fields = {
@@ -126,8 +124,7 @@ def _fields(
     return fields
 
 
-def _tell_summary(model: OfferedModel, table: "Table", seconds: float) -> None:
-    from ..base.predictor import scorer_of
+def _tell_summary(model: OfferedModel, table: Table, seconds: float) -> None:
 
     training = model.training_
     classes = _classes_of(model)

@@ -1,19 +1,17 @@
 """The models that `fastbayes fit` offers, and their options."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import click
 
 from .models import read_structure
 from .options import assignments, flag_of, ignore_option, kinds_option, option_group
+lazy from ..classifiers.bayesian_network.model import NetworkClassifier
+lazy from ..classifiers.naive_bayes.model import NaiveBayes
+lazy from ..classifiers.neural_tree.model import NeuralTreeClassifier
+lazy from ..regression.model import LinearRegression
 
-if TYPE_CHECKING:
-    from ..classifiers.bayesian_network.model import NetworkClassifier
-    from ..classifiers.naive_bayes.model import NaiveBayes
-    from ..classifiers.neural_tree.model import NeuralTreeClassifier
-    from ..regression.model import LinearRegression
-
-OfferedModel: TypeAlias = "NaiveBayes | NetworkClassifier | LinearRegression | NeuralTreeClassifier"
+type OfferedModel = NaiveBayes | NetworkClassifier | LinearRegression | NeuralTreeClassifier
 ModelArguments = dict[str, Any]  # those of a model's constructor that the user gave. The model checks them
 
 MODELS = ("naive-bayes", "tan", "network", "regression", "tree")
@@ -96,17 +94,10 @@ def make_model(name: str, arguments: ModelArguments, seed: int) -> OfferedModel:
 def _default_model(name: str) -> OfferedModel:
     """Only the chosen model's code is imported."""
     if name == "naive-bayes":
-        from ..classifiers.naive_bayes.model import NaiveBayes
-
         return NaiveBayes()
     if name == "regression":
-        from ..regression.model import LinearRegression
-
         return LinearRegression()
     if name == "tree":
-        from ..classifiers.neural_tree.model import NeuralTreeClassifier
-
         return NeuralTreeClassifier()
-    from ..classifiers.bayesian_network.model import NetworkClassifier
 
     return NetworkClassifier("tan" if name == "tan" else "learned")

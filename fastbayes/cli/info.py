@@ -2,7 +2,6 @@
 
 import math
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +10,7 @@ from .options import Kinds, bins_option, ignore_option, json_option, kinds_optio
 from .output import print_json, print_table, say
 from .progress import reading
 from .reading_options import OpenData, reading_options
-
-if TYPE_CHECKING:
-    from ..network.learning.information import InformationMatrix, Profile
+lazy from ..network.learning.information import InformationMatrix, Profile
 
 _MOST_PAIRS = 20
 _FORMATS = {
@@ -47,7 +44,6 @@ def info(
     as_json: bool,
 ) -> None:
     """Measure the information in the columns of DATA, in bits."""
-    from ..network.learning.information import Profile
 
     table = open_data()
     with reading("Reading", table):
@@ -68,7 +64,7 @@ def info(
     tell_left_out(profile.left_out)
 
 
-def _fields(profile: "Profile", matrix: "InformationMatrix | None") -> dict[str, object]:
+def _fields(profile: Profile, matrix: InformationMatrix | None) -> dict[str, object]:
     fields: dict[str, object] = {"target": profile.target, "columns": profile.columns(), "left_out": profile.left_out}
     if matrix is not None:
         fields["mutual_information"] = matrix.values
@@ -76,7 +72,7 @@ def _fields(profile: "Profile", matrix: "InformationMatrix | None") -> dict[str,
     return fields
 
 
-def _print_columns(profile: "Profile") -> None:
+def _print_columns(profile: Profile) -> None:
     columns = profile.columns()
     titles = {"share": f"share of {profile.target}'s", "p_value": "p-value"}
     header = [titles.get(key, key) for key in columns[0]]
@@ -86,7 +82,7 @@ def _print_columns(profile: "Profile") -> None:
     print_table(header, rows)
 
 
-def _print_strongest_pairs(matrix: "InformationMatrix") -> None:
+def _print_strongest_pairs(matrix: InformationMatrix) -> None:
     names = matrix.names
     bits = matrix.values
     pairs = [pair for pair in combinations(range(len(names)), 2) if not math.isnan(bits[pair])]

@@ -1,7 +1,6 @@
 """`fastbayes learn`."""
 
 import time
-from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -13,13 +12,13 @@ from .options import flag_of, json_option, threads_option, weight_option
 from .output import counted, print_json, print_table, say, speed, tell
 from .progress import stepping
 from .reading_options import OpenData, reading_options
-
-if TYPE_CHECKING:
-    from ..network.graph import DAG
-    from ..network.learning.structure.search import LearnedDAG
-    from ..network.model import Network
-    from ..network.training import NetworkTraining
-    from ..tables.table import Table
+lazy from ..network.fitting import learn_parameters
+lazy from ..network.formats import check_writable_format
+lazy from ..network.graph import DAG
+lazy from ..network.learning.structure.search import LearnedDAG, learn_structure
+lazy from ..network.model import Network
+lazy from ..network.training import NetworkTraining
+lazy from ..tables.table import Table
 
 _ALSO_FOR_SEARCH = ("kinds", "bins", "ess", "seed")
 _NOT_FOR_UPDATE = ("kinds", "bins", "ess", "alpha", "restarts")
@@ -52,7 +51,6 @@ def learn(
 ) -> None:
     """Learn a network from the table DATA: its graph, unless one is given, and its probabilities."""
     _check_combination(structure, update, search, fitting)
-    from ..network.formats import check_writable_format
 
     started = time.perf_counter()
     table = open_data()
@@ -97,24 +95,20 @@ def _check_combination(
         raise click.UsageError("--hidden needs a --structure that says where those variables are.")
 
 
-def _search(table: "Table", weight: str | None, search: LearningArguments, fitting: LearningArguments) -> "LearnedDAG":
-    from ..network.learning.structure.search import learn_structure
+def _search(table: Table, weight: str | None, search: LearningArguments, fitting: LearningArguments) -> LearnedDAG:
 
     shared = {name: fitting[name] for name in _ALSO_FOR_SEARCH if name in fitting}
     with stepping("Searching for a graph") as step:
         return learn_structure(table, sample_weight=weight, on_step=step, **search, **shared)
 
 
-def _fit_tables(
-    structure: "Network | DAG", table: "Table", weight: str | None, fitting: LearningArguments
-) -> "Network":
-    from ..network.fitting import learn_parameters
+def _fit_tables(structure: Network | DAG, table: Table, weight: str | None, fitting: LearningArguments) -> Network:
 
     with stepping("Fitting the tables") as step:
         return learn_parameters(structure, table, sample_weight=weight, on_step=step, **fitting)
 
 
-def _edge_fields(network: "Network", searched: "LearnedDAG | None") -> list[EdgeFields]:
+def _edge_fields(network: Network, searched: LearnedDAG | None) -> list[EdgeFields]:
     undecided = set(network.graph.undecided)
     confidence = None if searched is None else searched.confidence
     edges = []
@@ -128,7 +122,7 @@ def _edge_fields(network: "Network", searched: "LearnedDAG | None") -> list[Edge
     return edges
 
 
-def _fields(network: "Network", training: "NetworkTraining", searched: "LearnedDAG | None") -> dict[str, object]:
+def _fields(network: Network, training: NetworkTraining, searched: LearnedDAG | None) -> dict[str, object]:
     return {
         "edges": _edge_fields(network, searched),
         "score": None if searched is None else searched.score,
@@ -152,7 +146,7 @@ def _print_edges(edges: list[EdgeFields]) -> None:
     say()
 
 
-def _print_summary(network: "Network", training: "NetworkTraining") -> None:
+def _print_summary(network: Network, training: NetworkTraining) -> None:
     variables = counted(len(network.variables), "variable")
     edges = counted(len(network.graph.edges), "edge")
     say(f"{variables}, {edges}. Log-likelihood: {training.log_likelihood:,.2f}")

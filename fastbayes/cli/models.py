@@ -1,31 +1,30 @@
 """Open the models, networks and graphs that commands are given."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from ..errors import InputError
 from .families import is_network, network_of
 from .options import MethodOptions, flag_of
-
-if TYPE_CHECKING:
-    from ..base.classifier import Classifier
-    from ..network.graph import DAG
-    from ..network.model import Network
-    from ..regression.model import LinearRegression
-    from ..tables.table import Table
+lazy from ..atomic_write import check_not_among, check_writable
+lazy from ..base.classifier import Classifier
+lazy from ..loading import load
+lazy from ..network.formats import is_network_file
+lazy from ..network.graph import DAG
+lazy from ..network.model import Network
+lazy from ..regression.model import LinearRegression
+lazy from ..tables.opening import open_table
+lazy from ..tables.table import Role, Table
 
 _BYTES_IN_GIB = 2**30
 
 
-def limit_memory(network: "Network", gibibytes: float | None) -> None:
+def limit_memory(network: Network, gibibytes: float | None) -> None:
     if gibibytes is not None:
         network.memory_limit = gibibytes * _BYTES_IN_GIB
 
 
-def open_network(path: str, encoding: str | None = None) -> "Network":
+def open_network(path: str, encoding: str | None = None) -> Network:
     """A network, or the one inside a classifier."""
-    from ..loading import load
 
     model = load(path, encoding=encoding)
     network = network_of(model)
@@ -36,9 +35,8 @@ def open_network(path: str, encoding: str | None = None) -> "Network":
 
 def open_predictor(
     path: str, target: str | None, method: MethodOptions, memory_limit: float | None
-) -> "Classifier | LinearRegression":
+) -> Classifier | LinearRegression:
     """A model that scores rows. Of a network, that is the classifier of its variable `target`."""
-    from ..loading import load
 
     model = load(path)
     network = network_of(model)
@@ -58,9 +56,8 @@ def open_predictor(
     return network.classifier(target, **method)  # type: ignore[arg-type]  # it refuses the methods that score no table
 
 
-def check_output(output: str, table: "Table", structure: str | None) -> None:
+def check_output(output: str, table: Table, structure: str | None) -> None:
     """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
-    from ..atomic_write import check_not_among, check_writable
 
     inputs = list(table.local_files())
     if structure:
@@ -69,11 +66,8 @@ def check_output(output: str, table: "Table", structure: str | None) -> None:
     check_not_among(output, inputs)
 
 
-def read_structure(path: str) -> "Network | DAG":
+def read_structure(path: str) -> Network | DAG:
     """A network, or the graph in a table of edges."""
-    from ..network.formats import is_network_file
-    from ..network.graph import DAG
-    from ..tables.opening import open_table
 
     if is_network_file(path) or path.lower().endswith(".fbm"):
         return open_network(path)
@@ -83,9 +77,8 @@ def read_structure(path: str) -> "Network | DAG":
     return DAG(parents)
 
 
-def _read_parents(table: "Table") -> dict[str, list[str]]:
+def _read_parents(table: Table) -> dict[str, list[str]]:
     """From the columns parent and child, or from and to. A row may name a variable alone."""
-    from ..tables.table import Role
 
     table.expect(["parent", "child", "from", "to"])
     columns = ["parent", "child"] if None in table.find(["from", "to"]) else ["from", "to"]

@@ -3,12 +3,11 @@
 import functools
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
 import click
 
-if TYPE_CHECKING:
-    from ..network.methods import MethodName
+lazy from ..network.methods import MethodName
 
 Command = Callable[..., None]
 Option = Callable[[Command], Command]  # what `click.option` returns
@@ -127,10 +126,13 @@ unseen_option = click.option(
 # Networks
 
 
+type _MethodName = MethodName  # a TypedDict would read the type itself at once, and so import NumPy
+
+
 class MethodOptions(TypedDict, total=False):
     """How a network is to answer, as far as the user has said."""
 
-    method: "MethodName"
+    method: _MethodName
     samples: int
     tolerance: float
     seed: int

@@ -6,6 +6,10 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import click
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 _MOST_COLUMNS_NAMED = 5
 _MOST_LISTED = 6
@@ -71,10 +75,6 @@ def by_column(title: str, counts: Mapping[str, int]) -> str:
 
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
     """The first columns hold text, and line up on the left. The rest hold figures."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
 
     # Every cell is a Text, so that users' brackets are not read as markup.
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

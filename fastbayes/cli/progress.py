@@ -4,10 +4,11 @@ import itertools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ..tables.table import Table
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+lazy from ..tables.table import Table
 
 
 @contextmanager
@@ -16,8 +17,6 @@ def progress(title: str, total: int | None, unit: str = "rows") -> Iterator[Call
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     bar = Progress(
         "{task.description}",
@@ -34,7 +33,7 @@ def progress(title: str, total: int | None, unit: str = "rows") -> Iterator[Call
 
 
 @contextmanager
-def reading(title: str, table: "Table") -> Iterator[None]:
+def reading(title: str, table: Table) -> Iterator[None]:
     """A bar that follows the rows read from a table."""
     with progress(title, table.rows) as advance:
         table.on_progress = advance

@@ -1,6 +1,6 @@
 """`fastbayes query`."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import click
 
@@ -18,13 +18,14 @@ from .options import (
     threads_option,
 )
 from .output import print_json, print_table, say, tell
-
-if TYPE_CHECKING:
-    from ..network.answer import Answer, Explanation
-    from ..network.inference.queries import Plan
-    from ..network.model import Network
+lazy from ..network.answer import Answer, Explanation
+lazy from ..network.inference.queries import Plan
+lazy from ..network.model import Network
 
 _SMALLEST_IN_DECIMALS = 1e-4
+
+
+type _Answers = list[Answer]  # a NamedTuple would read the type itself at once, and so import NumPy
 
 
 class _Targets(NamedTuple):
@@ -39,8 +40,8 @@ class _Targets(NamedTuple):
 class _QueryReport(NamedTuple):
     evidence: TypedEvidence
     interventions: TypedEvidence
-    posteriors: list["Answer"]
-    priors: list["Answer"]  # one for each posterior, or none if they are past the memory limit
+    posteriors: _Answers
+    priors: _Answers  # one for each posterior, or none if they are past the memory limit
     probability_of_evidence: float | None  # if there is evidence, and the method is exact
 
 
@@ -104,15 +105,15 @@ def query(
 
 
 def _answers(
-    network: "Network", targets: _Targets, evidence: TypedEvidence, method: MethodOptions, burn_in: int | None
-) -> list["Answer"]:
+    network: Network, targets: _Targets, evidence: TypedEvidence, method: MethodOptions, burn_in: int | None
+) -> list[Answer]:
     if targets.have_one_answer:
         return [network.query(targets.variables, evidence, burn_in=burn_in, **method)]
     marginals = network.marginals(evidence, variables=targets.variables or None, burn_in=burn_in, **method)
     return list(marginals.values())
 
 
-def _priors(network: "Network", targets: _Targets, method: MethodOptions) -> list["Answer"]:
+def _priors(network: Network, targets: _Targets, method: MethodOptions) -> list[Answer]:
     try:
         return _answers(network, targets, {}, method, burn_in=None)
     except TooLargeError:
@@ -120,7 +121,7 @@ def _priors(network: "Network", targets: _Targets, method: MethodOptions) -> lis
         return []
 
 
-def _print_plan(plan: "Plan", as_json: bool) -> None:
+def _print_plan(plan: Plan, as_json: bool) -> None:
     if as_json:
         print_json(plan._asdict())
     else:
@@ -128,7 +129,7 @@ def _print_plan(plan: "Plan", as_json: bool) -> None:
             say(line)
 
 
-def _print_explanation(explanation: "Explanation", as_json: bool) -> None:
+def _print_explanation(explanation: Explanation, as_json: bool) -> None:
     if as_json:
         print_json({"states": explanation, "probability": explanation.probability})
     else:
@@ -152,7 +153,7 @@ def _fields(report: _QueryReport) -> dict[str, object]:
     return fields
 
 
-def _answer_fields(posterior: "Answer", prior: "Answer | None") -> dict[str, object]:
+def _answer_fields(posterior: Answer, prior: Answer | None) -> dict[str, object]:
     fields: dict[str, object] = {
         "states": posterior.states,
         "prior": None if prior is None else prior.values.ravel(),
@@ -188,7 +189,7 @@ def _print_answers(report: _QueryReport) -> None:
         say(f"Estimated by {first.method} from {first.samples:,} samples, worth at least {effective:,.0f}.")
 
 
-def _answer_rows(posterior: "Answer", prior: "Answer | None") -> list[list[object]]:
+def _answer_rows(posterior: Answer, prior: Answer | None) -> list[list[object]]:
     """One for each state. Only the first names the variables."""
     rows = []
     for cell, state in enumerate(posterior.states):

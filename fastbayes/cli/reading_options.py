@@ -3,14 +3,13 @@
 import csv
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from .options import Command, Option, assignments, with_options
-
-if TYPE_CHECKING:
-    from ..tables.table import Table
+lazy from ..tables.opening import open_table
+lazy from ..tables.table import Table
 
 OpenData = Callable[[], "Table"]
 
@@ -67,7 +66,6 @@ def reading_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_data(data: str | None, **arguments: Any) -> None:
-        from ..tables.opening import open_table
 
         options = {name: arguments.pop(name) for name in _READING}
         options["kinds"] = arguments.pop("read_kinds", None)

@@ -2,18 +2,17 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import click
+lazy import pyarrow as pa
 
 from .evidence import read_states
 from .models import open_network
 from .options import do_option, evidence_option, network_encoding_option, output_option, raw_option, threads_option
 from .output import speed, tell
 from .progress import progress
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+lazy from ..atomic_write import check_not_among
+lazy from ..tables.sinks import write_batches
 
 
 @click.command()
@@ -37,8 +36,6 @@ def sample(
     encoding: str | None,
 ) -> None:
     """Draw independent rows from a NETWORK."""
-    from ..atomic_write import check_not_among
-    from ..tables.sinks import write_batches
 
     network = open_network(path, encoding)
     started = time.perf_counter()
@@ -50,7 +47,7 @@ def sample(
     tell(f"Sampled {speed(rows, time.perf_counter() - started)}.")
 
 
-def _with_progress(batches: Iterable["pa.RecordBatch"], rows: int) -> Iterator["pa.RecordBatch"]:
+def _with_progress(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.RecordBatch]:
     with progress("Sampling", rows) as advance:
         done = 0
         for batch in batches:

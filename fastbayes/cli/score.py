@@ -1,7 +1,6 @@
 """`fastbayes score`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
@@ -20,10 +19,11 @@ from .options import (
 from .output import by_column, print_json, some, speed, tell
 from .progress import reading
 from .reading_options import OpenData, read_kinds_option, reading_options
-
-if TYPE_CHECKING:
-    from ..base.decisions import Costs, Threshold
-    from ..base.scoring_pass import ScoreReport, UnseenRule
+lazy from ..atomic_write import check_not_among
+lazy from ..base.decisions import Costs, Threshold
+lazy from ..base.scoring_pass import ScoreReport, UnseenRule
+lazy from ..base.streaming import score_file
+lazy from ..tables.matching import fold
 
 
 def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> float | dict[str, float] | None:
@@ -82,11 +82,11 @@ def score(
     output: str,
     target: str | None,
     keep: tuple[str, ...],
-    threshold: "Threshold | None",
-    costs: "Costs | None",
+    threshold: Threshold | None,
+    costs: Costs | None,
     explain: int | None,
     interval: float | None,
-    unseen: "UnseenRule | None",
+    unseen: UnseenRule | None,
     raw: bool,
     method: MethodOptions,
     memory_limit: float | None,
@@ -95,9 +95,6 @@ def score(
     """Write a prediction and probabilities for every row of DATA."""
     if as_json and output == "-":
         raise click.UsageError("The scores and the JSON report cannot share standard output. Add -o.")
-    from ..atomic_write import check_not_among
-    from ..base.streaming import score_file
-    from ..tables.matching import fold
 
     fitted = open_predictor(model, target, method, memory_limit)
     table = open_data()
@@ -123,11 +120,11 @@ def score(
     tell_summary(report)
 
 
-def report_fields(report: "ScoreReport") -> dict[str, object]:
+def report_fields(report: ScoreReport) -> dict[str, object]:
     return asdict(report) | {"rows_per_second": report.rows_per_second}
 
 
-def tell_summary(report: "ScoreReport") -> None:
+def tell_summary(report: ScoreReport) -> None:
     tell(f"Scored {speed(report.rows, report.seconds)}.")
     tell(by_column("Missing values", report.missing))
     tell(by_column("Unseen values", report.unseen))

@@ -1,7 +1,7 @@
 """Fit on a cluster: statistics are summed over the partitions."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar, overload
+from typing import overload
 
 from ..base.estimator import Estimator
 from ..base.mergeable import MergeableModel, Provenance, Statistics, fit_by
@@ -14,12 +14,11 @@ from ..network.model import Network
 from .frames import ORIGIN, ClusterFrame, Partitioned, as_frame
 from .networks import StateOptions, fit_network
 
-Fitted = TypeVar("Fitted", bound=Estimator)
 Structure = DAG | Mapping[str, Names] | Network
 
 
 @overload
-def fit(model: Fitted, frame: ClusterFrame, y: str, sample_weight: str | None = None) -> Fitted: ...
+def fit[Fitted: Estimator](model: Fitted, frame: ClusterFrame, y: str, sample_weight: str | None = None) -> Fitted: ...
 @overload
 def fit(
     model: Structure,

@@ -5,22 +5,21 @@ import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any
 
 import pyarrow as pa
+lazy import dask.dataframe
+lazy import pyspark.sql
+lazy from dask import delayed
+lazy from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from ..errors import InputError
-from ..features.training_table import Total
+from ..features.training_table import Addable
 from ..tables.streams import regroup
 from ..tables.types import TableLike
 from ..threads import limited_threads
 
-if TYPE_CHECKING:
-    import dask.dataframe
-    import pyspark.sql
-
-ClusterFrame: TypeAlias = "dask.dataframe.DataFrame | pyspark.sql.DataFrame"
-Part = TypeVar("Part")
+type ClusterFrame = dask.dataframe.DataFrame | pyspark.sql.DataFrame
 Transform = Callable[[TableLike], pa.RecordBatchReader]
 
 ORIGIN = "the DataFrame"
@@ -36,25 +35,25 @@ class Partitioned(ABC):
     empty: TableLike  # its columns, without rows
 
     @abstractmethod
-    def select(self, names: Collection[str]) -> "Partitioned":
+    def select(self, names: Collection[str]) -> Partitioned:
         """Only these columns, so that no others are read."""
 
     @abstractmethod
-    def fold(self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
+    def fold[Part](self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
         """Measure each partition that has rows, and combine the results in a tree. None if there are no rows."""
 
     @abstractmethod
     def transform(self, function: Transform) -> ClusterFrame:
         """A lazy DataFrame, with the function's rows for each partition."""
 
-    def add_up(self, measure: Callable[[TableLike], Total]) -> Total:
+    def add_up[Total: Addable](self, measure: Callable[[TableLike], Total]) -> Total:
         total = self.fold(measure, lambda one, other: one.plus(other))
         if total is None:
             raise InputError(f"There are no rows in {ORIGIN}: nothing to learn from.")
         return total
 
 
-def _combined(combine: Callable[[Part, Part], Part], *parts: Part | None) -> Part | None:
+def _combined[Part](combine: Callable[[Part, Part], Part], *parts: Part | None) -> Part | None:
     """An empty partition's part is None."""
     present = [part for part in parts if part is not None]
     return functools.reduce(combine, present) if present else None
@@ -65,11 +64,10 @@ class DaskFrame(Partitioned):
         self._frame = frame
         self.empty = frame._meta
 
-    def select(self, names: Collection[str]) -> "DaskFrame":
+    def select(self, names: Collection[str]) -> DaskFrame:
         return DaskFrame(self._frame[[column for column in self._frame.columns if str(column) in names]])
 
-    def fold(self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
-        from dask import delayed
+    def fold[Part](self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
 
         def task(partition: Any) -> Part | None:
             with limited_threads(1):
@@ -92,16 +90,15 @@ class DaskFrame(Partitioned):
 
 class SparkFrame(Partitioned):
     def __init__(self, frame: Any) -> None:
-        from pyspark.sql.pandas.types import to_arrow_schema
 
         self._frame = frame
         self.empty = to_arrow_schema(frame.schema).empty_table()
 
-    def select(self, names: Collection[str]) -> "SparkFrame":
+    def select(self, names: Collection[str]) -> SparkFrame:
         quoted = [f"`{column.replace('`', '``')}`" for column in self._frame.columns if column in names]
         return SparkFrame(self._frame.select(*quoted))
 
-    def fold(self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
+    def fold[Part](self, measure: Callable[[TableLike], Part], combine: Callable[[Part, Part], Part]) -> Part | None:
         def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             stream = _as_stream(batches)
             with limited_threads(1):
@@ -113,7 +110,6 @@ class SparkFrame(Partitioned):
         return parts.treeAggregate(None, merge, merge, depth=_TREE_DEPTH)
 
     def transform(self, function: Transform) -> ClusterFrame:
-        from pyspark.sql.pandas.types import from_arrow_schema
 
         def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             stream = _as_stream(batches)

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.scoring.normalising import Form
@@ -16,9 +17,7 @@ from ..base.scoring_pass import ScoreReport, ScoringPass
 from ..features.targets import Examples, TargetAndWeights
 from ..tables.types import Label
 from .ranking import Rankings
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from ..plots.calibration import draw_calibration
 
 _WORST_LOSS = -np.log(np.finfo(float).eps)  # of one row, so that a single zero does not hide all the rest
 _BANDS = 20
@@ -37,14 +36,14 @@ class Confusion(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, classes: int, pairs: Integers, weights: Floats) -> "Confusion":
+    def of(cls, classes: int, pairs: Integers, weights: Floats) -> Confusion:
         if (classes + 1) ** 2 <= _SMALL_MATRIX:
             totals = np.bincount(pairs, weights).astype(float)
             return cls(classes, np.arange(len(totals)), totals)
         distinct, places = np.unique(pairs, return_inverse=True)
         return cls(classes, distinct, np.bincount(places, weights).astype(float))
 
-    def plus(self, other: "Confusion") -> "Confusion":
+    def plus(self, other: Confusion) -> Confusion:
         return Confusion.of(self.classes, np.append(self.pairs, other.pairs), np.append(self.weights, other.weights))
 
     def totals(self) -> tuple[Floats, Floats, Floats]:
@@ -134,7 +133,7 @@ class Evaluation:
         cells = self._confusion.nonzero_cells()
         return {(self.classes[true], self.classes[predicted]): weight for true, predicted, weight in cells}
 
-    def plot(self, path: PathLike | None = None) -> "Figure":
+    def plot(self, path: PathLike | None = None) -> Figure:
         """Draw the calibration.
 
         Parameters
@@ -152,7 +151,6 @@ class Evaluation:
         >>> days = {"sky": ["sun", "sun", "rain", "rain"], "play": ["yes", "yes", "no", "no"]}
         >>> figure = fb.evaluate(fb.NaiveBayes().fit(days, "play"), days).plot("calibration.svg")
         """
-        from ..plots.calibration import draw_calibration
 
         return draw_calibration(self.calibration, self.classes, self.log_loss, path)
 
@@ -174,7 +172,7 @@ class _Sums:
     bands: Floats  # as _Bands
     rankings: Rankings
 
-    def add(self, other: "_Sums") -> None:
+    def add(self, other: _Sums) -> None:
         self.confusion = self.confusion.plus(other.confusion)
         self.loss += other.loss
         self.unlabelled += other.unlabelled

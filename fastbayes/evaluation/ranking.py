@@ -30,7 +30,7 @@ class Rankings:
         self.classes = classes
 
     @classmethod
-    def of(cls, logs: Floats, truth: Truth) -> "Rankings":
+    def of(cls, logs: Floats, truth: Truth) -> Rankings:
         """logs: the log-probabilities, as (classes, rows)."""
         histograms = []
         for label, odds in _log_odds(logs):
@@ -38,7 +38,7 @@ class Rankings:
             histograms.append(count_cells(np.array([record_of(odds)], COLUMN), labelling, limit=_cells_for(len(logs))))
         return cls(histograms, len(logs))
 
-    def add(self, other: "Rankings") -> None:
+    def add(self, other: Rankings) -> None:
         """In place, so that there is never a third set of histograms."""
         for index, histogram in enumerate(other.histograms):
             self.histograms[index] = add_cells(self.histograms[index], histogram, _cells_for(self.classes))

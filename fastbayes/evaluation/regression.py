@@ -93,8 +93,8 @@ def measure_regression(
         absolute_error += float(weights @ errors)
 
         # Chan's formula for the squares about the mean of all batches.
-        batch_mean = weights @ y / weight
-        within = weights @ (y - batch_mean) ** 2
+        batch_mean = float(weights @ y / weight)
+        within = float(weights @ (y - batch_mean) ** 2)
         between = (batch_mean - mean) ** 2 * total * weight / (total + weight)
         target_squares += within + between
         total += weight

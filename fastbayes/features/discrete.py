@@ -34,7 +34,7 @@ class CodedRows(NamedTuple):
     codes: np.ndarray  # (variables, rows), of two bytes each
     weights: Floats  # (rows,), or UNWEIGHTED
 
-    def filter(self, kept: np.ndarray) -> "CodedRows":
+    def filter(self, kept: np.ndarray) -> CodedRows:
         if kept.all():
             return self
         return CodedRows(self.codes.compress(kept, axis=1), self.weights[kept] if len(self.weights) else self.weights)

@@ -56,7 +56,7 @@ class Encoder:
         self._dates = {position for position in self._numeric if self.features[position].dates}
 
     @classmethod
-    def of_states(cls, states: Mapping[str, States]) -> "Encoder":
+    def of_states(cls, states: Mapping[str, States]) -> Encoder:
         return cls({name: Feature.of_states(values) for name, values in states.items()})
 
     @cached_property

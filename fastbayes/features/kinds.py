@@ -99,7 +99,7 @@ def check_kinds(kinds: object, choices: Sequence[str]) -> dict[ColumnKey, Kind]:
 def _check_cuts(given: Any, name: ColumnKey) -> Floats:
     try:
         cuts = to_floats(pa.array(list(given))).copy()
-    except (pa.ArrowException, TypeError, OverflowError):
+    except pa.ArrowException, TypeError, OverflowError:
         cuts = np.empty(0)
     if not (0 < len(cuts) < CELLS and np.isfinite(cuts).all() and (cuts[1:] > cuts[:-1]).all()):
         raise InputError(

@@ -116,7 +116,7 @@ def _determines(table: Table, position: int, cells: Cells) -> bool:
     try:
         batches = table.batches(table.request([position], Role.ANY))
         column = pa.chunked_array([decoded(to_arrow(batch.columns[0])) for batch in batches]).combine_chunks()
-    except (InputError, pa.ArrowException):
+    except InputError, pa.ArrowException:
         return False
     if len(column) != len(cells):
         return False
@@ -137,7 +137,7 @@ def _may_hold(row: Sequence[object], value: object) -> bool:
     """Far faster than a loop over thousands of columns."""
     try:
         return value in row
-    except (TypeError, ValueError):  # from pandas' NA, or from a cell that holds an array
+    except TypeError, ValueError:  # from pandas' NA, or from a cell that holds an array
         return True
 
 

@@ -30,7 +30,7 @@ class Feature(NamedTuple):
     dates: bool = False  # whether its numbers are seconds since 1970
 
     @classmethod
-    def of_states(cls, states: States) -> "Feature":
+    def of_states(cls, states: States) -> Feature:
         """For states that were not learned here, such as those of a network."""
         if isinstance(states, Bins):
             return cls(CUTS, states, dates=states.dates)
@@ -89,7 +89,7 @@ class Schema(NamedTuple):
     left_out: Mapping[str, Reason] = MappingProxyType({})
     training: Training | None = None  # none for a model that was built by hand
 
-    def without(self, names: Sequence[str], reason: Reason) -> "Schema":
+    def without(self, names: Sequence[str], reason: Reason) -> Schema:
         """With further columns left out."""
         if not names:
             return self

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from ..tables.table import Range
 from .classes import check_class_count, unite
 from .identifiers import is_mostly_unique
 from .kinds import ARRAY_TARGET
-
-Part = TypeVar("Part")
 
 
 @dataclass
@@ -55,7 +53,7 @@ class TableSummary:
     missing: Counter[str] = field(default_factory=Counter)
     batches: int = 1
 
-    def plus(self, other: "TableSummary") -> "TableSummary":
+    def plus(self, other: TableSummary) -> TableSummary:
         self._check_same_columns(other)
         one = self
         if self.classes.values != other.classes.values or self.classes.type != other.classes.type:
@@ -87,7 +85,7 @@ class TableSummary:
         total.check_one_kind_each()
         return total.within_limits()
 
-    def _check_same_columns(self, other: "TableSummary") -> None:
+    def _check_same_columns(self, other: TableSummary) -> None:
         if self.names is not other.names:
             unshared = sorted(set(self.names) ^ set(other.names))
             if unshared:
@@ -112,7 +110,7 @@ class TableSummary:
             kinds = " in some rows and ".join(kind for kind, store in stores.items() if name in store)
             raise InputError(f"Column {quote(name)} is {kinds} in others. Give it one kind with the kinds option.")
 
-    def within_limits(self) -> "TableSummary":
+    def within_limits(self) -> TableSummary:
         """Without the values of identifiers that have too many to hold. Any other such column is refused."""
         most = most_categories(len(self.classes))
         withheld = set(self.withheld)
@@ -125,10 +123,10 @@ class TableSummary:
             return self
         return replace(self.without(withheld), withheld=frozenset(withheld))
 
-    def without(self, names: Collection[str]) -> "TableSummary":
+    def without(self, names: Collection[str]) -> TableSummary:
         """As if these columns had had no value."""
 
-        def others(store: dict[str, Part]) -> dict[str, Part]:
+        def others[Part](store: dict[str, Part]) -> dict[str, Part]:
             return {name: part for name, part in store.items() if name not in names}
 
         return replace(
@@ -141,7 +139,7 @@ class TableSummary:
             samples=others(self.samples),
         )
 
-    def widened(self, classes: States, places: Integers) -> "TableSummary":
+    def widened(self, classes: States, places: Integers) -> TableSummary:
         """Among more classes, of which the present ones are at `places`."""
         if len(classes) == len(self.classes):
             return replace(self, classes=classes)
@@ -162,7 +160,7 @@ class TableSummary:
         """What brings weights whose mean is under one to a mean of one. Smoothing would otherwise drown them."""
         return max(1.0, self.rows / self.class_weights.sum()) if self.rows else 1.0
 
-    def with_scaled_weights(self) -> "TableSummary":
+    def with_scaled_weights(self) -> TableSummary:
         scale = self.weight_scale
         if scale == 1:
             return self
@@ -175,7 +173,7 @@ class TableSummary:
             words={name: part.with_counts(part.counts * scale) for name, part in self.words.items()},
         )
 
-    def guide_for_second_pass(self) -> "TableSummary | None":
+    def guide_for_second_pass(self) -> TableSummary | None:
         """None, unless outliers crowd some column's other rows into a few cells."""
         if self.batches == 1:
             return None
@@ -206,7 +204,7 @@ class TableSummary:
         return values | {self.target or ARRAY_TARGET: self.classes.values}
 
 
-def _add_by_name(
+def _add_by_name[Part](
     one: dict[str, Part], other: dict[str, Part], add: Callable[[Part, Part, str], Part]
 ) -> dict[str, Part]:
     return one | {name: add(one[name], part, name) if name in one else part for name, part in other.items()}

@@ -26,7 +26,7 @@ class Examples(NamedTuple):
     answers: Batch  # the same rows: the target if there is one, then the weights if there are any
     weights: Floats  # or UNWEIGHTED
 
-    def filter(self, kept: np.ndarray) -> "Examples":
+    def filter(self, kept: np.ndarray) -> Examples:
         weights = self.weights[kept] if len(self.weights) else self.weights
         return Examples(self.batch.filter(kept), self.answers.filter(kept), weights)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -26,8 +26,6 @@ from .targets import Examples, TargetAndWeights
 class Addable(Protocol):
     def plus(self, other: Self) -> Self: ...
 
-
-Total = TypeVar("Total", bound=Addable)
 
 _ROLES = {
     Store.CATEGORIES: Role.CATEGORY,
@@ -167,7 +165,9 @@ class TrainingTable:
         self.summariser.fill(summary, labelled.examples.batch, labelled.labelling, guide)
         return summary.within_limits(), labelled
 
-    def add_up(self, measure: Callable[[Examples, Total | None], Total], guide: Total | None, lead: bool) -> Total:
+    def add_up[Total: Addable](
+        self, measure: Callable[[Examples, Total | None], Total], guide: Total | None, lead: bool
+    ) -> Total:
         """The sum of `measure(examples, guide)` over the batches, on several threads.
 
         With `lead`, the first batch's result stands in for a guide that is absent. A guide only saves work.

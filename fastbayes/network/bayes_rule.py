@@ -1,7 +1,7 @@
 """Bayes' rule for a few hypotheses."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TypeVar, overload
+from typing import overload
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from fastbayes_kernels.arrays import Floats
 
 from ..errors import ImpossibleEvidenceError, InputError, quote
 
-Hypothesis = TypeVar("Hypothesis", bound=Hashable)
 Several = Sequence[float] | Floats
 
 _TOLERANCE = 1e-6
@@ -20,10 +19,10 @@ def bayes_rule(prior: float, likelihood: float, evidence: float | None = None) -
 @overload
 def bayes_rule(prior: Several, likelihood: Several, evidence: float | None = None) -> Floats: ...
 @overload
-def bayes_rule(
+def bayes_rule[Hypothesis: Hashable](
     prior: Mapping[Hypothesis, float], likelihood: Mapping[Hypothesis, float], evidence: float | None = None
 ) -> dict[Hypothesis, float]: ...
-def bayes_rule(
+def bayes_rule[Hypothesis: Hashable](
     prior: float | Several | Mapping[Hypothesis, float],
     likelihood: float | Several | Mapping[Hypothesis, float],
     evidence: float | None = None,
@@ -80,7 +79,7 @@ def _posterior(priors: Floats, likelihoods: Floats, evidence: float | None) -> F
 def _as_amounts(given: object, name: str) -> Floats:
     try:
         amounts = np.asarray(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         amounts = np.array(np.nan)
     if not ((amounts >= 0) & (amounts < np.inf)).all():
         raise InputError(f"The {name} must hold finite numbers, zero or more, not {quote(given)}.")

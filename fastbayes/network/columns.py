@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
-from typing import TypeVar
 
 from fastbayes_kernels.arrays import Codes
 
@@ -13,8 +12,6 @@ from ..tables.matching import fold
 from ..tables.table import Request, Table
 from ..threads import ordered_map
 from .variables import Variables
-
-Result = TypeVar("Result")
 
 _SEPARATORS = re.compile(r"[\s_.:/-]+")
 _MOST_NAMED = 5
@@ -86,7 +83,7 @@ class Observations:
         self._encoder = Encoder.of_states(states)
         self.request = self._encoder.request(table, list(self.positions.values()))
 
-    def collect(self, answer: Callable[[Batch, Codes], Result], request: Request | None = None) -> list[Result]:
+    def collect[Result](self, answer: Callable[[Batch, Codes], Result], request: Request | None = None) -> list[Result]:
         """The answer for each batch. A request for more columns must begin with `self.request`."""
         return self.table.attempt(lambda: [answer(batch, codes) for batch, codes in self.read(request)])
 

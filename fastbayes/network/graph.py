@@ -3,17 +3,16 @@
 import graphlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import NamedTuple, Protocol
 
 from ..arguments import as_list
 from ..errors import InputError, quote, suggest
 
-Item = TypeVar("Item")
-Names: TypeAlias = str | Iterable[str]
-Edge: TypeAlias = tuple[str, str]
+type Names = str | Iterable[str]
+type Edge = tuple[str, str]
 
 
-class ListsByName(Mapping[str, list[Item]]):
+class ListsByName[Item](Mapping[str, list[Item]]):
     """A read-only dict of lists. Each list is handed out as a copy, so that no caller can change it."""
 
     def __init__(self, lists: Mapping[str, Sequence[Item]]) -> None:
@@ -321,7 +320,7 @@ class DAG:
         undirected = [(parent, child) for parent, child in self.edges if parent not in compelled[child]]
         return EquivalenceClass(directed, undirected)
 
-    def hamming_distance(self, other: "DAG", *, equivalence: bool = True) -> int:
+    def hamming_distance(self, other: DAG, *, equivalence: bool = True) -> int:
         """The structural Hamming distance: how many pairs of variables are joined differently in two graphs.
 
         Parameters
@@ -355,7 +354,7 @@ class HasGraph(Protocol):
     def graph(self) -> DAG: ...
 
 
-GraphLike: TypeAlias = DAG | Mapping[str, Names] | HasGraph  # the last is a Network
+type GraphLike = DAG | Mapping[str, Names] | HasGraph  # the last is a Network
 
 
 def as_graph(structure: GraphLike) -> DAG:

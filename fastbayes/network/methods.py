@@ -41,7 +41,7 @@ class Method(NamedTuple):
     seed: int | None = None
     burn_in: int | None = None
 
-    def checked(self, allowed: tuple[str, ...] = METHODS) -> "Method":
+    def checked(self, allowed: tuple[str, ...] = METHODS) -> Method:
         """Itself, if the name is allowed and the options belong to it. Their values are checked where they are used."""
         check_choice(self.name, "The method", allowed)
         if self.name in (EXACT, ENUMERATION) and (self.samples is not None or self.tolerance is not None):
@@ -64,7 +64,7 @@ class Solver:
         self.definition = definition
         self.engine = Engine(definition)
 
-    def __reduce__(self) -> tuple[type["Solver"], tuple[Definition]]:
+    def __reduce__(self) -> tuple[type[Solver], tuple[Definition]]:
         """Plans and guide tables are not worth sending: they are made again."""
         return Solver, (self.definition,)
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from numbers import Real
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
+lazy from matplotlib.figure import Figure
 
 from fastbayes_kernels.arrays import Floats
 
@@ -33,12 +34,10 @@ from .methods import DEFAULT_MEMORY_LIMIT, EXACT, Method, MethodName, Solver, Ta
 from .sampling.rows import SampledRows
 from .training import NetworkTraining, read_only
 from .validation import StatesLike
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from .classifier import FixedNetworkClassifier
-    from .learning.parameters import Learned
+lazy from ..plots.network import NetworkPicture, check_drawable, draw_network
+lazy from .classifier import FixedNetworkClassifier
+lazy from .learning.parameters import Learned, Start
+lazy from .learning.updating import add_rows, merge_counts
 
 _MOST_MEMORY = 2**60
 _MOST_VARIABLES_IN_NOTEBOOK = 100
@@ -142,7 +141,7 @@ class Network(Saveable):
 
     def _changed(
         self, states: Mapping[str, StatesLike], parents: Mapping[str, Names], tables: Mapping[str, ArrayLike]
-    ) -> "Network":
+    ) -> Network:
         """A network that has these states, parents and tables, and otherwise this one's."""
         undecided = [(parent, child) for parent, child in self.graph.undecided if child not in parents]
         graph = DAG({**self.parents, **parents}, undecided)
@@ -150,7 +149,7 @@ class Network(Saveable):
         definition = Definition({**self._definition.states_by_name, **states}, graph, distributions)
         return network_from(definition, None, self._memory_limit)
 
-    def with_variable(self, name: str, states: StatesLike, table: ArrayLike, parents: Names = ()) -> "Network":
+    def with_variable(self, name: str, states: StatesLike, table: ArrayLike, parents: Names = ()) -> Network:
         """A new network, with one more variable. `with_table` then makes it a parent of others.
 
         Parameters
@@ -175,7 +174,7 @@ class Network(Saveable):
             raise InputError(f"The network already has a variable {quote(name)}. with_table changes its table.")
         return self._changed({name: states}, {name: parents}, {name: table})
 
-    def with_table(self, name: str, table: ArrayLike, parents: Names | None = None) -> "Network":
+    def with_table(self, name: str, table: ArrayLike, parents: Names | None = None) -> Network:
         """A new network, in which a variable has another table, and perhaps other parents.
 
         Parameters
@@ -198,7 +197,7 @@ class Network(Saveable):
         new_parents = {} if parents is None else {name: as_list(parents)}
         return self._changed({}, new_parents, {name: table})
 
-    def do(self, interventions: EvidenceLike) -> "Network":
+    def do(self, interventions: EvidenceLike) -> Network:
         """A new network, in which some variables are cut from their parents and set to a state.
 
         Parameters
@@ -242,7 +241,7 @@ class Network(Saveable):
         worth: float | None = None,
         max_iter: int = 100,
         tol: float = 1e-6,
-    ) -> "Network":
+    ) -> Network:
         """A new network, which has learned from these rows as well.
 
         Parameters
@@ -263,15 +262,12 @@ class Network(Saveable):
         >>> net.update({"rain": ["yes", "yes"]}, worth=2).query("rain")["yes"]
         0.75
         """
-        # Learning is imported on first use, so that a program which only queries starts sooner.
-        from .learning.parameters import Start
-        from .learning.updating import add_rows
 
         start = Start(self._definition, is_given=True, memory_limit=self._memory_limit, earlier=self._training)
         learned = add_rows(start, data, sample_weight, worth, max_iter, tol)
         return network_from(learned.definition, learned.training, self._memory_limit)
 
-    def merge(self, other: "Network") -> "Network":
+    def merge(self, other: Network) -> Network:
         """A new network, from the summed counts of two that were learned on one graph. It takes this one's prior.
 
         Parameters
@@ -287,7 +283,6 @@ class Network(Saveable):
         >>> monday.merge(tuesday).states["rain"]
         ['no', 'yes']
         """
-        from .learning.updating import merge_counts
 
         merged = merge_counts(_as_learned(self), _as_learned(other))
         return network_from(merged.definition, merged.training, self._memory_limit)
@@ -548,7 +543,7 @@ class Network(Saveable):
         tolerance: float | None = None,
         seed: int = 0,
         unseen: UnseenRule = "warn",
-    ) -> "FixedNetworkClassifier":
+    ) -> FixedNetworkClassifier:
         """A fitted model that predicts one variable, for `predict`, `score_file`, `evaluate` and `save`.
 
         Parameters
@@ -567,7 +562,6 @@ class Network(Saveable):
         >>> net.classifier("rain").predict({"grass": ["wet", "dry"]}).tolist()
         ['yes', 'no']
         """
-        from .classifier import FixedNetworkClassifier  # which holds a Network, and so imports this module
 
         return FixedNetworkClassifier(self, target, method, samples, tolerance, seed, unseen)
 
@@ -651,7 +645,7 @@ class Network(Saveable):
         tolerance: float | None = None,
         seed: int | None = None,
         burn_in: int | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the graph, with each variable's probabilities as bars.
 
         Parameters
@@ -671,7 +665,6 @@ class Network(Saveable):
         >>> net = fb.learn_parameters({"grass": "rain"}, {"rain": ["no", "yes"], "grass": ["dry", "wet"]})
         >>> figure = net.plot("grass.svg", {"grass": "wet"})
         """
-        from ..plots.network import NetworkPicture, check_drawable, draw_network
 
         definition = self._definition
         graph = self.graph
@@ -720,12 +713,11 @@ class Network(Saveable):
         return saving.to_content(self._definition, self._training)
 
     @classmethod
-    def _from_content(cls, content: Content) -> "Network":
+    def _from_content(cls, content: Content) -> Network:
         return network_from(*saving.from_content(content))
 
 
-def _as_learned(network: object) -> "Learned":
-    from .learning.parameters import Learned
+def _as_learned(network: object) -> Learned:
 
     if not isinstance(network, Network) or network._training is None:
         raise InputError("Only networks that were learned from data can merge, and only .fbm files keep their counts.")

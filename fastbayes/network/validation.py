@@ -45,7 +45,7 @@ def _plain_type(values: list[Hashable]) -> pa.DataType | None:
         return pa.string()
     try:
         dtype = pa.array(values).type
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         return None
     return None if pa.types.is_nested(dtype) else dtype
 

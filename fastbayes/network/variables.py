@@ -131,6 +131,6 @@ def _as_number(value: object, dates: bool) -> float | None:
         return None
     try:
         number = to_floats(pa.array([value])).item()
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return None
     return number if math.isfinite(number) else None

@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
+lazy from matplotlib.artist import Artist
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from fastbayes_kernels.arrays import Floats, Integers
 
 from ..atomic_write import PathLike
 from ..tables.states import Bins, write_number
 from .figures import drawing, short
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MOST_PANELS = 24
 _PANELS_ACROSS = 3
@@ -55,7 +53,7 @@ class DrawnAttribute(Protocol):
 
 def draw_attributes(
     attributes: Mapping[str, DrawnAttribute], classes: Sequence[object], prior: Floats, path: PathLike | None
-) -> "Figure":
+) -> Figure:
     """A panel for each of the first columns, with the commonest classes."""
     names = list(attributes)[:_MOST_PANELS]
     shown = _largest(prior, _MOST_CLASSES)
@@ -81,7 +79,7 @@ def _largest(sizes: Floats, count: int) -> Integers:
     return np.sort(np.argsort(-sizes, kind="stable")[:count])
 
 
-def _draw_curves(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> Sequence["Artist"]:
+def _draw_curves(axes: Axes, attribute: DrawnAttribute, shown: Integers) -> Sequence[Artist]:
     """Returns each class's curve, for the legend."""
     if attribute.mean is not None and attribute.variance is not None:
         mean = attribute.mean[shown, None]
@@ -101,7 +99,7 @@ def _draw_curves(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> Se
     return axes.plot(x, densities.T, lw=1.3)
 
 
-def _draw_bars(axes: "Axes", attribute: DrawnAttribute, shown: Integers) -> Sequence["Artist"]:
+def _draw_bars(axes: Axes, attribute: DrawnAttribute, shown: Integers) -> Sequence[Artist]:
     """Returns one bar of each class, for the legend."""
     assert attribute.probabilities is not None
     shares = attribute.probabilities[shown]

@@ -1,18 +1,16 @@
 """How often what a classifier expects comes true."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from ..atomic_write import PathLike
 from .figures import BLUE, GREY, drawing, short
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 
 def draw_calibration(
     bands: Sequence[Mapping[str, float]], classes: Sequence[object], log_loss: float, path: PathLike | None
-) -> "Figure":
+) -> Figure:
     """Each band has its "rows", their mean "probability", and the "frequency" with which the event came true."""
     rows = [band["rows"] for band in bands]
     probabilities = [band["probability"] for band in bands]

@@ -4,13 +4,13 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+lazy import matplotlib
+lazy from matplotlib.figure import Figure
 
 from ..atomic_write import PathLike, atomic_write
 from ..errors import FastBayesError, InputError
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 BLUE = "#4c78a8"
 ORANGE = "#f58518"
@@ -38,7 +38,7 @@ def short(label: object, most: int) -> str:
 @contextmanager
 def drawing(
     path: PathLike | None, figsize: tuple[float, float] | None = None, layout: Literal["constrained"] | None = None
-) -> Iterator["Figure"]:
+) -> Iterator[Figure]:
     """Yield a figure of this width and height in inches, and then save it if a path is given."""
     if path is not None and Path(path).suffix.lower() not in _FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End its name with one of {', '.join(_FORMATS)}.")
@@ -55,15 +55,14 @@ def drawing(
             _save(figure, path)
 
 
-def _save(figure: "Figure", path: PathLike) -> None:
+def _save(figure: Figure, path: PathLike) -> None:
     file_format = Path(path).suffix.lower().removeprefix(".")
     dpi = min(_DOTS_PER_INCH, _MOST_PIXELS / max(figure.get_size_inches()))
     with atomic_write(path) as temporary:
         figure.savefig(temporary, format=file_format, dpi=dpi)
 
 
-def as_svg(figure: "Figure") -> str:
-    import matplotlib
+def as_svg(figure: Figure) -> str:
 
     text = io.StringIO()
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]

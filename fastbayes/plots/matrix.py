@@ -1,22 +1,19 @@
 """A matrix of mutual information as a heat map."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from fastbayes_kernels.arrays import Floats
 
 from ..atomic_write import PathLike
 from .figures import drawing, short
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _MOST_LABELLED = 120
 
 
-def draw_matrix(names: Sequence[str], values: Floats, path: PathLike | None) -> "Figure":
+def draw_matrix(names: Sequence[str], values: Floats, path: PathLike | None) -> Figure:
     """The diagonal is left blank, since entropies would drown the rest."""
     off_diagonal = np.where(np.eye(len(names), dtype=bool), np.nan, values)
     side = 3 + 0.17 * min(len(names), _MOST_LABELLED)

@@ -2,18 +2,18 @@
 
 from collections.abc import Hashable, Mapping, Sequence, Set
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.patches import FancyArrowPatch, Rectangle
+lazy from matplotlib.path import Path
 
 from ..atomic_write import PathLike
 from ..errors import TooLargeError
 from .figures import BLUE, GREY, INK, ORANGE, drawing, short
 from .layers import Layout, Link, lay_out
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MOST_VARIABLES = 500
 _MOST_EDGES = 2000
@@ -74,7 +74,7 @@ def check_drawable(variables: int, edges: int) -> None:
         )
 
 
-def draw_network(picture: NetworkPicture, path: PathLike | None) -> "Figure":
+def draw_network(picture: NetworkPicture, path: PathLike | None) -> Figure:
     boxes = {
         name: VariableBox(short(name, _LONGEST_NAME), _bars(states), ORANGE if name in picture.observed else BLUE)
         for name, states in picture.probabilities.items()
@@ -112,7 +112,7 @@ def _tops_of_layers(boxes: Mapping[str, VariableBox], layout: Layout) -> list[fl
     return list(accumulate((height + _BETWEEN_LAYERS for height in heights), initial=0.0))
 
 
-def _add_axes(figure: "Figure", boxes: Mapping[str, VariableBox], layout: Layout, tops: list[float]) -> "Axes":
+def _add_axes(figure: Figure, boxes: Mapping[str, VariableBox], layout: Layout, tops: list[float]) -> Axes:
     """They fill the figure, which is sized so that their unit is an inch."""
     half_widths = {item: boxes[item].width / 2 if isinstance(item, str) else 0 for item in layout.x}
     left = min(x - half_widths[item] for item, x in layout.x.items()) - _MARGIN
@@ -145,10 +145,8 @@ def _offset(edges: list[Link], edge: Link) -> float:
     return (edges.index(edge) + 1) / (len(edges) + 1) - 0.5
 
 
-def _draw_edge(axes: "Axes", xs: list[float], start_y: float, tops_below: list[float], is_undecided: bool) -> None:
+def _draw_edge(axes: Axes, xs: list[float], start_y: float, tops_below: list[float], is_undecided: bool) -> None:
     """Straight down through each layer, and in a curve between layers."""
-    from matplotlib.patches import FancyArrowPatch
-    from matplotlib.path import Path
 
     points = [(xs[0], start_y)]
     codes = [Path.MOVETO]
@@ -168,8 +166,7 @@ def _draw_edge(axes: "Axes", xs: list[float], start_y: float, tops_below: list[f
     axes.add_artist(arrow)
 
 
-def _draw_box(axes: "Axes", box: VariableBox, left: float, top: float) -> None:
-    from matplotlib.patches import Rectangle
+def _draw_box(axes: Axes, box: VariableBox, left: float, top: float) -> None:
 
     right = left + box.width
     axes.add_artist(Rectangle((left, top), box.width, box.height, facecolor="white", edgecolor=box.colour, lw=0.9))

@@ -1,16 +1,14 @@
 """A regression's coefficients, and its fit and residuals on some rows."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from fastbayes_kernels.arrays import Floats
 
 from ..atomic_write import PathLike
 from .figures import BLUE, GREY, ORANGE, drawing, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _LONGEST_TERM = 36  # characters
 _LONGEST_TARGET = 30
@@ -19,7 +17,7 @@ _MOST_BARS = 50
 
 def draw_coefficients(
     names: Sequence[str], coefficients: Floats, margins: Floats, level: float, path: PathLike | None
-) -> "Figure":
+) -> Figure:
     """From top to bottom. Each interval, at this confidence level, reaches its margin to either side."""
     heights = range(len(names))[::-1]
     with drawing(path, figsize=(7, 1.2 + 0.25 * len(names)), layout="constrained") as figure:
@@ -30,7 +28,7 @@ def draw_coefficients(
     return figure
 
 
-def draw_fit(y: Floats, predicted: Floats, target: str, path: PathLike | None) -> "Figure":
+def draw_fit(y: Floats, predicted: Floats, target: str, path: PathLike | None) -> Figure:
     """The targets and the residuals against the predictions, and the residuals' distribution."""
     target = short(target, _LONGEST_TARGET)
     residuals = y - predicted
@@ -49,6 +47,6 @@ def draw_fit(y: Floats, predicted: Floats, target: str, path: PathLike | None) -
     return figure
 
 
-def _scatter(axes: "Axes", x: Floats, y: Floats) -> None:
+def _scatter(axes: Axes, x: Floats, y: Floats) -> None:
     """The more points there are, the fainter is each."""
     axes.scatter(x, y, s=9, color=BLUE, alpha=min(0.9, 15 / len(x) ** 0.5), linewidth=0)

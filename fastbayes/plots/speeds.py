@@ -1,14 +1,13 @@
 """What `fastbayes bench` measured."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from ..atomic_write import PathLike
 from .figures import BLUE, ORANGE, drawing, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MOST_LINES = 80
 _MICROSECONDS = 1e6  # in a second
@@ -27,7 +26,7 @@ class Speed(NamedTuple):
     p99_latency: float
 
 
-def draw_speeds(speeds: Sequence[Speed], path: PathLike | None) -> "Figure":
+def draw_speeds(speeds: Sequence[Speed], path: PathLike | None) -> Figure:
     """Throughput on the left, and latency on the right."""
     shown = list(reversed(speeds[:_MOST_LINES]))  # the first goes on top
     lines = range(len(shown))
@@ -59,7 +58,7 @@ def _label(speed: Speed) -> str:
     return ", ".join(parts)
 
 
-def _finish_panel(axes: "Axes", title: str, unit: str) -> None:
+def _finish_panel(axes: Axes, title: str, unit: str) -> None:
     axes.set(title=title, xlabel=unit, xscale="log")
     low, high = axes.get_xlim()
     axes.set_xlim(low / _MARGIN, high * _MARGIN)

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from fastbayes_kernels.arrays import Floats
 
 from ..atomic_write import PathLike
 from .figures import BLUE, GREY, INK, ORANGE, drawing, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MOST_LEAVES = 40
 _MOST_BARS = 40
@@ -32,7 +30,7 @@ class DrawnNode:
     support: float
     confidence: float
     attribute: str = ""  # on which it splits
-    branches: list[tuple[str, "DrawnNode"]] = field(default_factory=list)  # each with its condition
+    branches: list[tuple[str, DrawnNode]] = field(default_factory=list)  # each with its condition
 
 
 class DerivativePanel(NamedTuple):
@@ -41,7 +39,7 @@ class DerivativePanel(NamedTuple):
     spread: Floats  # (without and with the constraints, low and middle and high, levels)
 
 
-def draw_tree(root: DrawnNode, path: PathLike | None) -> "Figure":
+def draw_tree(root: DrawnNode, path: PathLike | None) -> Figure:
     """From left to right. A large tree is drawn down to its best-supported splits."""
     with drawing(path) as figure:
         axes = figure.add_axes((0, 0, 1, 1))
@@ -70,7 +68,7 @@ def _nodes_to_open(root: DrawnNode) -> set[DrawnNode]:
 class _TreePainter:
     """A node's x is its depth. Each end takes the next row, and a split is level with the middle of its children."""
 
-    def __init__(self, axes: "Axes", opened: set[DrawnNode]) -> None:
+    def __init__(self, axes: Axes, opened: set[DrawnNode]) -> None:
         self.axes = axes
         self.opened = opened
         self.rows = 0  # taken so far
@@ -103,7 +101,7 @@ class _TreePainter:
         return y
 
 
-def draw_strengths(strengths: Mapping[str, float], path: PathLike | None) -> "Figure":
+def draw_strengths(strengths: Mapping[str, float], path: PathLike | None) -> Figure:
     """A bar for each of the first attributes, from the top down."""
     names = list(strengths)[:_MOST_BARS]
     names.reverse()
@@ -116,7 +114,7 @@ def draw_strengths(strengths: Mapping[str, float], path: PathLike | None) -> "Fi
     return figure
 
 
-def draw_derivatives(panels: Sequence[DerivativePanel], path: PathLike | None) -> "Figure":
+def draw_derivatives(panels: Sequence[DerivativePanel], path: PathLike | None) -> Figure:
     """The first panels, in a grid."""
     panels = panels[:_MOST_PANELS]
     columns = 3 if len(panels) > 4 else min(2, len(panels))
@@ -130,7 +128,7 @@ def draw_derivatives(panels: Sequence[DerivativePanel], path: PathLike | None) -
     return figure
 
 
-def _draw_panel(axes: "Axes", panel: DerivativePanel) -> None:
+def _draw_panel(axes: Axes, panel: DerivativePanel) -> None:
     positions = np.arange(len(panel.levels))
     axes.set_title(short(panel.attribute, 30))
     axes.axhline(0, color=GREY, lw=0.6)

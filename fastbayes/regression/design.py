@@ -18,7 +18,7 @@ class Design(NamedTuple):
     weights: Floats | None = None  # that multiply each row
 
     @classmethod
-    def of(cls, numeric: Columns, codes: Codes, first_levels: Sequence[int]) -> "Design":
+    def of(cls, numeric: Columns, codes: Codes, first_levels: Sequence[int]) -> Design:
         """A gap is NaN among the numbers, but passes for its column's first level among the categories."""
         numbers = np.empty((1 + len(numeric), codes.shape[1]))
         numbers[0] = 1
@@ -26,7 +26,7 @@ class Design(NamedTuple):
         offsets = np.array(first_levels[:-1], np.int32) + (len(numbers) - FIRST_CODE)
         return cls(numbers, np.maximum(codes.view(np.int32), FIRST_CODE) + offsets[:, None])
 
-    def take(self, rows: np.ndarray | slice) -> "Design":
+    def take(self, rows: np.ndarray | slice) -> Design:
         weights = None if self.weights is None else self.weights[rows]
         return Design(self.numbers[:, rows], self.levels[:, rows], weights)
 

@@ -5,10 +5,11 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from types import MethodType
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import Self, cast
 
 import numpy as np
 import pyarrow as pa
+lazy from matplotlib.figure import Figure
 
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.scoring.normalising import Form
@@ -38,18 +39,14 @@ from .statistics import RegressionStatistics
 from .student import critical_value
 from .summary import Summary, summarise
 from .upgrading import content_from_format_1
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Method = TypeVar("Method", bound=Callable[..., object])
+lazy from .pictures import plot_coefficients, plot_fit
 
 
-def _only_for_squared_error(method: Method) -> Method:
+def _only_for_squared_error[Method: Callable[..., object]](method: Method) -> Method:
     """With another loss the model lacks the method, which is how scikit-learn and others tell what it can do."""
 
     @functools.wraps(method)
-    def bind(model: "LinearRegression") -> MethodType:
+    def bind(model: LinearRegression) -> MethodType:
         if model.loss != "squared":
             raise AttributeError(f"{method.__name__} needs the loss 'squared': a quantile depends on all rows at once.")
         return MethodType(method, model)
@@ -366,9 +363,7 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         measure = functools.partial(measure_regression, fallback=self._parameters().target_mean)
         return on_labelled_rows(self, data, y, sample_weight, measure).r_squared
 
-    def plot(
-        self, path: PathLike | None = None, data: TableLike | None = None, y: ColumnLike | None = None
-    ) -> "Figure":
+    def plot(self, path: PathLike | None = None, data: TableLike | None = None, y: ColumnLike | None = None) -> Figure:
         """Draw the fit and the residuals on some rows or, without any, the coefficients.
 
         Parameters
@@ -390,7 +385,6 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         >>> rows = {"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}
         >>> figure = fb.LinearRegression().fit(rows, "y").plot("fit.svg", rows)
         """
-        from .pictures import plot_coefficients, plot_fit
 
         if data is None:
             return plot_coefficients(self.summary(), path)

@@ -1,8 +1,7 @@
 """What a regression's pictures show."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from ..atomic_write import PathLike
 from ..base.scoring_pass import ScoringPass
@@ -12,14 +11,11 @@ from ..plots.regression import draw_coefficients, draw_fit
 from ..randomness import generator_for
 from .summary import Summary
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _MOST_TERMS = 40
 _MOST_POINTS = 4000
 
 
-def plot_coefficients(summary: Summary, path: PathLike | None) -> "Figure":
+def plot_coefficients(summary: Summary, path: PathLike | None) -> Figure:
     """Those that stand out most from zero, in their own order."""
     strongest_first = np.argsort(-np.nan_to_num(abs(summary.t)), kind="stable")
     terms = np.sort(strongest_first[:_MOST_TERMS])
@@ -28,7 +24,7 @@ def plot_coefficients(summary: Summary, path: PathLike | None) -> "Figure":
     return draw_coefficients(names, summary.coefficient[terms], margins[terms], summary.level, path)
 
 
-def plot_fit(scoring: ScoringPass, targets: TargetAndWeights, path: PathLike | None) -> "Figure":
+def plot_fit(scoring: ScoringPass, targets: TargetAndWeights, path: PathLike | None) -> Figure:
     """On a random sample of the rows: those that draw the least numbers."""
     generator = generator_for(0)
     y = predicted = draws = np.empty(0)

@@ -40,7 +40,7 @@ class DesignColumns(NamedTuple):
     def numeric_positions(self) -> Integers:
         return np.array(list(self.numeric.values()), np.int64)
 
-    def without(self, names: Collection[str]) -> "DesignColumns":
+    def without(self, names: Collection[str]) -> DesignColumns:
         numeric = {name: position for name, position in self.numeric.items() if name not in names}
         categorical = {name: position for name, position in self.categorical.items() if name not in names}
         return DesignColumns(numeric, categorical, {name: self.levels[name] for name in categorical})

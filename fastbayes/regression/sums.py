@@ -79,7 +79,7 @@ class RowSums:
             weights[start:end, end:] = table
         return weights
 
-    def plus(self, other: "RowSums") -> "RowSums":
+    def plus(self, other: RowSums) -> RowSums:
         if self.numbers != other.numbers or list(self.levels) != list(other.levels):
             raise InputError("The models were fitted on columns in different orders.")
         united = {name: unite(self.levels[name], other.levels[name], f"Column {quote(name)}") for name in self.levels}
@@ -95,7 +95,7 @@ class RowSums:
             self.rows + other.rows,
         )
 
-    def _among(self, levels: Mapping[str, States], places: Sequence[Integers]) -> "RowSums":
+    def _among(self, levels: Mapping[str, States], places: Sequence[Integers]) -> RowSums:
         """Among more levels. In each column, the present ones are at its `places`."""
         first_levels = first_levels_of(levels.values())
         count = first_levels[-1]
@@ -113,7 +113,7 @@ class RowSums:
             cross_tables.append(table)
         return RowSums(self.numbers, levels, self.triangle, level_sums, cross_tables, self.rows)
 
-    def without(self, names: Collection[str]) -> "RowSums":
+    def without(self, names: Collection[str]) -> RowSums:
         """As if the rows had not had these columns. No trace of them is left."""
         if not names:
             return self
@@ -134,7 +134,7 @@ class RowSums:
         return vars(self) | {"levels": {name: states.arrow for name, states in self.levels.items()}}
 
     @classmethod
-    def from_content(cls, content: Content) -> "RowSums":
+    def from_content(cls, content: Content) -> RowSums:
         numbers = checked_names(content["numbers"])
         levels = {name: checked_sorted_states(values) for name, values in content["levels"].items()}
         size = len(numbers) + 2

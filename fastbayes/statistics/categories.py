@@ -55,23 +55,23 @@ class CategoryCounts:
         """How many have a value."""
         return int(self.occurrences.sum())
 
-    def with_counts(self, counts: Floats) -> "CategoryCounts":
+    def with_counts(self, counts: Floats) -> CategoryCounts:
         return CategoryCounts(self._given, self.type, counts, self.occurrences)
 
-    def widened(self, places: Integers, classes: int) -> "CategoryCounts":
+    def widened(self, places: Integers, classes: int) -> CategoryCounts:
         """The same counts among more classes, of which the present ones are at `places`."""
         check_cells(len(self), classes)
         counts = np.zeros((len(self), classes))
         counts[:, places] = self.counts
         return self.with_counts(counts)
 
-    def sorted(self) -> "CategoryCounts":
+    def sorted(self) -> CategoryCounts:
         if is_many(self.occurrences, self.type):
             order = pc.sort_indices(self.arrow).to_numpy()
             return CategoryCounts(self.arrow.take(order), self.type, self.counts[order], self.occurrences[order])
         return self.in_order(sorted(self.values))
 
-    def in_order(self, values: list[Any]) -> "CategoryCounts":
+    def in_order(self, values: list[Any]) -> CategoryCounts:
         if values == self.values:
             return self
         order = np.array([self.places[value] for value in values])
@@ -80,7 +80,7 @@ class CategoryCounts:
     def states(self) -> States:
         return States(self.values, self.type)
 
-    def plus(self, other: "CategoryCounts", name: str) -> "CategoryCounts":
+    def plus(self, other: CategoryCounts, name: str) -> CategoryCounts:
         if self.type != other.type:
             dtype = _type_for_both(self.type, other.type, name)
             return self._as(dtype).plus(other._as(dtype), name)
@@ -108,11 +108,11 @@ class CategoryCounts:
         total.places = self.places | dict(zip(added, range(len(self), size))) if added else self.places
         return total
 
-    def _as(self, dtype: pa.DataType) -> "CategoryCounts":
+    def _as(self, dtype: pa.DataType) -> CategoryCounts:
         values = self.arrow.cast(dtype, safe=False).to_pylist()
         return CategoryCounts(values, dtype, self.counts, self.occurrences).without_repeats()
 
-    def without_repeats(self) -> "CategoryCounts":
+    def without_repeats(self) -> CategoryCounts:
         """With equal values made one."""
         if len(self.places) == len(self):
             return self

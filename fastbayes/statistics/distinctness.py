@@ -20,7 +20,7 @@ class ValueSample(NamedTuple):
     is_whole: bool  # of all values, not only these
 
     @classmethod
-    def of(cls, numbers: Floats) -> "ValueSample":
+    def of(cls, numbers: Floats) -> ValueSample:
         numbers = numbers[~np.isnan(numbers)]
         is_whole = bool((numbers == np.trunc(numbers)).all())
         hashes = _hashed(numbers)
@@ -32,11 +32,11 @@ class ValueSample(NamedTuple):
         return cls._of_hashes(hashes, is_whole)
 
     @classmethod
-    def _of_hashes(cls, hashes: Integers, is_whole: bool) -> "ValueSample":
+    def _of_hashes(cls, hashes: Integers, is_whole: bool) -> ValueSample:
         distinct, occurrences = np.unique(hashes, return_counts=True)
         return cls(distinct[:_SAMPLED_VALUES], occurrences[:_SAMPLED_VALUES], is_whole)
 
-    def plus(self, other: "ValueSample") -> "ValueSample":
+    def plus(self, other: ValueSample) -> ValueSample:
         hashes, places = np.unique(np.append(self.hashes, other.hashes), return_inverse=True)
         occurrences = np.zeros(len(hashes), np.int64)
         np.add.at(occurrences, places, np.append(self.occurrences, other.occurrences))

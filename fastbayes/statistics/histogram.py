@@ -33,7 +33,7 @@ class Histogram(NamedTuple):
     focus: Floats | None = None  # (ranges, 2): where it is kept in detail during a second pass
 
     @classmethod
-    def of_values(cls, counted: CategoryCounts) -> "Histogram":
+    def of_values(cls, counted: CategoryCounts) -> Histogram:
         values = np.array(counted.values, float)
         return cls(np.column_stack([values, values, counted.counts]))
 
@@ -41,10 +41,10 @@ class Histogram(NamedTuple):
     def counts(self) -> Floats:
         return self.cells[:, COUNTS:]
 
-    def with_counts(self, counts: Floats) -> "Histogram":
+    def with_counts(self, counts: Floats) -> Histogram:
         return self._replace(cells=np.hstack([self.cells[:, :COUNTS], counts]))
 
-    def widened(self, places: Integers, classes: int) -> "Histogram":
+    def widened(self, places: Integers, classes: int) -> Histogram:
         """The same counts among more classes, of which the present ones are at `places`."""
         counts = np.zeros((len(self.cells), classes))
         counts[:, places] = self.counts

@@ -15,7 +15,7 @@ class Labelling(NamedTuple):
     weights: Floats  # (rows,), or UNWEIGHTED
 
     @classmethod
-    def one_class(cls, rows: int, weights: Floats = UNWEIGHTED) -> "Labelling":
+    def one_class(cls, rows: int, weights: Floats = UNWEIGHTED) -> Labelling:
         return cls(np.zeros(rows, np.uint32), 1, weights)
 
     @property

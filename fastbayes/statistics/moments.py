@@ -33,7 +33,7 @@ class Moments(NamedTuple):
     array: Floats  # (Fields, classes, columns)
 
     @classmethod
-    def empty(cls, names: Sequence[str], classes: int) -> "Moments":
+    def empty(cls, names: Sequence[str], classes: int) -> Moments:
         return cls(names, _NO_ROWS + np.zeros((classes, len(names))))
 
     @property
@@ -45,17 +45,17 @@ class Moments(NamedTuple):
         """As (columns,)."""
         return _pooled(self.by_class)
 
-    def widened(self, places: Integers, classes: int) -> "Moments":
+    def widened(self, places: Integers, classes: int) -> Moments:
         """The same among more classes, of which the present ones are at `places`."""
         wide = Moments.empty(self.names, classes)
         wide.array[:, places] = self.array
         return wide
 
-    def reweighted(self, factor: float) -> "Moments":
+    def reweighted(self, factor: float) -> Moments:
         factors = Fields(weight=factor, mean=1, squares=factor, low=1, high=1)  # type: ignore[arg-type]
         return Moments(self.names, self.array * np.array(factors)[:, None, None])
 
-    def of_columns(self, names: Sequence[str]) -> "Moments":
+    def of_columns(self, names: Sequence[str]) -> Moments:
         """A column that it lacks has no rows."""
         if list(names) == list(self.names):
             return self
@@ -65,7 +65,7 @@ class Moments(NamedTuple):
         chosen.array[:, :, known] = self.array[:, :, [places[names[place]] for place in known]]
         return chosen
 
-    def plus(self, other: "Moments") -> "Moments":
+    def plus(self, other: Moments) -> Moments:
         names = self.names if self.names == other.names else list(dict.fromkeys([*self.names, *other.names]))
         both = np.stack([self.of_columns(names).array, other.of_columns(names).array], axis=1)
         return Moments(names, np.array(_pooled(Fields(*both))))

@@ -122,7 +122,7 @@ def _from_extension(cells: pa.Array, name: str) -> pa.Array:
 def _pandas_setting(dtype: Any, key: str) -> str:
     try:
         return str(json.loads(dtype.__arrow_ext_serialize__())[key])
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return ""
 
 

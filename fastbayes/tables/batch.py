@@ -144,12 +144,12 @@ class Batch:
             self._dictionaries[position] = decoded(values), indices
         return self._dictionaries[position]
 
-    def filter(self, kept: np.ndarray) -> "Batch":
+    def filter(self, kept: np.ndarray) -> Batch:
         """The rows for which `kept` is true."""
         columns = [filter_cells(cells, kept) for cells in self.columns]
         return Batch(columns, self.names, self.start, self._place_of(kept))
 
-    def select(self, positions: Sequence[int]) -> "Batch":
+    def select(self, positions: Sequence[int]) -> Batch:
         """These columns, with the dictionaries that have been found for them."""
         columns = [self.columns[position] for position in positions]
         names = [self.names[position] for position in positions]

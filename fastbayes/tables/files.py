@@ -99,7 +99,7 @@ def reading(name: str, kind: str) -> Iterator[None]:
     """Turn Arrow's errors into ours, which name the source. Only what may be damage is called so."""
     try:
         yield
-    except (FastBayesError, MemoryError):
+    except FastBayesError, MemoryError:
         raise
     except (pa.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, OSError) and error.errno:

@@ -182,7 +182,7 @@ def cell_at(column: Any, index: int) -> object:
     cell = column.iloc[index] if hasattr(type(column), "iloc") else column[index]
     try:
         return cell.as_py() if isinstance(cell, pa.Scalar) else cell
-    except (pa.ArrowException, OverflowError, ValueError):
+    except pa.ArrowException, OverflowError, ValueError:
         return None
 
 

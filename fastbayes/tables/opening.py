@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+lazy from pyarrow.fs import FileSystem
 
 from ..errors import InputError
 from . import options as checks
@@ -17,9 +18,11 @@ from .polars_frames import PolarsTable
 from .streams import DatasetTable, StreamTable
 from .table import Table
 from .types import TableLike
-
-if TYPE_CHECKING:
-    from pyarrow.fs import FileSystem
+lazy from .columnar import ColumnarTable
+lazy from .files import TEXT
+lazy from .listing import list_files, locate
+lazy from .table_logs import is_delta_table, open_delta_table
+lazy from .text.table import TextTable
 
 
 def open_table(
@@ -36,7 +39,7 @@ def open_table(
     date_order: Literal["day", "month", "year"] | None = None,
     date_format: str | None = None,
     kinds: Mapping[str, Literal["number", "date"]] | None = None,
-    filesystem: "FileSystem | None" = None,
+    filesystem: FileSystem | None = None,
 ) -> Table:
     """Open a source of rows, with options for reading it.
 
@@ -111,10 +114,6 @@ def open_table(
 
 
 def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
-    # What reads files is imported here, since data in memory needs none of it.
-    from .files import TEXT
-    from .listing import list_files, locate
-    from .table_logs import is_delta_table, open_delta_table
 
     its_filesystem, path = locate(name, filesystem)
     if is_delta_table(its_filesystem, path):
@@ -135,10 +134,7 @@ def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
         raise InputError(f"The files of {origin} are in different formats: {described}.")
     (kind,) = formats
     if kind == TEXT:
-        from .text.table import TextTable
-
         return TextTable(files, options, origin)
-    from .columnar import ColumnarTable
 
     return ColumnarTable(files, kind, origin)
 

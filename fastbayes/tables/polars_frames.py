@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
+lazy import polars as pl
 
 from ..errors import InputError, quote
 from .streams import ArrowTable, files_named_in
@@ -46,7 +47,6 @@ class PolarsTable(ArrowTable):
         return [schema.field(position) for position in positions], (batch.select(positions) for batch in reader)
 
     def _exportable(self, frame: Any, position: int, dtype: Any) -> Any:
-        import polars as pl
 
         column = pl.nth(position)
         kind = type(dtype).__name__

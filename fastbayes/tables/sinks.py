@@ -9,6 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pyarrow.csv as csv
+lazy import pyarrow.parquet as pq
 
 from ..atomic_write import STANDARD_STREAM, PathLike, atomic_write
 from ..errors import InputError, quote
@@ -84,14 +86,12 @@ def _open_writer(stream: pa.NativeFile, first: pa.RecordBatch, kind: str, suffix
     if kind == ARROW:
         new_writer = pa.ipc.new_stream if suffix == ".arrows" else pa.ipc.new_file
         return new_writer(stream, first.schema)
-    import pyarrow.csv as csv
 
     options = csv.WriteOptions(delimiter="," if suffix in ("", ".csv") else "\t", batch_size=_CSV_BATCH_ROWS)
     return csv.CSVWriter(stream, first.schema, write_options=options)
 
 
 def _open_parquet_writer(stream: pa.NativeFile, first: pa.RecordBatch, plain: Container[str]) -> Any:
-    import pyarrow.parquet as pq
 
     schema = first.schema
     # Floats such as probabilities seldom repeat and hardly compress: trying to only costs time.

@@ -59,7 +59,7 @@ class SparseTable(Table):
         if len(starts) != self.rows + 1 or starts[0] < 0 or starts[-1] > entries or (starts[1:] < starts[:-1]).any():
             raise InputError("The sparse matrix is damaged: its row pointers are out of order or out of range.")
 
-    def without_duplicates(self) -> "SparseTable":
+    def without_duplicates(self) -> SparseTable:
         """With one entry for each cell. The user's matrix does not change."""
         if self.matrix.has_canonical_format:
             return self

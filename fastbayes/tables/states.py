@@ -41,7 +41,7 @@ class States:
         self.type = dtype
 
     @classmethod
-    def from_arrow(cls, values: pa.Array) -> "States":
+    def from_arrow(cls, values: pa.Array) -> States:
         return cls(values.to_pylist(), values.type)
 
     def __len__(self) -> int:
@@ -139,7 +139,7 @@ class Bins(States):
             raise InputError(f"Cut points must be finite numbers in rising order, not {quote(cuts)}.")
 
     @classmethod
-    def of_checked(cls, cuts: Floats, dates: bool) -> "Bins":
+    def of_checked(cls, cuts: Floats, dates: bool) -> Bins:
         """For cuts that were chosen from data. Checking them would take a small fit a tenth longer."""
         bins = object.__new__(cls)
         bins.cuts = cuts

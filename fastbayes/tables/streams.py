@@ -75,7 +75,7 @@ class StreamTable(ArrowTable):
     def _export(self) -> pa.RecordBatchReader:
         if self._has_given_rows and isinstance(self.data, pa.RecordBatchReader):
             raise _refuse_spent()
-        if isinstance(self.data, pa.Table):  # it needs no export, in which pyarrow 19 crashes on some views
+        if isinstance(self.data, pa.Table):  # it needs no export
             return self.data.to_reader()
         try:
             return pa.RecordBatchReader.from_stream(self.data)

@@ -3,7 +3,7 @@
 import enum
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from ..errors import InputError, list_some, quote, suggest
 from .batch import IN_MEMORY, Batch
 from .matching import Matcher, fold
 
-Result = TypeVar("Result")
 Range = tuple[float, float]
 
 _MOST_BATCH_ROWS = 2**17
@@ -49,14 +48,14 @@ class Request(NamedTuple):
     def known_range(self, place: int) -> Range | None:
         return self.known_ranges[place] if place < len(self.known_ranges) else None
 
-    def knowing(self, ranges: Mapping[str, Range], dates: Collection[str]) -> "Request":
+    def knowing(self, ranges: Mapping[str, Range], dates: Collection[str]) -> Request:
         """With what a model that goes on learning knows of the columns, by name."""
         known = {fold(name): name for name in (*ranges, *dates)}
         names = [known.get(fold(name), name) for name in self.names]
         roles = [Role.DATE if name in dates else role for name, role in zip(names, self.roles)]
         return self._replace(roles=roles, known_ranges=list(map(ranges.get, names)))
 
-    def joined(self, other: "Request") -> "Request":
+    def joined(self, other: Request) -> Request:
         """These columns, and then the other request's."""
         positions = np.concatenate([self.positions, other.positions])
         names = [*self.names, *other.names]
@@ -127,7 +126,7 @@ class Table:
         """Whether an array is this very column, or a view of it."""
         return False
 
-    def rereadable(self) -> "Table":
+    def rereadable(self) -> Table:
         """This table, for a job that reads it more than once."""
         return self
 
@@ -139,7 +138,7 @@ class Table:
         batches = self._read(request)
         return batches if self.on_progress is None else _reporting(batches, self.on_progress)
 
-    def attempt(self, job: Callable[[], Result]) -> Result:
+    def attempt[Result](self, job: Callable[[], Result]) -> Result:
         """Run a job that reads this table, once more if its columns turn out to have other types."""
         while True:
             try:

@@ -7,10 +7,12 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.fs
+lazy from pyarrow.dataset import ParquetReadOptions
 
 from ..errors import InputError
 from .files import File
 from .table import Table
+lazy from .streams import DatasetTable
 
 _DELTA_LOG = "_delta_log"
 _STREAM_LOG = "_spark_metadata"
@@ -29,9 +31,6 @@ def open_delta_table(name: str, filesystem: Any, path: str) -> Table:
         raise InputError(
             f"{name} is a Delta table, whose log says which of its files count. Install fastbayes[delta] to read it."
         ) from None
-    from pyarrow.dataset import ParquetReadOptions
-
-    from .streams import DatasetTable
 
     try:
         delta = deltalake.DeltaTable(name if "://" in name else path)
@@ -78,7 +77,7 @@ def _possible_roots(path: str) -> list[str]:
 def _is_folder(filesystem: Any, path: str) -> bool:
     try:
         return filesystem.get_file_info(path).type == pa.fs.FileType.Directory
-    except (pa.ArrowException, OSError):  # such as a bucket that may not be listed
+    except pa.ArrowException, OSError:  # such as a bucket that may not be listed
         return False
 
 
@@ -98,6 +97,6 @@ def _committed_names(filesystem: Any, log: str) -> set[str]:
             lines = stream.read().splitlines()[1:]
         try:
             names |= {unquote(posixpath.basename(json.loads(line)["path"])) for line in lines}
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise InputError(f"Cannot read the log {log}/{part}; it may be cut off or damaged.") from None
     return names

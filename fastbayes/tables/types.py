@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from numpy.typing import ArrayLike
 
 from .table import Table
 
-Option_co = TypeVar("Option_co", covariant=True)
 
-
-class ByColumn(Protocol[Option_co]):
+class ByColumn[Option](Protocol):
     """A dict whose keys are the names or positions of columns. A `Mapping` would take only one type of key."""
 
-    def items(self) -> Iterable[tuple[str | int, Option_co]]: ...
+    def items(self) -> Iterable[tuple[str | int, Option]]: ...
 
 
 class ArrowStream(Protocol):

@@ -4,11 +4,9 @@ import contextlib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 INTERPRETED = bool(numba.config.DISABLE_JIT)
 if INTERPRETED:
@@ -29,7 +27,7 @@ def digest_of_sources(folder: Path) -> str:
 _DIGEST = digest_of_sources(Path(__file__).parent)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, release the GIL, and cache on disk wherever a folder is writable."""
     if INTERPRETED:
         return cast(Function, interpreted(function))
@@ -42,7 +40,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It has no Python entry point, which compiles sooner.
 
     Since nothing counts references, it cannot return an array, other than one that it was given.
@@ -52,7 +50,7 @@ def subroutine(function: Function) -> Function:
     return cast(Function, numba.extending.register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A subroutine that is always merged into its caller. It costs no call, but its code is optimised twice."""
     if INTERPRETED:
         return cast(Function, interpreted(function))
@@ -60,7 +58,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, register(function))
 
 
-def expanded(function: Function) -> Function:
+def expanded[Function: Callable[..., Any]](function: Function) -> Function:
     """A named piece of a kernel, which is written into its caller before either is typed.
 
     The machine code is that of one long function. Unlike an `inlined` one, its loops are not unrolled twice,

@@ -22,7 +22,7 @@ class FittedNetwork(NamedTuple):
         }
 
     @classmethod
-    def from_content(cls, content: Content) -> "FittedNetwork":
+    def from_content(cls, content: Content) -> FittedNetwork:
         """The network has the last word on the states, since its tables are indexed by them."""
         network = network_from_content(content["network"])
         states = definition_of(network).states_by_name

@@ -25,7 +25,7 @@ class _HeldRows(NamedTuple):
     weights: Floats
     draws: Floats  # a random number for each row; those with the least are kept
 
-    def plus(self, other: "_HeldRows") -> "_HeldRows":
+    def plus(self, other: _HeldRows) -> _HeldRows:
         both = _HeldRows(*map(np.hstack, zip(self, other)))
         most = _MOST_NUMBERS // (len(both.evidence) + 2)
         if len(both.draws) <= most:

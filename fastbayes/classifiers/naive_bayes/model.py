@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import pyarrow as pa
+lazy from matplotlib.figure import Figure
 
 from ...arguments import as_list, check_choice, check_count
 from ...atomic_write import PathLike
@@ -40,9 +41,7 @@ from .options import (
     check_smoothing,
 )
 from .statistics import NaiveBayesStatistics
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from ...plots.attributes import draw_attributes
 
 _DEFAULT_REASONS = 3
 
@@ -210,7 +209,7 @@ class NaiveBayes(MergeableClassifier[NaiveBayesStatistics, SumOfTerms]):
         explainer = self._explainer()
         return self._in_one_pass(data, lambda scoring: explainer.explain(scoring, label, against))
 
-    def plot(self, path: PathLike | None = None, columns: Sequence[str] = ()) -> "Figure":
+    def plot(self, path: PathLike | None = None, columns: Sequence[str] = ()) -> Figure:
         """Draw the distribution of each column in each class.
 
         Parameters
@@ -229,7 +228,6 @@ class NaiveBayes(MergeableClassifier[NaiveBayesStatistics, SumOfTerms]):
         >>> import fastbayes as fb
         >>> figure = fb.NaiveBayes().fit({"sky": ["sun", "rain"], "play": ["yes", "no"]}, "play").plot("play.svg")
         """
-        from ...plots.attributes import draw_attributes
 
         attributes = self.attributes_
         chosen = by_name(dict.fromkeys(columns), list(attributes), "columns") or attributes

@@ -124,7 +124,7 @@ def _given_codes(name: str, states: States, given: ValueCodes) -> Floats:
 
     is_lacking = np.isnan(codes)
     if is_lacking.any():
-        value = states.values[is_lacking.argmax()]
+        value = states.values[int(is_lacking.argmax())]
         raise InputError(f"The value {quote(value)} of {quote(name)} needs a code from 0 to 1.")
     return codes
 

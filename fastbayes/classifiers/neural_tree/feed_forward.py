@@ -30,7 +30,7 @@ class LayerParameters(NamedTuple):
     theta: float
 
     @classmethod
-    def of(cls, network: "FeedForward") -> "LayerParameters":
+    def of(cls, network: FeedForward) -> LayerParameters:
         return cls(network.weights, network.biases, network.theta)
 
 
@@ -190,7 +190,7 @@ def _layer_sizes(weights: list[Floats], biases: list[Floats]) -> list[int]:
 def _finite_array(given: ArrayLike, name: str, axes: int, first_row: int = 0) -> Floats:
     try:
         array = np.require(given, float, ["C", "A", "W"])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The {name} must be arrays of numbers.") from None
     if array.ndim != axes:
         raise InputError(f"Each layer's {name} must have {axes} axes, not the shape {array.shape}.")

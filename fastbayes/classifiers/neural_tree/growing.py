@@ -30,8 +30,8 @@ class GrowthLimits(NamedTuple):
         return self.min_rows * (1 - _ROUNDING)
 
     def allow_split(self, counts: Floats, depth: int) -> bool:
-        weight = counts.sum()
-        return depth < self.max_depth and weight >= 2 * self.min_weight and counts.max() < self.accuracy * weight
+        weight = float(counts.sum())
+        return depth < self.max_depth and weight >= 2 * self.min_weight and float(counts.max()) < self.accuracy * weight
 
 
 class _Bud(NamedTuple):
@@ -76,7 +76,7 @@ class Grower(NamedTuple):
             return []
 
         branches = split.route[rows.codes[split.attribute]]
-        counts = rows.class_counts(branches, split.route.max() + 1, self.classes)
+        counts = rows.class_counts(branches, int(split.route.max()) + 1, self.classes)
         bud.node.split = split
         bud.node.children = [Node(branch_counts) for branch_counts in counts]
         return [

@@ -2,9 +2,10 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Self, get_args
+from typing import Self, get_args
 
 import pyarrow as pa
+lazy from matplotlib.figure import Figure
 
 from ...arguments import check_choice
 from ...atomic_write import PathLike
@@ -26,9 +27,6 @@ from .pictures import TreePicture, draw_picture
 from .rules import Rule, read_rules
 from .saving import tree_content, tree_from, tree_from_format_1
 from .scorer import TreeScorer
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class NeuralTreeClassifier(Classifier):
@@ -185,7 +183,7 @@ class NeuralTreeClassifier(Classifier):
         rows = [rule._asdict() | {"conditions": " and ".join(rule.conditions)} for rule in self.rules()]
         return pa.Table.from_pylist(rows)
 
-    def plot(self, path: PathLike | None = None, picture: TreePicture = "tree") -> "Figure":
+    def plot(self, path: PathLike | None = None, picture: TreePicture = "tree") -> Figure:
         """Draw the tree, or what the networks say of its attributes.
 
         Parameters

@@ -1,7 +1,9 @@
 """Hand a fitted tree to the code that draws it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+lazy from matplotlib.figure import Figure
 
 from ...atomic_write import PathLike
 from ...features.schema import Schema
@@ -10,13 +12,10 @@ from .parameters import FittedTree, attribute_states
 from .rules import describe_branch
 from .tree import Condition, Node, narrowed
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 TreePicture = Literal["tree", "strengths", "derivatives"]
 
 
-def draw_picture(fitted: FittedTree, picture: TreePicture, path: PathLike | None) -> "Figure":
+def draw_picture(fitted: FittedTree, picture: TreePicture, path: PathLike | None) -> Figure:
     if picture == "tree":
         return draw_tree(_as_drawn(fitted.root, fitted.schema), path)
     strengths = fitted.ranked_strengths()

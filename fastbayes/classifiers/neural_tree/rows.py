@@ -28,11 +28,11 @@ class WeightedRows:
         assert self.weights is not None
         return self.weights.cumsum()
 
-    def take(self, positions: Integers) -> "WeightedRows":
+    def take(self, positions: Integers) -> WeightedRows:
         weights = None if self.weights is None else self.weights[positions]
         return WeightedRows(self.codes.take(positions, axis=1), weights)
 
-    def shuffled(self, generator: np.random.Generator) -> "WeightedRows":
+    def shuffled(self, generator: np.random.Generator) -> WeightedRows:
         return self.take(generator.permutation(len(self)))
 
     def state_counts(self, attribute: int, states: int) -> Floats:

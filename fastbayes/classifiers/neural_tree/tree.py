@@ -21,9 +21,9 @@ class Split(NamedTuple):
 class Node:
     counts: Floats  # the weight of its training rows in each class
     split: Split | None = None  # none for a leaf
-    children: list["Node"] = field(default_factory=list)  # one for each branch
+    children: list[Node] = field(default_factory=list)  # one for each branch
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         """This node and all below it, depth first, with parents before their children."""
         waiting = [self]
         while waiting:

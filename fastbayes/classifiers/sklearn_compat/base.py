@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fastbayes_kernels.arrays import Floats
 
-from ...base.mergeable import MergeableClassifier, ParametersT, StatisticsT
+from ...base.mergeable import HasSchema, MergeableClassifier, Statistics
 from ...errors import FastBayesWarning, InputError, quote
 from ...features.schema import Schema
 from ...tables.opening import as_table
@@ -29,7 +29,7 @@ class TermsAndAttributes(NamedTuple):
         return self.terms.schema
 
 
-class ScikitLearnNB(MergeableClassifier[StatisticsT, ParametersT]):
+class ScikitLearnNB[StatisticsT: Statistics, ParametersT: HasSchema](MergeableClassifier[StatisticsT, ParametersT]):
     """As in scikit-learn, every call that learns sets the fitted attributes. Its parameters carry them."""
 
     _finalises_at_once = True
@@ -55,7 +55,7 @@ class ScikitLearnNB(MergeableClassifier[StatisticsT, ParametersT]):
         check_has_features(schema)
 
 
-class DiscreteNB(ScikitLearnNB[StatisticsT, ParametersT]):
+class DiscreteNB[StatisticsT: Statistics, ParametersT: HasSchema](ScikitLearnNB[StatisticsT, ParametersT]):
     alpha: float | ArrayLike
     force_alpha: bool
     fit_prior: bool
@@ -85,7 +85,7 @@ class DiscreteNB(ScikitLearnNB[StatisticsT, ParametersT]):
 def as_numbers(given: object, name: str) -> Floats:
     try:
         numbers = np.array(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = np.array(np.nan)
     if not np.isfinite(numbers).all():
         raise InputError(f"{name} must hold finite numbers, not {quote(given)}.")

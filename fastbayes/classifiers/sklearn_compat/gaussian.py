@@ -90,7 +90,7 @@ class GaussianNB(ScikitLearnNB[GaussianStatistics, TermsAndAttributes]):
         moments = summary.moments.of_columns(names)
         overall = moments.overall()
         overall_variance = overall.squares / overall.weight
-        epsilon = check_amount(self.var_smoothing, "var_smoothing") * overall_variance.max()
+        epsilon = check_amount(self.var_smoothing, "var_smoothing") * float(overall_variance.max())
         if statistics.epsilon is not None:
             epsilon = statistics.epsilon
 

@@ -24,7 +24,7 @@ class Grid(NamedTuple):
     above: int
 
     @classmethod
-    def spanning(cls, low: float, high: float, centre: float, scale: float, most_doublings: int) -> "Grid":
+    def spanning(cls, low: float, high: float, centre: float, scale: float, most_doublings: int) -> Grid:
         reach = np.minimum(abs(np.array([low, high]) - centre) * scale, 2.0**most_doublings)
         below, above = ((((reach + 1).view(np.int64) - _ONE) >> _STEP_BITS) + 1).tolist()
         return cls(centre, scale, below, above)

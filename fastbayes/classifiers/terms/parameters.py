@@ -29,10 +29,10 @@ class Gaussians(NamedTuple):
     if_missing: Floats | None = None
 
     @classmethod
-    def none(cls, classes: int) -> "Gaussians":
+    def none(cls, classes: int) -> Gaussians:
         return cls([], np.empty((classes, 0)), np.empty((classes, 0)))
 
-    def only(self, name: str) -> "Gaussians":
+    def only(self, name: str) -> Gaussians:
         kept = [place for place, other in enumerate(self.names) if other == name]
         if_present = None if self.if_present is None else self.if_present[:, kept]
         if_missing = None if self.if_missing is None else self.if_missing[:, kept]
@@ -51,7 +51,7 @@ class SumOfTerms(NamedTuple):
     gaussians: Gaussians
     temperature: float = 1.0
 
-    def only(self, name: str) -> "SumOfTerms":
+    def only(self, name: str) -> SumOfTerms:
         """One term alone, without the prior."""
         lookups = {name: self.lookups[name]} if name in self.lookups else {}
         return self._replace(prior=np.ones(len(self.prior)), lookups=lookups, gaussians=self.gaussians.only(name))

@@ -1,6 +1,6 @@
 """`fastbayes show`. Each family of models has a module here, which is imported only for a model of that family."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import click
 
@@ -15,9 +15,13 @@ from ..options import (
     method_options,
     network_encoding_option,
 )
-
-if TYPE_CHECKING:
-    from ...base.model_files import Saveable
+lazy from ...base.model_files import Saveable
+lazy from ...loading import load
+lazy from .naive_bayes import describe_naive_bayes
+lazy from .network import describe_network
+lazy from .regression import describe_regression
+lazy from .sklearn_compat import SklearnModel, describe_sklearn_model
+lazy from .tree import describe_tree
 
 _TreePicture = Literal["tree", "strengths", "derivatives"]
 
@@ -46,7 +50,6 @@ def show(
     as_json: bool,
 ) -> None:
     """Describe a MODEL or a network. A network's picture shows its probabilities, under the evidence if given."""
-    from ...loading import load
 
     model = load(path, encoding=encoding)
     network = network_of(model)
@@ -72,29 +75,17 @@ def show(
     _describe(model, columns, as_json)
 
 
-def _describe(model: "Saveable", columns: tuple[str, ...], as_json: bool) -> None:
+def _describe(model: Saveable, columns: tuple[str, ...], as_json: bool) -> None:
     if is_naive_bayes(model):
-        from .naive_bayes import describe_naive_bayes
-
         describe_naive_bayes(model, columns, as_json)
     elif is_tree(model):
-        from .tree import describe_tree
-
         describe_tree(model, columns, as_json)
     elif is_regression(model):
-        from .regression import describe_regression
-
         describe_regression(model, columns, as_json)
     elif is_network(model):
-        from .network import describe_network
-
         describe_network(model, None, {}, columns, as_json)
     elif is_network_classifier(model):
-        from .network import describe_network
-
         describe_network(model.network_, model.target_, model.left_out_, columns, as_json)
     else:
-        from .sklearn_compat import SklearnModel, describe_sklearn_model
-
         assert isinstance(model, SklearnModel)
         describe_sklearn_model(model, as_json)

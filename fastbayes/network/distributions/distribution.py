@@ -21,7 +21,7 @@ class Distribution(ABC):
     """A variable's distribution given its parents. It holds parameters, and knows nothing of the graph."""
 
     @abstractmethod
-    def compile(self, family: Family, table: Floats) -> "Distribution":
+    def compile(self, family: Family, table: Floats) -> Distribution:
         """Check it against its family, and write the table that the kernels read.
 
         The axes of `table` are the parents in order, then the variable. Returns the distribution for the network to

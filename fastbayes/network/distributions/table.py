@@ -19,7 +19,7 @@ class ConditionalTable(Distribution):
     def __init__(self, probabilities: ArrayLike) -> None:
         self.probabilities = probabilities
 
-    def compile(self, family: Family, table: Floats) -> "ConditionalTable":
+    def compile(self, family: Family, table: Floats) -> ConditionalTable:
         given = self._as_array(family.name)
         rows = table.reshape(-1, table.shape[-1])
         if given.shape not in (table.shape, rows.shape):
@@ -34,7 +34,7 @@ class ConditionalTable(Distribution):
     def _as_array(self, name: str) -> Floats:
         try:
             return np.asarray(self.probabilities, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"The table of {quote(name)} must be an array of numbers, not {quote(self.probabilities)}."
             ) from None

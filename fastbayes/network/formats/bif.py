@@ -125,7 +125,7 @@ def _read_plain_table(scanner: Scanner, parent_states: list[list[str]], shape: t
     try:
         lines = [numbers_by_labels.pop(", ".join(labels)) for labels in product(*parent_states)]
         table = np.loadtxt(lines, delimiter=",", comments=None, ndmin=2)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
     return table if table.shape[1] == shape[-1] else None
 

@@ -47,7 +47,7 @@ class Engine:
         self._in_logs: Packed | None = None
         self._idle: list[Workspace] = []
 
-    def with_tables(self, tables: Floats) -> "Engine":
+    def with_tables(self, tables: Floats) -> Engine:
         """An engine for the same structure that answers with these tables, laid out like `packed.tables`.
 
         It shares this one's plans and memory. The tables are not copied, and must not change while it is in use.

@@ -22,7 +22,7 @@ class Expectation(NamedTuple):
     counts: Floats  # flat, like the tables
     log_likelihood: float
 
-    def plus(self, other: "Expectation") -> "Expectation":
+    def plus(self, other: Expectation) -> Expectation:
         return Expectation(self.counts + other.counts, self.log_likelihood + other.log_likelihood)
 
 

@@ -24,7 +24,7 @@ class FamilyCounts(NamedTuple):
     rows: int
     incomplete_rows: int
 
-    def plus(self, other: "FamilyCounts") -> "FamilyCounts":
+    def plus(self, other: FamilyCounts) -> FamilyCounts:
         return FamilyCounts(
             self.complete + other.complete,
             self.available + other.available,

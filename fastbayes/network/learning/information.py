@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.columns.layout import MISSING
@@ -21,9 +22,7 @@ from ...tables.states import Bins
 from ...tables.table import Table
 from ...tables.types import TableLike
 from .tabulating import MOST_FREEDOM, Tabulator, in_nats
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from ...plots.matrix import draw_matrix
 
 _NATS_IN_BIT = math.log(2)
 _ROUNDING = 1e-14  # nats; four entropies that should cancel may leave this much
@@ -281,7 +280,7 @@ class InformationMatrix(NamedTuple):
         one, other = key
         return self.values.item(self.names.index(one), self.names.index(other))
 
-    def plot(self, path: PathLike | None = None) -> "Figure":
+    def plot(self, path: PathLike | None = None) -> Figure:
         """Draw the matrix as a heat map.
 
         Parameters
@@ -298,7 +297,6 @@ class InformationMatrix(NamedTuple):
         >>> import fastbayes as fb
         >>> figure = fb.information_matrix({"sky": ["sun", "rain"], "play": ["yes", "no"]}).plot("pairs.svg")
         """
-        from ...plots.matrix import draw_matrix
 
         return draw_matrix(self.names, self.values, path)
 

@@ -58,7 +58,7 @@ class Start(NamedTuple):
     earlier: NetworkTraining | None = None  # to which the rows add
 
     @classmethod
-    def from_graph(cls, graph: DAG, states: Mapping[str, States]) -> "Start":
+    def from_graph(cls, graph: DAG, states: Mapping[str, States]) -> Start:
         return cls(uniform_definition(states, graph), is_given=False)
 
     def counter(self, observed: Mapping[str, States]) -> ExpectedCounter:
@@ -72,7 +72,7 @@ class Learned(NamedTuple):
     training: NetworkTraining
 
     @classmethod
-    def from_counts(cls, states: Mapping[str, States], graph: DAG, training: NetworkTraining) -> "Learned":
+    def from_counts(cls, states: Mapping[str, States], graph: DAG, training: NetworkTraining) -> Learned:
         tables = {name: training.prior.estimate(counts) for name, counts in training.counts.items()}
         return cls(Definition(states, graph, tables), training)
 

@@ -61,7 +61,7 @@ def plan_survey(graph: DAG, hidden: Hidden | None, kinds: DiscreteKinds | None, 
 def _hidden_states(name: str, given: int | Sequence[Hashable]) -> States:
     if np.isscalar(given):
         return check_states(name, range(check_count(given, f"The states of {quote(name)}", 1, _MOST_HIDDEN_STATES)))
-    return check_states(name, given)  # type: ignore[arg-type]
+    return check_states(name, given)
 
 
 def survey_for(

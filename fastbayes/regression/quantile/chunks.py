@@ -23,7 +23,7 @@ class DesignChunk(NamedTuple):
     design: Design
     y: Floats
 
-    def take(self, rows: np.ndarray) -> "DesignChunk":
+    def take(self, rows: np.ndarray) -> DesignChunk:
         return DesignChunk(self.design.take(rows), self.y[rows])
 
     def residuals(self, beta: Floats) -> Floats:

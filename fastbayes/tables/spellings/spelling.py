@@ -20,7 +20,7 @@ class Pattern:
         self.source = _GROUP_NAME.sub("?:", source)
 
     @classmethod
-    def any_of(cls, *patterns: "Pattern") -> "Pattern":
+    def any_of(cls, *patterns: Pattern) -> Pattern:
         return Pattern("|".join(pattern.source for pattern in patterns))
 
     @cached_property

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +13,6 @@ from ..spellings.recognising import DATE, NEARLY, NOT_PLAINLY_A_WORD, NUMBER
 from ..spellings.spelling import CellSpelling
 from ..table import Range
 from .column import MOST_FEW_VALUES, TextColumn
-
-Key = TypeVar("Key")
 
 
 @dataclass
@@ -53,7 +50,7 @@ class ColumnEvidence:
         """The pairs of these that give some cell different values."""
         return [pair for pair in combinations(rivals, 2) if frozenset(pair) in self.differences]
 
-    def add(self, later: "ColumnEvidence") -> None:
+    def add(self, later: ColumnEvidence) -> None:
         self.spellings = tuple(spelling for spelling in self.spellings if spelling in later.spellings)
         self.present += later.present
         self.words += later.words
@@ -88,11 +85,11 @@ def _few_values(text: pa.Array) -> set[str] | None:
     return values if len(values) <= MOST_FEW_VALUES else None
 
 
-def _first_of_each(known: dict[Key, TextColumn], later: dict[Key, TextColumn]) -> dict[Key, TextColumn]:
+def _first_of_each[Key](known: dict[Key, TextColumn], later: dict[Key, TextColumn]) -> dict[Key, TextColumn]:
     return known | {key: column for key, column in later.items() if key not in known}
 
 
-def _widen(ranges: dict[Key, Range], more: dict[Key, Range]) -> None:
+def _widen[Key](ranges: dict[Key, Range], more: dict[Key, Range]) -> None:
     for key, (low, high) in more.items():
         known_low, known_high = ranges.get(key, (low, high))
         ranges[key] = min(low, known_low), max(high, known_high)

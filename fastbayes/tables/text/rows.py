@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import pyarrow.compute as pc
 
@@ -15,8 +14,6 @@ from .chunks import Chunk, SwallowedRows
 from .layout import FileLayout
 from .parsing import parse
 
-Result = TypeVar("Result")
-
 _TOTALS = r"^\s*(?i:(grand |sub)?totals?( result)?|sum|summe|gesamt(summe|ergebnis)?):?\s*$"
 _FEWEST_SWALLOWED_SEPARATORS = 3  # an address of two lines, with a comma in the second, is not yet two rows
 
@@ -28,7 +25,7 @@ class FileRows:
         self.options = options
         self.blanks = BlankRows(layout, options.blank_rows)
 
-    def blocks(
+    def blocks[Result](
         self, fields: Sequence[int], decimals: Callable[[], set[int]], prepare: Callable[[Block], Result]
     ) -> Iterator[Result]:
         """Parse these fields, and `prepare` each block, on several threads.

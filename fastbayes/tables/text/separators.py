@@ -2,6 +2,8 @@
 
 import re
 
+lazy import clevercsv
+
 from ..files import File, split_suffix
 from ..options import SPACES, TextOptions
 from ..spellings.recognising import is_date, is_number
@@ -58,7 +60,6 @@ def _last_lines(head: bytes, separators: str, quote: str) -> list[str]:
 
 def _sniff(file: File, head: bytes, options: TextOptions) -> tuple[str, str]:
     """The separator, and the quote character if one is seen."""
-    import clevercsv
 
     first_lines = head.lstrip().splitlines(keepends=True)[:2]
     if any(_ROW_OF_R.fullmatch(b"".join(first_lines[:count]).strip().decode()) for count in (1, 2)):

@@ -35,7 +35,7 @@ class Survey:
         self.separator = separator
         self.found: dict[Question, ColumnEvidence] = {}
 
-    def continued(self) -> "Survey":
+    def continued(self) -> Survey:
         """A copy, to which the evidence for further questions can be added."""
         survey = Survey(self.options, self.stored, self.separator)
         survey.found = dict(self.found)

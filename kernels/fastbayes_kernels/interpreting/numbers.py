@@ -85,7 +85,7 @@ def as_number(value: Any) -> Any:
 def _log_gamma(x: float) -> np.float64:
     try:
         return np.float64(math.lgamma(x))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return np.float64(np.inf)
 
 

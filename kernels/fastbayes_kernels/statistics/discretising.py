@@ -10,7 +10,7 @@ from ..compiling import inlined, kernel, subroutine
 from .histograms import COUNTS
 
 # Most counts are small whole numbers, and looking x log x up is several times faster than computing it.
-X_LOG_X = np.arange(4096) * np.log(np.arange(4096).clip(1))
+X_LOG_X = np.arange(4096.0) * np.log(np.arange(4096.0).clip(1))
 _TIE = 1e-12
 
 # The two sides of a cut: the cells of a part up to and with a given one, and those from a given one on.

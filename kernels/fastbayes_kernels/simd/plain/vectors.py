@@ -19,7 +19,7 @@ def _lanes_of(value: Any, dtype: Any) -> np.ndarray:
 
 
 def _operator(operation: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Callable[..., Any]:
-    def apply(left: "PlainVector", right: Any) -> "PlainVector":
+    def apply(left: PlainVector, right: Any) -> PlainVector:
         if isinstance(right, PlainVector) and right.lanes.dtype not in (left.lanes.dtype, np.bool_):
             raise TypeError(f"Vectors of {left.lanes.dtype} and of {right.lanes.dtype} do not mix.")
         return PlainVector(operation(left.lanes, _lanes_of(right, left.lanes.dtype)))
