@@ -35,12 +35,12 @@ class _WorkingGraph:
         self.bits = BitGraph(children, np.zeros_like(children), np.empty(3 * variables, np.int64))
         self.edge_keys = generator_for(0).integers(2**62, size=(variables, variables))
         self.key = 0
-        self._unsigned_children = children.view(np.uint64)
+        self._words = children.view(np.uint64).data  # single items are far faster in a memoryview
 
     def link(self, child: int, parents: tuple[int, ...]) -> None:
         word, bit = divmod(child, 64)
         for parent in set(parents).symmetric_difference(self.parents[child]):
-            self._unsigned_children[parent, word] ^= np.uint64(1 << bit)
+            self._words[parent, word] ^= 1 << bit
             self.key ^= self.edge_keys.item(parent, child)
         self.parents[child] = parents
 

@@ -16,7 +16,7 @@ METHODS = ["iterated", "hill_climbing", "tabu", "exact", "pc"]
 
 @pytest.mark.filterwarnings("ignore")
 def test_scores_agree_with_pgmpy():
-    from pgmpy.structure_score import BIC, K2, BDeu
+    from pgmpy.estimators import BIC, K2, BDeu
 
     frame = heart().sample(2000, seed=0).to_pandas()
     for name, peer in {"bic": BIC(frame), "bdeu": BDeu(frame, equivalent_sample_size=5), "k2": K2(frame)}.items():
