@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.arrays import Floats, Integers
 
 from ...features.schema import Schema
 from .grid import Grid
@@ -39,8 +39,20 @@ class Gaussians(NamedTuple):
         return Gaussians([name] if kept else [], self.mean[:, kept], self.variance[:, kept], if_present, if_missing)
 
 
+class Interaction(NamedTuple):
+    """A term that is looked up by two or three categorical or binned columns together.
+
+    Each column's states are joined into groups. Its axis is laid out like its codes: MISSING, UNKNOWN, and from
+    FIRST_CODE on the groups.
+    """
+
+    names: tuple[str, ...]  # in the order of the schema's features
+    groups: tuple[Integers, ...]  # for each column, the group of each of its states
+    values: Floats  # (an axis for each column, classes)
+
+
 class SumOfTerms(NamedTuple):
-    """Up to a constant, log P(class | row) is log `prior` plus the sum of the terms over the `temperature`.
+    """Up to a constant, log P(class | row) is the intercept plus the sum of the terms over the `temperature`.
 
     Each of the schema's features has one term. That of free text is the sum of its words' values.
     """
@@ -50,6 +62,8 @@ class SumOfTerms(NamedTuple):
     lookups: Mapping[str, Lookup]
     gaussians: Gaussians
     temperature: float = 1.0
+    interactions: Sequence[Interaction] = ()  # no two have the same columns
+    intercept: Floats | None = None  # (classes,); by default the logarithm of the prior
 
     def only(self, name: str) -> SumOfTerms:
         """One term alone, without the prior."""
