@@ -10,6 +10,7 @@ lazy from .base.estimator import NotFittedError
 lazy from .base.predictor import Predictor
 lazy from .base.scoring_pass import ScoreReport
 lazy from .base.streaming import score_batches, score_file
+lazy from .classifiers.additive.model import AdditiveClassifier
 lazy from .classifiers.bayesian_network.model import NetworkClassifier
 lazy from .classifiers.naive_bayes.attributes import Attribute
 lazy from .classifiers.naive_bayes.model import NaiveBayes
@@ -63,6 +64,7 @@ lazy from .tables.types import ColumnLike, TableLike
 
 __all__ = [
     "DAG",
+    "AdditiveClassifier",
     "Answer",
     "Attribute",
     "BernoulliNB",

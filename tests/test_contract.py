@@ -31,6 +31,7 @@ class Case(NamedTuple):
 
 
 MODELS = {
+    "additive": Case(fb.AdditiveClassifier),
     "naive Bayes": Case(fb.NaiveBayes),
     "naive Bayes, Gaussian": Case(lambda: fb.NaiveBayes("gaussian")),
     "naive Bayes, quantiles": Case(lambda: fb.NaiveBayes("quantile")),

@@ -17,6 +17,7 @@ from .kinds import (
     CATEGORICAL,
     CUTS,
     DISCRETE,
+    FINE,
     GAUSSIAN,
     KDE,
     MDL_BINS,
@@ -114,7 +115,7 @@ def _from_histogram(summary: TableSummary, name: str, kind: Kind, options: Colum
     has_classes = not is_one_class(summary.classes)
     if histogram.cuts is not None:
         kind = CUTS
-    elif not isinstance(kind, str) or kind not in (QUANTILE, UNIFORM, KDE, DISCRETE):
+    elif not isinstance(kind, str) or kind not in (QUANTILE, UNIFORM, KDE, DISCRETE, FINE):
         kind = MDL_BINS  # also where the arguments changed after the rows were counted
     if kind == KDE:
         return Feature(KDE, None, None, histogram.extent()[:2], dates)

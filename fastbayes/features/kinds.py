@@ -22,6 +22,7 @@ CATEGORICAL = "categorical"
 MDL_BINS = "bins"
 QUANTILE = "quantile"
 UNIFORM = "uniform"
+FINE = "fine"  # many bins, for a model that smooths over them
 CUTS = "cuts"  # the user's
 GAUSSIAN = "gaussian"
 KDE = "kde"

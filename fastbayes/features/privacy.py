@@ -12,14 +12,14 @@ from ..statistics.cuts import choose_bins
 from ..statistics.moments import Moments
 from ..tables.table import Range
 from .identifiers import FEWEST_ROWS, LONG_NUMBER, VERY_LONG_NUMBER, has_distinct_whole_numbers, is_mostly_unique
-from .kinds import DISCRETE, MDL_BINS
+from .kinds import DISCRETE, FINE, MDL_BINS
 from .summary import TableSummary
 
 _SAVED_DIGITS = 3
 
 # By the kind of the numbers. In bins chosen against the class, a column without a cut has no effect at all. Other kinds
-# might make a little of it, and in a network or a tree it may matter together with other columns.
-_LEAST_WITHOUT_EFFECT = {MDL_BINS: 0, DISCRETE: VERY_LONG_NUMBER}
+# might make a little of it, and in most other models it may matter together with other columns.
+_LEAST_WITHOUT_EFFECT = {MDL_BINS: 0, DISCRETE: VERY_LONG_NUMBER, FINE: VERY_LONG_NUMBER}
 
 
 def find_identifiers(summary: TableSummary, numbers: str) -> set[str]:

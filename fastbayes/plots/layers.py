@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..statistics.isotonic import isotonic
+
 Link = tuple[str, str]  # a parent and its child
 
 
@@ -124,13 +126,6 @@ def _centres(layers: list[list[Item]], neighbours: Neighbours, widths: Mapping[s
 
 
 def _pack(wishes: list[float], widths: list[float]) -> list[float]:
-    """The centres nearest to the wishes that keep their order and do not overlap, by pooling adjacent violators."""
+    """The centres nearest to the wishes that keep their order and do not overlap."""
     offsets = np.cumsum(np.add(widths, _GAP)) - np.divide(widths, 2)
-    pools: list[list[float]] = []
-    for wish in wishes - offsets:
-        pools.append([wish])
-        while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
-            last = pools.pop()
-            pools[-1] += last
-    shifts = np.repeat([fmean(pool) for pool in pools], [len(pool) for pool in pools])
-    return (offsets + shifts).tolist()
+    return (offsets + isotonic(wishes - offsets, np.ones(len(wishes)))).tolist()

@@ -12,6 +12,9 @@ from .histogram import Histogram
 
 BinningMethod = Literal["bins", "quantile", "uniform"]  # the first is by minimum description length
 
+_FINE_BINS = 64
+_ROWS_FOR_FINER_BINS = 14_999.5
+
 
 class Binning(NamedTuple):
     cuts: Floats
@@ -33,10 +36,26 @@ def choose_bins(histogram: Histogram, method: str, bins: int) -> Binning:
         counts = np.zeros((len(cuts) + 1, cells.shape[1] - COUNTS))
         counts[occupied] = np.add.reduceat(cells[:, COUNTS:], starts[occupied])
     else:
-        starts = _by_description_length(cells) if method == "bins" else _equal_frequencies(cells, bins)
+        starts = _first_cells(cells, method, bins)
         cuts = _cuts_before(cells, starts[1:])
         counts = np.add.reduceat(cells[:, COUNTS:], starts)
     return Binning(cuts, counts, cells.item(0, LOW), cells.item(-1, HIGH))
+
+
+def _first_cells(cells: Floats, method: str, bins: int) -> Integers:
+    """Of each bin."""
+    if method == "bins":
+        return _by_description_length(cells)
+    return _finely(cells) if method == "fine" else _equal_frequencies(cells, bins)
+
+
+def _finely(cells: Floats) -> Integers:
+    """Three quarters of the cuts are at quantiles of the rows. The rest are spread over the values, for the tails."""
+    bins = _FINE_BINS if cells[:, COUNTS:].sum() < _ROWS_FOR_FINER_BINS else 2 * _FINE_BINS
+    if len(cells) <= bins:
+        return np.arange(len(cells))
+    by_values = np.arange(1, bins // 4 + 1) * len(cells) // (bins // 4 + 1)
+    return np.union1d(_equal_frequencies(cells, bins * 3 // 4), by_values)
 
 
 def _cuts_before(cells: Floats, starts: Integers) -> Floats:

@@ -12,8 +12,8 @@ from ..terms.parameters import SumOfTerms
 class Support(NamedTuple):
     """What stands behind a term's values.
 
-    Its arrays have an axis for each column, laid out like the codes: MISSING, UNKNOWN, and from FIRST_CODE on the states,
-    the words, or an interaction's groups.
+    Its arrays have an axis for each column, laid out like the codes: MISSING, UNKNOWN, and from FIRST_CODE on the
+    states, the words, or an interaction's groups.
     """
 
     weights: Floats  # of the training rows in each cell

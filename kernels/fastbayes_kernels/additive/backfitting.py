@@ -26,7 +26,7 @@ from .cells import (
 
 LONGEST_STEP = 2.0  # in log-odds. A quadratic is a poor guide much further than this
 
-# With a plane for each class, all planes step at once, and two classes that are confused would each take the whole step.
+# All planes step at once, so two classes that are confused would each take the whole step between them.
 OVERLAP = 1.5
 
 
@@ -103,7 +103,7 @@ def _sum_expected(terms: TermTable, term: int, rows: PlacedRows, fit: Fit, sums:
 
 @subroutine
 def _step(terms: TermTable, term: int, plane: int, fit: Fit, sums: Floats, lines: Floats) -> None:
-    """Step along the gradient over the Hessian's diagonal, as far as is best. Leaves the cells' factors in their line."""
+    """Step along the gradient over the Hessian's diagonal, as far as is best. Leaves the cells' factors."""
     _, planes, all_cells = fit.cells.shape
     all_coefficients = len(fit.variances)
     first_cell = plane * all_cells + terms.first_cells[term]

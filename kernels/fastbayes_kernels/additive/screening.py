@@ -37,7 +37,7 @@ def _find_spectrum(terms: TermTable, term: int, spectra: Floats, out: Floats) ->
 
 @subroutine
 def _add_evidence(gradient: Floats, curvatures: Floats, spectrum: Floats, overlap: float, gains: Floats) -> None:
-    """Add the log of the marginal likelihood's ratio, for each of the TRIED_VARIANCES, as if the Hessian were diagonal."""
+    """Add the log of the Bayes factor for each of the TRIED_VARIANCES, as if the Hessian were diagonal."""
     variances = load(TRIED_VARIANCES, 0)
     products = scratch(LANES, np.float64)
     fit = splat(0.0)

@@ -1,0 +1,59 @@
+"""Sweep over the terms, and learn their priors along the way."""
+
+from collections.abc import Collection, Mapping
+
+from .extrapolating import Extrapolator
+from .monotone import MonotoneTerms
+from .state import FitState
+from .words import step_words
+
+_WORD_STEPS = 3  # in each sweep. Words that occur together converge more slowly than cells
+_SWEEPS_WITHOUT_EXTRAPOLATING = 2  # in place of each one with it
+
+
+class Backfitter:
+    """prior_loss: that of the class prior on the state's rows. signs: of the monotone columns."""
+
+    def __init__(self, state: FitState, prior_loss: float, signs: Mapping[int, int]) -> None:
+        self.state = state
+        self.skill = 0.0
+        self.prior_loss: float | None = prior_loss  # none while the state's loss only stands in for that of more rows
+        self._monotone = MonotoneTerms(state, signs) if signs else None
+
+    def sweep(self, sweeps: int) -> None:
+        state = self.state
+        # A step that moves all terms at once would not keep them monotone.
+        extrapolator = None if self._monotone else Extrapolator(state)
+        for _ in range(sweeps if extrapolator else _SWEEPS_WITHOUT_EXTRAPOLATING * sweeps):
+            self._step_all()
+            state.set_priors(state.priors.updated(state.design, *state.coefficients, self.skill))
+            loss = extrapolator.extrapolate() if extrapolator else state.loss(state.odds, state.values)
+            if self.prior_loss:
+                self.skill = 1 - loss / self.prior_loss
+        if self._monotone:
+            self._monotone.enforce()
+
+    def _step_all(self) -> None:
+        design = self.state.design
+        for term in range(len(design.vocabularies)):
+            for _ in range(_WORD_STEPS):
+                step_words(self.state, term)
+        if self._monotone is None:
+            self.state.step(0, len(design.keys))
+            return
+        for term in range(design.intercept, len(design.keys)):
+            self.step(term)
+
+    def step(self, term: int) -> None:
+        if self._monotone and self._monotone.holds(term):
+            self._monotone.step(term)
+        else:
+            self.state.step(term, term + 1)
+
+    def remove(self, terms: Collection[int]) -> None:
+        if not terms:
+            return
+        if self._monotone:
+            for term in terms:
+                self._monotone.forget(self.state.design.keys[term])
+        self.state.remove_terms(terms)

@@ -1,0 +1,99 @@
+"""The whole fit: summarise the table, fit on its rows or on a sample of them, and then finish on all."""
+
+import functools
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats
+
+from ...base.mergeable import Provenance
+from ...errors import InputError, TooLargeError, quote
+from ...features.choosing import for_classifier
+from ...features.discrete import summarise_by
+from ...features.kinds import ARRAY_TARGET, TEXT
+from ...features.schema import Schema
+from ...features.summary import TableSummary
+from ...features.training_table import TrainingTable, check_has_rows
+from .backfitting import Backfitter
+from .design import INTERCEPT, Axes, Design
+from .examples import CodedExamples, PlacedExamples, planes_for
+from .finishing import finish
+from .likelihood import prior_loss
+from .marginals import choose_columns, marginals_of
+from .options import AdditiveOptions, listed_interactions, monotone_signs
+from .parameters import AdditiveParameters
+from .parts import CodedParts, TrainingParts
+from .sampling import draw, sample_size, sampling_rates
+from .selecting import InteractionSearch
+from .state import FitState
+from .tabulating import tabulate
+
+MOST_CLASSES = 1000
+_FIRST_SWEEPS = 7
+_LAST_SWEEPS = 3
+_MOST_HELD_CODES = 2**26  # past this, each pass reads the table again
+
+
+def fit_additive(parts: TrainingParts, options: AdditiveOptions, provenance: Provenance) -> AdditiveParameters:
+    summary = summarise_by(lambda guide: parts.add_up(TrainingTable.summarise, guide))
+    check_has_rows(summary, provenance.origin, provenance.is_weighted)
+    weight_scale = summary.weight_scale
+    summary = for_classifier(summary)
+    _check_classes(summary)
+    schema = choose_columns(summary, options.columns)
+    rows = CodedParts(parts, schema, weight_scale)
+    classes = len(schema.classes)
+
+    size = sample_size(summary.rows, len(schema.features), planes_for(classes))
+    if size >= summary.rows:
+        fitter = _fit_in_memory(rows.collect(), summary, schema, options)
+    else:
+        if parts.is_local and summary.rows * len(schema.features) <= _MOST_HELD_CODES:
+            rows.hold()
+        rates = sampling_rates(summary.class_weights, size)
+        sample = rows.collect(functools.partial(draw, rates=rates, seed=options.seed))
+        fitter = _fit_in_memory(sample, summary, schema, options)
+        _stand_for_all(fitter.state, rates)
+        finish(fitter, classes, prior_loss(summary.class_weights), rows.add_up)
+    return tabulate(fitter.state, schema, summary.class_weights / summary.class_weights.sum())
+
+
+def _check_classes(summary: TableSummary) -> None:
+    target = quote(summary.target or ARRAY_TARGET)
+    if len(summary.classes) == 1:
+        raise InputError(
+            f"The target {target} has only one class, {quote(summary.classes.values[0])}. It needs two or more."
+        )
+    if len(summary.classes) > MOST_CLASSES:
+        raise TooLargeError(
+            f"The target {target} has {len(summary.classes):,} classes, past the additive classifier's limit of "
+            f"{MOST_CLASSES:,}. Group them, or fit NaiveBayes (--model naive-bayes on the command line)."
+        )
+
+
+def _fit_in_memory(
+    examples: CodedExamples, summary: TableSummary, schema: Schema, options: AdditiveOptions
+) -> Backfitter:
+    signs = monotone_signs(options, schema)
+    listed = listed_interactions(options, schema)
+    axes = Axes(marginals_of(schema, summary), signs.keys())
+    columns = [(axes.full(column),) for column in range(len(axes.marginals))]
+    vocabularies = [len(feature.states or ()) for feature in schema.features.values() if feature.kind == TEXT]
+    design = Design(axes, [INTERCEPT, *columns], vocabularies)
+
+    classes = len(schema.classes)
+    class_weights = np.bincount(examples.labels, examples.weights, classes)
+    state = FitState(design, PlacedExamples(examples, axes, classes), np.maximum(class_weights, 1e-3))
+    fitter = Backfitter(state, prior_loss(class_weights), signs)
+    fitter.sweep(_FIRST_SWEEPS)
+    InteractionSearch(fitter, listed).run()
+    fitter.sweep(_LAST_SWEEPS)
+    return fitter
+
+
+def _stand_for_all(state: FitState, rates: Floats) -> None:
+    """Drawing the classes at different rates only moved the intercept."""
+    examples = state.rows.examples
+    state.rows.examples = examples._replace(weights=examples.weights / rates[examples.labels])
+    state.use_rows(state.rows)
+    state.shift_intercept(-np.log(rates))

@@ -1,0 +1,86 @@
+"""Keep the log-odds monotone in some columns, whatever the other columns hold.
+
+At each step along such a column, the least rises of all its terms must add up to zero or more. A term is smoothed by
+its prior as any other, and then moved by isotonic regression to the nearest values that keep that sum.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from fastbayes_kernels.additive.backfitting import CellField
+from fastbayes_kernels.arrays import Floats
+
+from ...statistics.isotonic import isotonic
+from .design import TermKey
+from .state import FitState
+
+_MARGIN = 1e-9  # where terms offset each other, so that rounding cannot make their sum fall
+_LEAST_WEIGHT = 1e-9
+
+
+class MonotoneTerms:
+    """For two classes. signs: 1 or -1, by column."""
+
+    def __init__(self, state: FitState, signs: Mapping[int, int]) -> None:
+        self._state = state
+        self._signs = signs
+        self._unconstrained: dict[TermKey, Floats] = {}  # the values that a term's coefficients give
+
+    def holds(self, term: int) -> bool:
+        design = self._state.design
+        return not self._signs.keys().isdisjoint(design.axes.columns_of(design.keys[term]))
+
+    def step(self, term: int) -> None:
+        state = self._state
+        key = state.design.keys[term]
+        if key in self._unconstrained:
+            state.set_values(term, self._unconstrained[key])
+        state.step(term, term + 1)
+        self._unconstrained[key] = state.values[:, state.design.cells_of(term)].copy()
+        self._project(term)
+
+    def forget(self, key: TermKey) -> None:
+        self._unconstrained.pop(key, None)
+
+    def enforce(self) -> None:
+        """A term of two such columns may keep only one's sum. Each column's own term can always make up the rest."""
+        for column in self._signs:
+            self._project(self._state.design.term_of_column(column))
+
+    def _table(self, term: int, field: CellField = CellField.VALUE) -> Floats:
+        design = self._state.design
+        return self._state.cells[field, 0, design.cells_of(term)].reshape(design.axes.shape_of(design.keys[term]))
+
+    def _lines(self, table: Floats, term: int, column: int) -> Floats:
+        """A view, with the column's groups on the last axis. A gap has no place in their order."""
+        design = self._state.design
+        key = design.keys[term]
+        position = design.axes.columns_of(key).index(column)
+        return np.moveaxis(table, position, -1)[..., : design.axes[key[position]].group_count]
+
+    def _rises_of_others(self, term: int, column: int) -> Floats:
+        """For each step along a column, the sum of the least rises of its other terms."""
+        design = self._state.design
+        rises = np.zeros(design.axes[design.axes.full(column)].group_count - 1)
+        for other in (design.term_of_column(column), *design.interactions):
+            if other != term and column in design.axes.columns_of(design.keys[other]) and len(rises):
+                steps = self._signs[column] * np.diff(self._lines(self._table(other), other, column))
+                rises += steps.reshape(-1, len(rises)).min(axis=0)
+        return rises
+
+    def _project(self, term: int) -> None:
+        design = self._state.design
+        table = self._table(term).copy()
+        weights = self._table(term, CellField.CURVATURE) + _LEAST_WEIGHT
+        for column in design.axes.columns_of(design.keys[term]):
+            if column not in self._signs:
+                continue
+            sign = self._signs[column]
+            rises = self._rises_of_others(term, column)
+            offsets = np.append(0, np.cumsum(rises - _MARGIN * (rises != 0)))
+            lines = self._lines(table, term, column)
+            line_weights = self._lines(weights, term, column)
+            for index in np.ndindex(lines.shape[:-1]):
+                lines[index] = sign * (isotonic(sign * lines[index] + offsets, line_weights[index]) - offsets)
+        self._state.set_values(term, table.reshape(1, -1))

@@ -1,0 +1,107 @@
+"""Each term's prior variances, which are learned by MacKay's update of the marginal likelihood."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats, Integers
+
+from .axes import LINE, SHAPES, WALK
+from .design import Design
+from .likelihood import overlap_for
+
+_INTERCEPT_VARIANCE = 1e4
+_FIRST_VARIANCES = (0.3, 0.1)  # of a line and of a walk
+_FIRST_WORD_VARIANCE = 0.1
+_STRONG_COLUMNS = 10  # the first variances are for so many columns. More columns share that sum
+_LEAST_VARIANCE = 1e-8
+_MOST_VARIANCE = 1e3
+
+# A term's variance is drawn toward that of its like, with the weight of one parameter.
+_POOL_SHRINKAGE = 0.9
+_POOL_FLOOR = 0.002
+
+# Where the classes are nearly separable, the terms share few doubtful rows, yet each counts its parameters as if it had
+# them alone. Variances would come out too small, so the counts are cut by up to this share.
+_SHARED_WHEN_SEPARABLE = 0.6
+
+
+class Pool(IntEnum):
+    """Terms whose variances are alike."""
+
+    WORDS = 0
+    INTERCEPT = 1
+    CATEGORIES = 2
+    NUMBER = 3
+    CATEGORIES_TOGETHER = 4
+    NUMBERS_TOGETHER = 5
+
+
+class Priors(NamedTuple):
+    """A coefficient's variance is the sum, over the shapes, of its term's scale times its entry in the spectra."""
+
+    scales: Floats  # (SHAPES, terms)
+    spectra: Floats  # (SHAPES, all coefficients)
+    pools: Integers  # (terms,)
+
+    @classmethod
+    def at_start(cls, design: Design) -> Priors:
+        """For a design without interactions."""
+        scales = np.empty((SHAPES, len(design.keys)))
+        scales.T[:] = np.multiply(_FIRST_VARIANCES, min(1, _STRONG_COLUMNS / max(1, len(design.axes.marginals))))
+        scales[:, : design.intercept] = _FIRST_WORD_VARIANCE
+        scales[:, design.intercept] = _INTERCEPT_VARIANCE
+        of_words = np.zeros((SHAPES, sum(design.vocabularies)))
+        of_words[LINE] = 1
+        spectra = np.hstack([of_words, *map(design.axes.spectra_of, design.keys[design.intercept :])])
+        return cls(scales, spectra, np.array([_pool_of(design, term) for term in range(len(design.keys))]))
+
+    def with_last_term(self, design: Design, scales: Floats) -> Priors:
+        """For a design that has one more term."""
+        return Priors(
+            np.column_stack([self.scales, scales]),
+            np.hstack([self.spectra, design.axes.spectra_of(design.keys[-1])]),
+            np.append(self.pools, _pool_of(design, len(design.keys) - 1)),
+        )
+
+    def variances(self, design: Design) -> Floats:
+        counts = np.diff(design.table.first_coefficients)
+        scaled = self.scales.repeat(counts, axis=1) * self.spectra
+        return scaled[LINE] + scaled[WALK]
+
+    def updated(self, design: Design, coefficients: Floats, curvatures: Floats, skill: float) -> Priors:
+        """coefficients, curvatures: (planes, all coefficients). skill: 1 - the training loss over the class prior's."""
+        variances = self.variances(design)
+        starts = design.table.first_coefficients[:-1]
+        squares = (coefficients**2).sum(axis=0) / variances**2
+        determined = (curvatures / (1 + variances * curvatures)).sum(axis=0) / overlap_for(len(curvatures))
+        sums_of_squares = self.scales**2 * np.add.reduceat(self.spectra * squares, starts, axis=1)
+        parameters = self.scales * np.add.reduceat(self.spectra * determined, starts, axis=1)
+        parameters *= 1 - _SHARED_WHEN_SEPARABLE * max(0.0, skill) ** 2
+
+        scales = ((sums_of_squares + self._pooled()) / (parameters + 1)).clip(_LEAST_VARIANCE, _MOST_VARIANCE)
+        scales[:, design.intercept] = _INTERCEPT_VARIANCE
+        return self._replace(scales=scales)
+
+    def _pooled(self) -> Floats:
+        """For each shape of each term, about the geometric mean of the scales in its pool."""
+        sizes = np.bincount(self.pools)[self.pools]
+        log_sums = np.array([np.bincount(self.pools, logs) for logs in np.log(self.scales)])
+        return _POOL_FLOOR + _POOL_SHRINKAGE * np.exp(log_sums[:, self.pools] / sizes)
+
+    def gains(self, design: Design, coefficients: Floats, curvatures: Floats) -> Floats:
+        """What each term adds to the log of the marginal likelihood, given the others."""
+        variances = self.variances(design)
+        fit = coefficients**2 * (curvatures + 1 / variances)
+        cost = np.log1p(variances * curvatures) / overlap_for(len(curvatures))
+        return np.add.reduceat((fit - cost).sum(axis=0), design.table.first_coefficients[:-1]) / 2
+
+
+def _pool_of(design: Design, term: int) -> Pool:
+    key = design.keys[term]
+    if term <= design.intercept:
+        return Pool.INTERCEPT if key else Pool.WORDS
+    if design.axes.is_ordered(key):
+        return Pool.NUMBER if len(key) == 1 else Pool.NUMBERS_TOGETHER
+    return Pool.CATEGORIES if len(key) == 1 else Pool.CATEGORIES_TOGETHER

@@ -1,0 +1,120 @@
+"""A model while it is fitted on rows in memory."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from fastbayes_kernels.additive import backfitting as kernel
+from fastbayes_kernels.additive.backfitting import CellField, CoefficientField, Fit, Line
+from fastbayes_kernels.additive.cells import sums_size
+from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.simd.vectors import LANES
+
+from .design import Design, TermKey
+from .examples import PlacedExamples
+from .likelihood import odds_of, total_odds
+from .priors import Priors
+
+
+def scratch_for(planes: int, most_cells: int) -> tuple[Floats, Floats]:
+    """The sums and the lines that the kernels need."""
+    return np.empty(sums_size(planes, most_cells)), np.zeros((Line.FACTORS + planes, most_cells + LANES))
+
+
+class FitState:
+    """Its `odds` always follow from its cells' values. Those follow from its coefficients, but for monotone terms."""
+
+    def __init__(self, design: Design, rows: PlacedExamples, class_weights: Floats) -> None:
+        """It starts at the classes' shares."""
+        self.design = design
+        self.priors = Priors.at_start(design)
+        self.cells = np.zeros((len(CellField), rows.planes, design.table.first_cells[-1]))
+        self.coefficients = np.zeros((len(CoefficientField), rows.planes, design.table.first_coefficients[-1]))
+        self.odds = np.ones((rows.planes, rows.count))
+        self.variances = self.priors.variances(design)
+        self._scratch = scratch_for(rows.planes, design.largest)
+        self.use_rows(rows)
+        self.shift_intercept(np.log(class_weights))
+
+    @property
+    def values(self) -> Floats:
+        """(planes, all cells)."""
+        return self.cells[CellField.VALUE]
+
+    @property
+    def weights(self) -> Floats:
+        return self.rows.examples.weights
+
+    def use_rows(self, rows: PlacedExamples) -> None:
+        """The same rows as before, if there were any, but perhaps with other weights."""
+        self.rows = rows
+        self.observed_rows = rows.observed()
+        self.cells[CellField.OBSERVED] = self._observed_in(self.design)
+
+    def _observed_in(self, design: Design) -> Floats:
+        return self.rows.sum_by_cell(design, self.observed_rows, self.observed_rows)[0]
+
+    def shift_intercept(self, by_class: Floats) -> None:
+        by_plane = by_class[1:] - by_class[0] if self.rows.planes == 1 else by_class - by_class.mean()
+        term = self.design.intercept
+        self.values[:, self.design.cells_of(term)] += by_plane[:, None]
+        self.coefficients[CoefficientField.VALUE, :, self.design.coefficients_of(term)] += by_plane[:, None]
+        self.odds *= np.exp(by_plane)[:, None]
+
+    def set_values(self, term: int, values: Floats) -> None:
+        """Of one term that has axes, as (planes, its cells). Its coefficients stay as they are."""
+        cells = self.design.cells_of(term)
+        alone = self.design.with_keys([self.design.keys[term]], with_words=False)
+        self.odds *= odds_of(self.rows.logits(alone, values - self.values[:, cells]))
+        self.values[:, cells] = values
+
+    def set_priors(self, priors: Priors) -> None:
+        self.priors = priors
+        self.variances = priors.variances(self.design)
+
+    def add_term(self, key: TermKey, scales: Floats) -> None:
+        """It starts at zero."""
+        alone = self.design.with_keys([key], with_words=False)
+        cells = np.zeros((*self.cells.shape[:2], alone.table.first_cells[-1]))
+        cells[CellField.OBSERVED] = self._observed_in(alone)
+        coefficients = np.zeros((*self.coefficients.shape[:2], alone.table.first_coefficients[-1]))
+
+        self.design = self.design.with_keys([*self.design.keys[self.design.intercept :], key])
+        self.cells = np.concatenate([self.cells, cells], axis=2)
+        self.coefficients = np.concatenate([self.coefficients, coefficients], axis=2)
+        self.set_priors(self.priors.with_last_term(self.design, scales))
+        if alone.largest == self.design.largest:
+            self._scratch = scratch_for(self.rows.planes, alone.largest)
+
+    def remove_terms(self, terms: Collection[int]) -> None:
+        """Interactions only."""
+        is_kept = np.ones(len(self.design.keys), bool)
+        for term in terms:
+            self.set_values(term, np.zeros_like(self.values[:, self.design.cells_of(term)]))
+            is_kept[term] = False
+        has_cell = is_kept.repeat(np.diff(self.design.table.first_cells))
+        has_coefficient = is_kept.repeat(np.diff(self.design.table.first_coefficients))
+
+        keys = [key for key, keep in zip(self.design.keys, is_kept) if keep]
+        self.design = self.design.with_keys(keys[self.design.intercept :])
+        self.cells = self.cells.compress(has_cell, axis=2)
+        self.coefficients = self.coefficients.compress(has_coefficient, axis=2)
+        scales, spectra, pools = self.priors
+        self.set_priors(Priors(scales[:, is_kept], spectra[:, has_coefficient], pools[is_kept]))
+
+    def step(self, first: int, last: int) -> None:
+        """A Newton step for each term that has axes, from `first` up to `last`."""
+        fit = Fit(self.cells, self.coefficients, self.variances, self.odds, self.weights)
+        kernel.sweep(self.design.table, first, last, self.rows.placed, fit, *self._scratch)
+
+    def gains(self) -> Floats:
+        return self.priors.gains(self.design, *self.coefficients)
+
+    def loss(self, odds: Floats, values: Floats) -> float:
+        """The rows' summed log loss at these odds, which follow from these values."""
+        linear = self.cells[CellField.OBSERVED] - self.cells[CellField.DAMPING] * values / 2
+        return float(self.weights @ np.log(total_odds(odds)) - np.vdot(linear, values))
+
+    def penalty(self, coefficients: Floats) -> float:
+        """Minus the log of the prior, up to a constant."""
+        return float(np.vdot(coefficients / self.variances, coefficients)) / 2
