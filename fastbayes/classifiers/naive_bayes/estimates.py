@@ -17,8 +17,8 @@ from ...statistics.detail import settled
 from ...statistics.moments import Moments
 from ...tables.matching import by_name
 from ...tables.types import Label
+from ..terms.packing import check_table_size
 from ..terms.parameters import Gaussians, Lookup, SumOfTerms
-from ..terms.scorer import check_table_size
 from .densities import estimate_density
 from .options import NaiveBayesOptions, Smoothing, align
 from .smoothing import log_shares

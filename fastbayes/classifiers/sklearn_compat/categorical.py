@@ -25,8 +25,9 @@ from ...tables.batch import Batch
 from ...tables.cells import is_text, to_floats
 from ...tables.states import States
 from ..naive_bayes.smoothing import log_shares
+from ..terms.packing import padded_width
 from ..terms.parameters import Gaussians, Lookup, SumOfTerms
-from ..terms.scorer import TermScorer, padded_width
+from ..terms.scorer import TermScorer
 from .base import DiscreteNB, TermsAndAttributes, as_numbers
 
 _COLUMNS = ColumnOptions(CATEGORICAL)

@@ -22,7 +22,7 @@ from ...features.encoder import Encoded, Encoder
 from ...features.schema import Schema
 from ...tables.sparse import SparseBatch
 from ...tables.table import Role
-from ..terms.scorer import padded_table
+from ..terms.packing import padded_table
 from .feature_counts import ANY_FINITE, check_dense, check_sparse, dense_blocks
 
 _FLOOR = -1e200  # in place of minus infinity, so that a count of zero times it is zero

@@ -57,7 +57,7 @@ class Explainer:
         self.scorer = scorer
         self.names = list(scorer.schema.features)
         positions = {name: position for position, name in enumerate(scorer.used)}
-        self._terms = [(positions[name], TermScorer(scorer.model.only(name))) for name in self.names]
+        self._terms = [(positions[name], TermScorer(scorer.model.only((name,)))) for name in self.names]
 
     def contributions(self, batch: Batch, one: Integers, other: Integers) -> Floats:
         """As (names, rows), for one class against another in each row."""

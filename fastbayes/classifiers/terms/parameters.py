@@ -1,5 +1,6 @@
 """The parameters of a sum of terms, as plain data."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -50,6 +51,10 @@ class Interaction(NamedTuple):
     groups: tuple[Integers, ...]  # for each column, the group of each of its states
     values: Floats  # (an axis for each column, classes)
 
+    @property
+    def cells(self) -> int:
+        return math.prod(self.values.shape[:-1])
+
 
 class SumOfTerms(NamedTuple):
     """Up to a constant, log P(class | row) is the intercept plus the sum of the terms over the `temperature`.
@@ -65,7 +70,32 @@ class SumOfTerms(NamedTuple):
     interactions: Sequence[Interaction] = ()  # no two have the same columns
     intercept: Floats | None = None  # (classes,); by default the logarithm of the prior
 
-    def only(self, name: str) -> SumOfTerms:
-        """One term alone, without the prior."""
-        lookups = {name: self.lookups[name]} if name in self.lookups else {}
-        return self._replace(prior=np.ones(len(self.prior)), lookups=lookups, gaussians=self.gaussians.only(name))
+    @property
+    def baseline(self) -> Floats:
+        """What each class has before any term is added."""
+        if self.intercept is not None:
+            return self.intercept
+        with np.errstate(divide="ignore"):
+            return np.log(self.prior)
+
+    @property
+    def term_columns(self) -> list[tuple[str, ...]]:
+        """The columns of each term: first the single ones, and then the interactions."""
+        return [(name,) for name in self.schema.features] + [interaction.names for interaction in self.interactions]
+
+    def only(self, columns: tuple[str, ...]) -> SumOfTerms:
+        """One term alone, with a baseline of zero."""
+        classes = len(self.prior)
+        intercept = None if self.intercept is None else np.zeros(classes)
+        alone = self._replace(prior=np.ones(classes), intercept=intercept)
+        if len(columns) == 1:
+            lookups = {name: self.lookups[name] for name in columns if name in self.lookups}
+            return alone._replace(lookups=lookups, gaussians=self.gaussians.only(columns[0]), interactions=())
+        # An interaction's columns are binned by their own terms, which therefore stay, and add nothing.
+        lookups = {name: Lookup(np.zeros_like(self.lookups[name].values)) for name in columns}
+        interactions = [interaction for interaction in self.interactions if interaction.names == columns]
+        return alone._replace(lookups=lookups, gaussians=Gaussians.none(classes), interactions=interactions)
+
+
+def term_name(columns: Sequence[str]) -> str:
+    return " \N{MULTIPLICATION SIGN} ".join(columns)

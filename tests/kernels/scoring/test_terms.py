@@ -7,8 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, special, stats
 
 from fastbayes.classifiers.terms.grid import Grid
+from fastbayes.classifiers.terms.packing import padded_table
 from fastbayes.classifiers.terms.parameters import Gaussians, Lookup, SumOfTerms
-from fastbayes.classifiers.terms.scorer import TermScorer, padded_table
+from fastbayes.classifiers.terms.scorer import TermScorer
 from fastbayes.features.schema import Feature, Schema
 from fastbayes.tables.opening import as_table
 from fastbayes.tables.states import Bins, States
