@@ -5,24 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
-import pyarrow as pa
 lazy from matplotlib.figure import Figure
 
-from ...arguments import as_list, check_choice, check_count
+from ...arguments import as_list, check_choice
 from ...atomic_write import PathLike
-from ...base.decisions import ByLabel, decision_rule
+from ...base.decisions import ByLabel
 from ...base.mergeable import MergeableClassifier
 from ...base.model_files import Content
-from ...base.predictor import OutputOptions, Writer, on_labelled_rows
+from ...base.predictor import on_labelled_rows
 from ...base.scikit_learn import accepts_x
-from ...base.scorer import Scored
 from ...base.scoring_pass import UnseenRule, check_unseen_rule
 from ...base.summary_contents import summary_from_format_1
 from ...errors import FastBayesWarning, quote
 from ...features.kinds import ColumnKeys, ColumnOptions, check_kinds
 from ...tables.matching import by_name
-from ...tables.types import ColumnLike, Label, TableLike
-from ..terms.explaining import Contributions, Explainer, explainer_for
+from ...tables.types import ColumnLike, TableLike
+from ..terms.classifier import TermClassifier
 from ..terms.parameters import SumOfTerms
 from ..terms.scorer import TermScorer
 from .attributes import Attribute, describe_attributes
@@ -43,10 +41,8 @@ from .options import (
 from .statistics import NaiveBayesStatistics
 lazy from ...plots.attributes import draw_attributes
 
-_DEFAULT_REASONS = 3
 
-
-class NaiveBayes(MergeableClassifier[NaiveBayesStatistics, SumOfTerms]):
+class NaiveBayes(TermClassifier, MergeableClassifier[NaiveBayesStatistics, SumOfTerms]):
     """Naive Bayes on any mix of numbers, categories, free text and missing values.
 
     Parameters
@@ -86,7 +82,6 @@ class NaiveBayes(MergeableClassifier[NaiveBayesStatistics, SumOfTerms]):
     """
 
     _statistics_class = NaiveBayesStatistics
-    _output_options = frozenset({"threshold", "costs", "explain"})
 
     def __init__(
         self,
@@ -183,32 +178,6 @@ class NaiveBayes(MergeableClassifier[NaiveBayesStatistics, SumOfTerms]):
         temperature = on_labelled_rows(self, data, y, sample_weight, fit_temperature, scorer=plain)
         return self._adopt(self._fitted_as, replace(self._learned(), temperature=temperature), finalise=True)
 
-    def explain(self, data: TableLike, label: Label | None = None, against: Label | None = None) -> Contributions:
-        """Each column's part in the log-odds of one class against another.
-
-        Parameters
-        ----------
-        data : table
-            The rows.
-        label, against : class, optional
-            The two classes. By default they are each row's two likeliest.
-
-        Returns
-        -------
-        Contributions
-            Its `values` and `prior` add up to the log-odds.
-
-        Examples
-        --------
-        >>> import fastbayes as fb
-        >>> model = fb.NaiveBayes().fit({"sky": ["sun", "rain"], "play": ["yes", "no"]}, "play")
-        >>> found = model.explain({"sky": "sun"})
-        >>> found.label.tolist(), found.names, found.values.round(2).tolist()
-        (['yes'], ['sky'], [[0.69]])
-        """
-        explainer = self._explainer()
-        return self._in_one_pass(data, lambda scoring: explainer.explain(scoring, label, against))
-
     def plot(self, path: PathLike | None = None, columns: Sequence[str] = ()) -> Figure:
         """Draw the distribution of each column in each class.
 
@@ -243,27 +212,6 @@ class NaiveBayes(MergeableClassifier[NaiveBayesStatistics, SumOfTerms]):
     def attributes_(self) -> dict[str, Attribute]:
         """What was learned of each column in use."""
         return describe_attributes(self._parameters())
-
-    def _explainer(self) -> Explainer:
-        scorer = self._scorer()
-        assert isinstance(scorer, TermScorer)
-        return explainer_for(scorer)
-
-    def _writer(self, options: OutputOptions, to_file: bool) -> Writer:
-        writer = super()._writer(options, to_file)
-        if not options.explain:
-            return writer
-        explainer = self._explainer()
-        wanted = _DEFAULT_REASONS if options.explain is True else check_count(options.explain, "explain", 1, 10**6)
-        count = min(wanted, len(explainer.names))
-        rule = decision_rule(self._schema().classes, options.threshold, options.costs)
-
-        def columns(scored: Scored) -> list[pa.Array]:
-            chosen = scored.output.best if rule is None else rule(scored.output.scores)
-            return writer.columns(scored) + explainer.top_reasons(scored, chosen, count)
-
-        names = [f"{word}_{rank}" for rank in range(1, count + 1) for word in ("reason", "contribution")]
-        return Writer(writer.names + names, columns, writer.never_null)
 
     @classmethod
     def _upgraded(cls, content: Content, version: int) -> Content:

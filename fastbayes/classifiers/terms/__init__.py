@@ -1,1 +1,1 @@
-"""Classifiers whose log-odds are a sum of terms, one for each column. Naive Bayes is one."""
+"""Classifiers whose log-odds are a sum of terms: naive Bayes, and the additive classifier."""

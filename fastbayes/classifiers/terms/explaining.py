@@ -29,11 +29,11 @@ class Contributions(NamedTuple):
     Attributes
     ----------
     names : list of str
-        The columns in use.
+        The terms: the columns in use, and then any interactions, such as "age × hours".
     values : array of shape (rows, names)
-        What each column adds to the log-odds.
+        What each term adds to the log-odds.
     prior : array of shape (rows,)
-        The log-odds before the row is seen.
+        The log-odds before any term is added: those of the classes' priors, or an additive classifier's intercept.
     label, against : array of shape (rows,)
         The two classes that are compared.
     """
@@ -55,9 +55,11 @@ class Explainer:
 
     def __init__(self, scorer: TermScorer) -> None:
         self.scorer = scorer
-        self.names = list(scorer.schema.features)
-        positions = {name: position for position, name in enumerate(scorer.used)}
-        self._terms = [(positions[name], TermScorer(scorer.model.only((name,)))) for name in self.names]
+        terms = scorer.model.columns_by_term()
+        self.names = list(terms)
+        self._scorers = [TermScorer(scorer.model.only(columns)) for columns in terms.values()]
+        position_of = {name: position for position, name in enumerate(scorer.used)}
+        self._positions = [[position_of[name] for name in alone.used] for alone in self._scorers]
 
     def contributions(self, batch: Batch, one: Integers, other: Integers) -> Floats:
         """As (names, rows), for one class against another in each row."""
@@ -67,8 +69,8 @@ class Explainer:
         rows = np.arange(batch.rows)
         places_of_one = one.astype(np.int64) * batch.rows + rows
         places_of_other = other * batch.rows + rows
-        for index, (position, scorer) in enumerate(self._terms):
-            scorer.score_batch(batch.select([position]), output)
+        for index, (positions, scorer) in enumerate(zip(self._positions, self._scorers)):
+            scorer.score_batch(batch.select(positions), output)
             with np.errstate(invalid="ignore"):  # both may be minus infinity
                 values[index] = term.take(places_of_one) - term.take(places_of_other)
         return values
@@ -96,9 +98,9 @@ class Explainer:
             scoring.note(scored)
             parts.append(part)
         one, other, values = (np.hstack(arrays) for arrays in zip(*parts))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            log_prior = np.log(self.scorer.prior)
-            prior_odds = log_prior[one] - log_prior[other]
+        baseline = self.scorer.model.baseline
+        with np.errstate(invalid="ignore"):
+            prior_odds = baseline[one] - baseline[other]
         return Contributions(list(self.names), values.T, prior_odds, classes.numpy[one], classes.numpy[other])
 
     def top_reasons(self, scored: Scored, chosen: np.ndarray, count: int) -> list[pa.Array]:

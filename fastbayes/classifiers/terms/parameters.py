@@ -11,6 +11,8 @@ from fastbayes_kernels.arrays import Floats, Integers
 from ...features.schema import Schema
 from .grid import Grid
 
+TIMES = " × "  # between the columns in an interaction's name
+
 
 class Lookup(NamedTuple):
     """A term that is looked up: by the category, bin or word of its column's feature, or else by a grid."""
@@ -59,7 +61,8 @@ class Interaction(NamedTuple):
 class SumOfTerms(NamedTuple):
     """Up to a constant, log P(class | row) is the intercept plus the sum of the terms over the `temperature`.
 
-    Each of the schema's features has one term. That of free text is the sum of its words' values.
+    Each of the schema's features has one term, and interactions add more. That of free text is the sum of its words'
+    values.
     """
 
     schema: Schema
@@ -78,10 +81,15 @@ class SumOfTerms(NamedTuple):
         with np.errstate(divide="ignore"):
             return np.log(self.prior)
 
-    @property
-    def term_columns(self) -> list[tuple[str, ...]]:
-        """The columns of each term: first the single ones, and then the interactions."""
-        return [(name,) for name in self.schema.features] + [interaction.names for interaction in self.interactions]
+    def columns_by_term(self) -> dict[str, tuple[str, ...]]:
+        """By each term's name: first the single columns, and then the interactions."""
+        terms: dict[str, tuple[str, ...]] = {name: (name,) for name in self.schema.features}
+        for interaction in self.interactions:
+            name = TIMES.join(interaction.names)
+            while name in terms:  # a column may have that very name
+                name = f"({name})"
+            terms[name] = interaction.names
+        return terms
 
     def only(self, columns: tuple[str, ...]) -> SumOfTerms:
         """One term alone, with a baseline of zero."""
@@ -95,7 +103,3 @@ class SumOfTerms(NamedTuple):
         lookups = {name: Lookup(np.zeros_like(self.lookups[name].values)) for name in columns}
         interactions = [interaction for interaction in self.interactions if interaction.names == columns]
         return alone._replace(lookups=lookups, gaussians=Gaussians.none(classes), interactions=interactions)
-
-
-def term_name(columns: Sequence[str]) -> str:
-    return " \N{MULTIPLICATION SIGN} ".join(columns)
