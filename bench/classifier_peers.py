@@ -8,10 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+lazy from interpret.glassbox import ExplainableBoostingClassifier
 
 import fastbayes as fb
-
-lazy from interpret.glassbox import ExplainableBoostingClassifier
 
 
 def additive(X, y):

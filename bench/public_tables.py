@@ -73,7 +73,7 @@ FURTHER = [
     PublicTable("carData/BEPS", "vote"),
     PublicTable("ggplot2/diamonds", "cut"),
     PublicTable("dslabs/olive", "area", "region"),
-    PublicTable("tables/house-votes-84.csv", "party"),
+    PublicTable("tables/house-votes-84.csv", "Class"),
     PublicTable("tables/soybean-large.csv", "class"),
     PublicTable("tables/mushroom.csv.gz", "class"),
 ]

@@ -46,16 +46,21 @@ def _first_cells(cells: Floats, method: str, bins: int) -> Integers:
     """Of each bin."""
     if method == "bins":
         return _by_description_length(cells)
-    return _finely(cells) if method == "fine" else _equal_frequencies(cells, bins)
+    return _finely(cells) if method == "fine" else _equal_frequencies(cells[:, COUNTS:].sum(axis=1), bins)
 
 
 def _finely(cells: Floats) -> Integers:
-    """Three quarters of the cuts are at quantiles of the rows. The rest are spread over the values, for the tails."""
-    bins = _FINE_BINS if cells[:, COUNTS:].sum() < _ROWS_FOR_FINER_BINS else 2 * _FINE_BINS
+    """Three quarters of the cuts are at quantiles, and the rest are spread over the values, for the tails."""
+    counts = cells[:, COUNTS:]
+    totals = counts.sum(axis=0)
+    bins = _FINE_BINS if totals.sum() < _ROWS_FOR_FINER_BINS else 2 * _FINE_BINS
     if len(cells) <= bins:
         return np.arange(len(cells))
+    # Half of the weight is as if all classes were equally common, so that a rare one's values get bins too.
+    class_factors = 1 / totals.sum() + 1 / (len(totals) * np.where(totals, totals, np.inf))
+    by_rows = _equal_frequencies(counts @ class_factors, bins * 3 // 4)
     by_values = np.arange(1, bins // 4 + 1) * len(cells) // (bins // 4 + 1)
-    return np.union1d(_equal_frequencies(cells, bins * 3 // 4), by_values)
+    return np.union1d(by_rows, by_values)
 
 
 def _cuts_before(cells: Floats, starts: Integers) -> Floats:
@@ -79,13 +84,13 @@ def _by_description_length(cells: Floats) -> Integers:
     return starts[:bins]
 
 
-def _equal_frequencies(cells: Floats, bins: int) -> Integers:
+def _equal_frequencies(weights: Floats, bins: int) -> Integers:
     """The first cell of each bin."""
-    below = np.concatenate([[0], cells[:, COUNTS:].sum(axis=1).cumsum()])
+    below = np.concatenate([[0], weights.cumsum()])
     wanted = below[-1] * np.arange(1, bins) / bins
     after = below.searchsorted(wanted)
     nearest = after - (wanted - below[after - 1] < below[after] - wanted)
-    return np.unique(np.append(nearest.clip(1, len(cells) - 1), 0))
+    return np.unique(np.append(nearest.clip(1, len(weights) - 1), 0))
 
 
 def _equal_widths(cells: Floats, bins: int) -> tuple[Floats, Integers]:

@@ -1,10 +1,10 @@
 """An axis groups a column's states, and says how a term's values along it are expected to vary.
 
-The prior has two shapes, each of which a term scales by a variance of its own. Along a number they are a line, in its
-value and in its rank, and a random walk over the groups. Along categories, both make the groups independent.
+The prior has three shapes, each of which a term scales by a variance of its own. Along a number they are a line, in its
+value and in its rank; a random walk over the groups; and independent groups. Along categories, all are the last.
 
-The basis is orthonormal under the training shares, so the likelihood's Hessian is nearly diagonal in it, and it
-diagonalises the sum of the two shapes. It leaves out the constant, which belongs to the terms of lower order.
+The basis is orthonormal under the training shares, so the likelihood's Hessian is nearly diagonal in it, and each shape
+is taken to be diagonal too. It leaves out the constant, which belongs to the terms of lower order.
 """
 
 from typing import NamedTuple
@@ -16,14 +16,15 @@ from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 
 from .marginals import Marginal
 
-SHAPES = 2
+SHAPES = 3
 LINE = 0
 WALK = 1
+ROUGH = 2
 
 _MOST_CENTRED_CATEGORIES = 16  # past this each category is a direction of its own, and no matrix is needed
 _ROWS_IN_GROUPING = 0.75  # groups are this far toward equal shares of the rows, from equal numbers of bins
 _GAP_DEVIATION = 1.4  # of a missing value's effect, beside a line's
-_ROUGHNESS = 0.05  # independent variation among the bins. It keeps the basis well defined
+_ROUGHNESS = 0.05  # the third shape's weight in the covariance that the basis diagonalises
 _LEAST_SHARE = 1e-9
 _TINY = 1e-12
 
@@ -72,7 +73,7 @@ def make_axis(column: int, marginal: Marginal, most_groups: int) -> Axis:
     if len(shares) > _MOST_CENTRED_CATEGORIES:
         return Axis(column, groups, shares, None, np.ones((SHAPES, len(shares))), is_ordered=False)
     basis, variances = _eigenbasis(_centred(_independent(len(shares)), shares), shares)
-    return Axis(column, groups, shares, basis, np.array([variances, variances]), is_ordered=False)
+    return Axis(column, groups, shares, basis, np.tile(variances, (SHAPES, 1)), is_ordered=False)
 
 
 def _group(marginal: Marginal, most_groups: int) -> Integers:
@@ -108,8 +109,8 @@ def _ordered_basis(shares: Floats, means: Floats) -> tuple[Floats, Floats]:
     walk = np.eye(size)
     walk[:groups, :groups] = _centred(np.minimum.outer(steps, steps), among_groups)
 
-    shapes = np.array([_centred(lines @ lines.T, shares), _centred(walk, shares)])
-    basis, _ = _eigenbasis(shapes.sum(axis=0) + _ROUGHNESS * _centred(_independent(size), shares), shares)
+    shapes = np.array([_centred(shape, shares) for shape in (lines @ lines.T, walk, _independent(size))])
+    basis, _ = _eigenbasis(shapes[LINE] + shapes[WALK] + _ROUGHNESS * shapes[ROUGH], shares)
     duals = basis * shares[:, None]
     return basis, np.maximum(((shapes @ duals) * duals).sum(axis=1), _TINY)
 

@@ -1,6 +1,6 @@
 """Sweep over the terms, and learn their priors along the way."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from .extrapolating import Extrapolator
 from .monotone import MonotoneTerms
@@ -26,7 +26,7 @@ class Backfitter:
         extrapolator = None if self._monotone else Extrapolator(state)
         for _ in range(sweeps if extrapolator else _SWEEPS_WITHOUT_EXTRAPOLATING * sweeps):
             self._step_all()
-            state.set_priors(state.priors.updated(state.design, *state.coefficients, self.skill))
+            state.set_priors(state.priors.updated(state.design, state.coefficients, self.skill))
             loss = extrapolator.extrapolate() if extrapolator else state.loss(state.odds, state.values)
             if self.prior_loss:
                 self.skill = 1 - loss / self.prior_loss
@@ -49,11 +49,3 @@ class Backfitter:
             self._monotone.step(term)
         else:
             self.state.step(term, term + 1)
-
-    def remove(self, terms: Collection[int]) -> None:
-        if not terms:
-            return
-        if self._monotone:
-            for term in terms:
-                self._monotone.forget(self.state.design.keys[term])
-        self.state.remove_terms(terms)

@@ -82,7 +82,7 @@ class Axes:
         """(SHAPES, the term's coefficients). Without a number among its columns, a term has just one shape."""
         spectra = functools.reduce(_kronecker_by_shape, (self._axes[number].spectra for number in key)).copy()
         if not self.is_ordered(key):
-            spectra[WALK] = 0
+            spectra[WALK:] = 0
         return spectra
 
     @property

@@ -40,9 +40,6 @@ class MonotoneTerms:
         self._unconstrained[key] = state.values[:, state.design.cells_of(term)].copy()
         self._project(term)
 
-    def forget(self, key: TermKey) -> None:
-        self._unconstrained.pop(key, None)
-
     def enforce(self) -> None:
         """A term of two such columns may keep only one's sum. Each column's own term can always make up the rest."""
         for column in self._signs:

@@ -7,12 +7,11 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
 
-from .axes import LINE, SHAPES, WALK
+from .axes import LINE, SHAPES
 from .design import Design
-from .likelihood import overlap_for
 
 _INTERCEPT_VARIANCE = 1e4
-_FIRST_VARIANCES = (0.3, 0.1)  # of a line and of a walk
+_FIRST_VARIANCES = (0.3, 0.1, 0.01)  # by shape
 _FIRST_WORD_VARIANCE = 0.1
 _STRONG_COLUMNS = 10  # the first variances are for so many columns. More columns share that sum
 _LEAST_VARIANCE = 1e-8
@@ -67,15 +66,15 @@ class Priors(NamedTuple):
 
     def variances(self, design: Design) -> Floats:
         counts = np.diff(design.table.first_coefficients)
-        scaled = self.scales.repeat(counts, axis=1) * self.spectra
-        return scaled[LINE] + scaled[WALK]
+        return (self.scales.repeat(counts, axis=1) * self.spectra).sum(axis=0)
 
-    def updated(self, design: Design, coefficients: Floats, curvatures: Floats, skill: float) -> Priors:
-        """coefficients, curvatures: (planes, all coefficients). skill: 1 - the training loss over the class prior's."""
+    def updated(self, design: Design, fields: Floats, skill: float) -> Priors:
+        """fields: (CoefficientField, planes, all coefficients). skill: 1 - the training loss over the prior's."""
+        coefficients, curvatures, overlaps = fields
         variances = self.variances(design)
         starts = design.table.first_coefficients[:-1]
         squares = (coefficients**2).sum(axis=0) / variances**2
-        determined = (curvatures / (1 + variances * curvatures)).sum(axis=0) / overlap_for(len(curvatures))
+        determined = (curvatures / (1 + variances * curvatures * overlaps)).sum(axis=0)
         sums_of_squares = self.scales**2 * np.add.reduceat(self.spectra * squares, starts, axis=1)
         parameters = self.scales * np.add.reduceat(self.spectra * determined, starts, axis=1)
         parameters *= 1 - _SHARED_WHEN_SEPARABLE * max(0.0, skill) ** 2
@@ -89,13 +88,6 @@ class Priors(NamedTuple):
         sizes = np.bincount(self.pools)[self.pools]
         log_sums = np.array([np.bincount(self.pools, logs) for logs in np.log(self.scales)])
         return _POOL_FLOOR + _POOL_SHRINKAGE * np.exp(log_sums[:, self.pools] / sizes)
-
-    def gains(self, design: Design, coefficients: Floats, curvatures: Floats) -> Floats:
-        """What each term adds to the log of the marginal likelihood, given the others."""
-        variances = self.variances(design)
-        fit = coefficients**2 * (curvatures + 1 / variances)
-        cost = np.log1p(variances * curvatures) / overlap_for(len(curvatures))
-        return np.add.reduceat((fit - cost).sum(axis=0), design.table.first_coefficients[:-1]) / 2
 
 
 def _pool_of(design: Design, term: int) -> Pool:

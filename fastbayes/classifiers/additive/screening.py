@@ -10,13 +10,13 @@ from fastbayes_kernels.additive.screening import TRIED_VARIANCES, screen
 from fastbayes_kernels.arrays import Floats
 
 from ...threads import ordered_map
-from .axes import SHAPES
+from .axes import SHAPES, WALK
 from .design import TermKey
 from .likelihood import expected_and_curvatures
 from .state import FitState, scratch_for
 
 _CELLS_IN_TASK = 2**21  # rows times candidates: a few milliseconds
-_OTHER_SHAPE = 0.1  # of the best shape's variance, at which the other starts
+_OTHER_SHAPE = 0.1  # of the best shape's variance, at which the others start
 
 
 class Candidate(NamedTuple):
@@ -38,11 +38,11 @@ def screen_candidates(state: FitState, keys: Sequence[TermKey], every: int = 1) 
         residuals = residuals[:, ::every].copy()
         curvatures = curvatures[:, ::every].copy()
     placed = rows.placed
-    spectra = axes.spectra
+    spectra = axes.spectra[WALK:]  # a walk's first direction is nearly a line
 
     def judge(some_keys: Sequence[TermKey]) -> Floats:
         table = axes.table(some_keys)
-        gains = np.zeros((len(some_keys), SHAPES, len(TRIED_VARIANCES)))
+        gains = np.zeros((len(some_keys), len(spectra), len(TRIED_VARIANCES)))
         scratch = scratch_for(rows.planes, int(np.diff(table.first_cells).max()))
         screen(table, spectra, placed, residuals, curvatures, *scratch, gains)
         return gains
@@ -50,7 +50,7 @@ def screen_candidates(state: FitState, keys: Sequence[TermKey], every: int = 1) 
     tasks = batched(keys, max(1, _CELLS_IN_TASK // residuals.size), strict=False)
     gains = np.concatenate(list(ordered_map(judge, tasks))).reshape(len(keys), -1)
     shapes, variances = np.divmod(gains.argmax(axis=1), len(TRIED_VARIANCES))
-    scales = np.where(np.arange(SHAPES) == shapes[:, None], 1, _OTHER_SHAPE) * TRIED_VARIANCES[variances, None]
+    scales = np.where(np.arange(SHAPES) == WALK + shapes[:, None], 1, _OTHER_SHAPE) * TRIED_VARIANCES[variances, None]
     best_gains = gains.max(axis=1).round(6)  # so that rounding does not settle ties, as between copies of a column
     return [
         Candidate(best_gains[index], keys[index], scales[index]) for index in np.argsort(-best_gains, kind="stable")

@@ -1,7 +1,5 @@
 """A model while it is fitted on rows in memory."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from fastbayes_kernels.additive import backfitting as kernel
@@ -12,13 +10,19 @@ from fastbayes_kernels.simd.vectors import LANES
 
 from .design import Design, TermKey
 from .examples import PlacedExamples
-from .likelihood import odds_of, total_odds
+from .likelihood import odds_of, overlap_for, total_odds
 from .priors import Priors
 
 
 def scratch_for(planes: int, most_cells: int) -> tuple[Floats, Floats]:
     """The sums and the lines that the kernels need."""
     return np.empty(sums_size(planes, most_cells)), np.zeros((Line.FACTORS + planes, most_cells + LANES))
+
+
+def _no_coefficients(planes: int, design: Design) -> Floats:
+    fields = np.zeros((len(CoefficientField), planes, design.table.first_coefficients[-1]))
+    fields[CoefficientField.OVERLAP] = overlap_for(planes)
+    return fields
 
 
 class FitState:
@@ -29,7 +33,7 @@ class FitState:
         self.design = design
         self.priors = Priors.at_start(design)
         self.cells = np.zeros((len(CellField), rows.planes, design.table.first_cells[-1]))
-        self.coefficients = np.zeros((len(CoefficientField), rows.planes, design.table.first_coefficients[-1]))
+        self.coefficients = _no_coefficients(rows.planes, design)
         self.odds = np.ones((rows.planes, rows.count))
         self.variances = self.priors.variances(design)
         self._scratch = scratch_for(rows.planes, design.largest)
@@ -77,7 +81,7 @@ class FitState:
         alone = self.design.with_keys([key], with_words=False)
         cells = np.zeros((*self.cells.shape[:2], alone.table.first_cells[-1]))
         cells[CellField.OBSERVED] = self._observed_in(alone)
-        coefficients = np.zeros((*self.coefficients.shape[:2], alone.table.first_coefficients[-1]))
+        coefficients = _no_coefficients(self.rows.planes, alone)
 
         self.design = self.design.with_keys([*self.design.keys[self.design.intercept :], key])
         self.cells = np.concatenate([self.cells, cells], axis=2)
@@ -86,29 +90,19 @@ class FitState:
         if alone.largest == self.design.largest:
             self._scratch = scratch_for(self.rows.planes, alone.largest)
 
-    def remove_terms(self, terms: Collection[int]) -> None:
-        """Interactions only."""
-        is_kept = np.ones(len(self.design.keys), bool)
-        for term in terms:
-            self.set_values(term, np.zeros_like(self.values[:, self.design.cells_of(term)]))
-            is_kept[term] = False
-        has_cell = is_kept.repeat(np.diff(self.design.table.first_cells))
-        has_coefficient = is_kept.repeat(np.diff(self.design.table.first_coefficients))
-
-        keys = [key for key, keep in zip(self.design.keys, is_kept) if keep]
-        self.design = self.design.with_keys(keys[self.design.intercept :])
-        self.cells = self.cells.compress(has_cell, axis=2)
-        self.coefficients = self.coefficients.compress(has_coefficient, axis=2)
-        scales, spectra, pools = self.priors
-        self.set_priors(Priors(scales[:, is_kept], spectra[:, has_coefficient], pools[is_kept]))
-
     def step(self, first: int, last: int) -> None:
         """A Newton step for each term that has axes, from `first` up to `last`."""
         fit = Fit(self.cells, self.coefficients, self.variances, self.odds, self.weights)
         kernel.sweep(self.design.table, first, last, self.rows.placed, fit, *self._scratch)
 
     def gains(self) -> Floats:
-        return self.priors.gains(self.design, *self.coefficients)
+        """What each term adds to the log of the marginal likelihood, given the others."""
+        table = self.design.table
+        coefficients, curvatures, overlaps = self.coefficients
+        costs = np.log1p(self.variances * curvatures * overlaps) / overlaps - coefficients**2 / self.variances
+        fits = self.cells[CellField.CURVATURE] * self.values**2
+        by_cells = np.add.reduceat(fits.sum(axis=0), table.first_cells[:-1])
+        return (by_cells - np.add.reduceat(costs.sum(axis=0), table.first_coefficients[:-1])) / 2
 
     def loss(self, odds: Floats, values: Floats) -> float:
         """The rows' summed log loss at these odds, which follow from these values."""

@@ -36,4 +36,4 @@ def step_words(state: FitState, term: int) -> None:
     values += lengths * direction
     state.odds *= np.exp(lengths * changes)
     state.coefficients[CoefficientField.VALUE, :, words] = values
-    state.coefficients[CoefficientField.CURVATURE, :, words] = curvatures
+    state.coefficients[CoefficientField.CURVATURE, :, words] = curvatures / overlap_for(len(values))

@@ -1,5 +1,6 @@
 """A Newton step for each term in turn, under a Gaussian prior whose variances are given for each coefficient."""
 
+import math
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ LONGEST_STEP = 2.0  # in log-odds. A quadratic is a poor guide much further than
 # All planes step at once, so two classes that are confused would each take the whole step between them.
 OVERLAP = 1.5
 
+_MIXER = 0x2C1B3C6D
+
 
 class CellField(IntEnum):
     """The objective is the rows' log-normalisers - OBSERVED . VALUE + DAMPING . VALUE ** 2 / 2, less the log-prior."""
@@ -42,6 +45,7 @@ class CellField(IntEnum):
 class CoefficientField(IntEnum):
     VALUE = 0
     CURVATURE = 1  # the diagonal of the likelihood's Hessian, as at the term's last step
+    OVERLAP = 2  # how many coefficients move the same rows as this one, in effect
 
 
 class Line(IntEnum):
@@ -51,7 +55,9 @@ class Line(IntEnum):
     GRADIENT = 1
     CURVATURE = 2
     SPARE = 3
-    FACTORS = 4  # and one more line for each further plane
+    PROBE = 4
+    CHANGES = 5
+    FACTORS = 6  # and one more line for each further plane
 
 
 class Fit(NamedTuple):
@@ -102,6 +108,44 @@ def _sum_expected(terms: TermTable, term: int, rows: PlacedRows, fit: Fit, sums:
 
 
 @subroutine
+def redundancy(
+    terms: TermTable, term: int, direction: Floats, curvatures: Floats, cell_curvatures: Floats, lines: Floats
+) -> float:
+    """The true curvature along a direction, over what the Hessian's diagonal makes of it; at least one.
+
+    It is large where related columns leave most cells empty, so that many coefficients move the same rows.
+    """
+    pitch = lines.shape[1]
+    changes = window(lines, Line.CHANGES * pitch, pitch)
+    transform(terms, term, Matrix.TRANSPOSE.value, direction, window(lines, Line.SPARE * pitch, pitch), changes)
+    by_diagonal = 0.0
+    for index in range(len(direction)):
+        by_diagonal += curvatures[index] * direction[index] * direction[index]
+    in_truth = 0.0
+    for cell in range(len(cell_curvatures)):
+        in_truth += cell_curvatures[cell] * changes[cell] * changes[cell]
+    return in_truth / by_diagonal if in_truth > by_diagonal > 0 else 1.0
+
+
+@subroutine
+def _redundancy_for_noise(
+    terms: TermTable, term: int, variances: Floats, curvatures: Floats, cell_curvatures: Floats, lines: Floats
+) -> float:
+    """Along the step that pure noise would cause. Each cell's sign is a hash, so that fits repeat."""
+    pitch = lines.shape[1]
+    noise = window(lines, Line.CHANGES * pitch, len(cell_curvatures))
+    for cell in range(len(noise)):
+        mixed = (cell + 1) * _MIXER & 0xFFFFFFFF
+        is_odd = ((mixed ^ (mixed >> 15)) * _MIXER >> 31) & 1
+        noise[cell] = math.sqrt(cell_curvatures[cell]) * (1 - 2 * is_odd)
+    direction = window(lines, Line.PROBE * pitch, pitch)
+    transform(terms, term, Matrix.BASIS.value, noise, window(lines, Line.SPARE * pitch, pitch), direction)
+    for index in range(len(variances)):
+        direction[index] /= curvatures[index] + 1.0 / variances[index]
+    return redundancy(terms, term, window(direction, 0, len(variances)), curvatures, cell_curvatures, lines)
+
+
+@subroutine
 def _step(terms: TermTable, term: int, plane: int, fit: Fit, sums: Floats, lines: Floats) -> None:
     """Step along the gradient over the Hessian's diagonal, as far as is best. Leaves the cells' factors."""
     _, planes, all_cells = fit.cells.shape
@@ -118,6 +162,7 @@ def _step(terms: TermTable, term: int, plane: int, fit: Fit, sums: Floats, lines
     variances = window(fit.variances, first, count)
     coefficients = window(fit.coefficients, plane * all_coefficients + first, count)
     kept_curvatures = window(fit.coefficients, (planes + plane) * all_coefficients + first, count)
+    overlaps = window(fit.coefficients, (2 * planes + plane) * all_coefficients + first, count)
 
     pitch = lines.shape[1]
     cell_gradient = window(lines, Line.CELL_GRADIENT * pitch, cell_count)
@@ -130,9 +175,13 @@ def _step(terms: TermTable, term: int, plane: int, fit: Fit, sums: Floats, lines
     join_copies(sums, copies_for(cell_count), cell_gradient, cell_curvatures)
     for cell in range(cell_count):
         cell_gradient[cell] = observed[cell] - cell_gradient[cell] - damping[cell] * values[cell]
-        cell_curvatures[cell] = overlap * cell_curvatures[cell] + damping[cell]
+        cell_curvatures[cell] = overlap * max(cell_curvatures[cell], 0.0) + damping[cell]
     transform(terms, term, Matrix.BASIS.value, cell_gradient, spare, gradient)
     transform(terms, term, Matrix.SQUARES.value, cell_curvatures, spare, curvatures)
+
+    repeats = 1.0
+    if terms.members[term, 1] != NO_AXIS:
+        repeats = _redundancy_for_noise(terms, term, variances, curvatures, cell_curvatures, lines)
 
     direction = window(gradient, 0, count)
     slope = 0.0
@@ -140,10 +189,11 @@ def _step(terms: TermTable, term: int, plane: int, fit: Fit, sums: Floats, lines
     for index in range(count):
         precision = 1.0 / variances[index]
         ascent = gradient[index] - coefficients[index] * precision
-        direction[index] = ascent / (curvatures[index] + precision)
+        direction[index] = ascent / (repeats * curvatures[index] + precision)
         slope += direction[index] * ascent
         bend += direction[index] * direction[index] * precision
-        kept_curvatures[index] = curvatures[index]
+        kept_curvatures[index] = curvatures[index] / overlap
+        overlaps[index] = overlap * repeats
     transform(terms, term, Matrix.TRANSPOSE.value, direction, spare, changes)
 
     largest = 0.0

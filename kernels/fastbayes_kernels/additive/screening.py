@@ -8,11 +8,12 @@ from ..arrays import Floats
 from ..compiling import kernel, subroutine
 from ..simd.memory import scratch, window
 from ..simd.vectors import LANES, count_lanes, load, splat, store
-from .backfitting import OVERLAP, Line
+from .backfitting import OVERLAP, Line, redundancy
 from .bases import Matrix, transform
 from .cells import MOST_AXES, NO_AXIS, PlacedRows, TermTable, copies_for, join_copies, sum_term
 
 TRIED_VARIANCES = 4.0 ** np.arange(-6, LANES - 6)
+_TYPICAL_VARIANCE = 0.25  # of the first shape, for the step along which redundancy is measured
 _LARGE_PRODUCT = 1e100
 
 
@@ -90,7 +91,13 @@ def screen(
             join_copies(window(sums, plane * plane_size, plane_size), copies, cell_gradient, cell_curvatures)
             transform(candidates, term, Matrix.BASIS.value, cell_gradient, spare, gradient)
             transform(candidates, term, Matrix.SQUARES.value, cell_curvatures, spare, diagonal)
+            count = _find_spectrum(candidates, term, window(spectra, 0, all_directions), spare)
+            direction = window(lines, Line.PROBE * pitch, count)
+            for index in range(count):
+                direction[index] = gradient[index] / (diagonal[index] + 1.0 / (_TYPICAL_VARIANCE * spare[index]))
+            repeats = redundancy(candidates, term, direction, diagonal, cell_curvatures, lines)
+
             for shape in range(shapes):
                 count = _find_spectrum(candidates, term, window(spectra, shape * all_directions, all_directions), spare)
                 tried = window(gains, (term * shapes + shape) * LANES, LANES)
-                _add_evidence(gradient, diagonal, window(spare, 0, count), overlap, tried)
+                _add_evidence(gradient, diagonal, window(spare, 0, count), overlap * repeats, tried)
