@@ -73,20 +73,29 @@ def states_from(content: Content) -> States:
     return Bins(content["cuts"], bool(content["dates"])) if "cuts" in content else checked_states(content["states"])
 
 
-def schema_content(schema: Schema) -> Content:
-    """For a model that keeps no summary. The counts are summed over the classes."""
+def schema_to_share(schema: Schema) -> Schema:
+    """As it may be saved or pickled: with the counts summed over the classes, and ranges that give no id away."""
     known = {name: feature.range for name, feature in schema.features.items() if feature.range is not None}
     dates = frozenset(name for name, feature in schema.features.items() if feature.dates)
     ranges = rounded_ranges(known, dates)
+    features = {}
+    for name, feature in schema.features.items():
+        counts = None if feature.counts is None else feature.counts.sum(axis=1, keepdims=True)
+        features[name] = feature._replace(counts=counts, range=ranges.get(name))
+    return schema._replace(features=features)
+
+
+def schema_content(schema: Schema) -> Content:
+    """For a model that keeps no summary."""
     features = {
         name: {
             "kind": feature.kind,
             "states": None if feature.states is None else states_content(feature.states),
-            "counts": None if feature.counts is None else feature.counts.sum(axis=1),
-            "range": ranges.get(name),
+            "counts": None if feature.counts is None else feature.counts[:, 0],
+            "range": feature.range,
             "dates": feature.dates,
         }
-        for name, feature in schema.features.items()
+        for name, feature in schema_to_share(schema).features.items()
     }
     return {
         "inputs": schema.inputs,

@@ -12,8 +12,8 @@ lazy from matplotlib.figure import Figure
 from fastbayes_kernels.arrays import Floats, Integers
 
 from ..atomic_write import PathLike
-from ..tables.states import Bins, write_number
-from .figures import drawing, short
+from ..tables.states import Bins
+from .figures import drawing, label_dates, largest, short
 
 _MOST_PANELS = 24
 _PANELS_ACROSS = 3
@@ -22,7 +22,6 @@ _MOST_VALUES = 12
 _DEVIATIONS_DRAWN = 3.5  # on each side of a Gaussian's mean
 _POINTS_IN_CURVE = 80
 _GROUP_HEIGHT = 0.8  # of one value's bars together, where values are 1 apart
-_DATE_LENGTH = len("2024-12-31")
 
 
 class DrawnAttribute(Protocol):
@@ -56,7 +55,7 @@ def draw_attributes(
 ) -> Figure:
     """A panel for each of the first columns, with the commonest classes."""
     names = list(attributes)[:_MOST_PANELS]
-    shown = _largest(prior, _MOST_CLASSES)
+    shown = largest(prior, _MOST_CLASSES)
     columns = min(_PANELS_ACROSS, max(1, len(names)))
     rows = max(1, math.ceil(len(names) / columns))
     # A legend hides any label that starts with an underscore.
@@ -74,11 +73,6 @@ def draw_attributes(
     return figure
 
 
-def _largest(sizes: Floats, count: int) -> Integers:
-    """The positions of the largest few, in their original order."""
-    return np.sort(np.argsort(-sizes, kind="stable")[:count])
-
-
 def _draw_curves(axes: Axes, attribute: DrawnAttribute, shown: Integers) -> Sequence[Artist]:
     """Returns each class's curve, for the legend."""
     if attribute.mean is not None and attribute.variance is not None:
@@ -94,8 +88,7 @@ def _draw_curves(axes: Axes, attribute: DrawnAttribute, shown: Integers) -> Sequ
 
     axes.set_ylabel("density")
     if attribute.dates:
-        axes.xaxis.set_major_formatter(lambda seconds, _: write_number(seconds, dates=True)[:_DATE_LENGTH])
-        axes.tick_params(axis="x", rotation=30)
+        label_dates(axes)
     return axes.plot(x, densities.T, lw=1.3)
 
 
@@ -107,7 +100,7 @@ def _draw_bars(axes: Axes, attribute: DrawnAttribute, shown: Integers) -> Sequen
     assert values is not None
     # The commonest words are common in every class, so those that differ most are drawn.
     interest = np.ptp(shares, axis=0) if attribute.kind == "text" else shares.max(axis=0)
-    kept = _largest(interest, _MOST_VALUES)
+    kept = largest(interest, _MOST_VALUES)
 
     axes.set_yticks(range(len(kept)), [short(values[value], 20) for value in kept], size=7)
     axes.invert_yaxis()

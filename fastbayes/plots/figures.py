@@ -6,11 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 lazy import matplotlib
+lazy from matplotlib.axes import Axes
 lazy from matplotlib.figure import Figure
+
+from fastbayes_kernels.arrays import Floats, Integers
 
 from ..atomic_write import PathLike, atomic_write
 from ..errors import FastBayesError, InputError
+from ..tables.states import write_number
 
 BLUE = "#4c78a8"
 ORANGE = "#f58518"
@@ -20,6 +25,7 @@ INK = "#202124"
 _FORMATS = (".svg", ".png", ".pdf")
 _DOTS_PER_INCH = 130
 _MOST_PIXELS = 8000  # along a side
+_DATE_LENGTH = len("2024-12-31")
 _STYLE = {
     "text.parse_math": False,  # users' text is never read as a formula
     "text.usetex": False,
@@ -33,6 +39,17 @@ def short(label: object, most: int) -> str:
     """A label as printable text of at most this many characters."""
     text = "".join(character if character.isprintable() else " " for character in str(label))
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def largest(sizes: Floats, count: int) -> Integers:
+    """The positions of the largest few, in their original order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:count])
+
+
+def label_dates(axes: Axes) -> None:
+    """Write the x axis's seconds since 1970 as days."""
+    axes.xaxis.set_major_formatter(lambda seconds, _: write_number(seconds, dates=True)[:_DATE_LENGTH])
+    axes.tick_params(axis="x", rotation=30)
 
 
 @contextmanager

@@ -150,12 +150,16 @@ class Bins(States):
         return len(self.cuts) + 1
 
     @cached_property
-    def values(self) -> Sequence[str]:  # type: ignore[override]
+    def written_cuts(self) -> list[str]:
+        """Short, unless two would then read alike."""
         edges = [write_number(cut, self.dates) for cut in self.cuts.tolist()]
+        return edges if len(set(edges)) == len(edges) else list(map(repr, self.cuts.tolist()))
+
+    @cached_property
+    def values(self) -> Sequence[str]:  # type: ignore[override]
+        edges = self.written_cuts
         if not edges:
             return ["any"]
-        if len(set(edges)) < len(edges):
-            edges = list(map(repr, self.cuts.tolist()))
         inner = [f"{low} to {high}" for low, high in pairwise(edges)]
         return [f"up to {edges[0]}", *inner, f"over {edges[-1]}"]
 

@@ -121,17 +121,13 @@ def _pack_tables(
     lookups: Sequence[Lookup], interactions: Sequence[Interaction], classes: int, terms: Records
 ) -> Floats:
     """One table for all, with a row for each code and then for each cell. Says in `terms` where each column starts."""
-    sizes = [FIRST_CODE + len(lookup.values) for lookup in lookups]
-    sizes += [interaction.cells for interaction in interactions]
-    starts = np.cumsum([0, *sizes]).tolist()
+    parts = [lookup.by_code() for lookup in lookups]
+    parts += [interaction.values.reshape(-1, classes) for interaction in interactions]
+    starts = np.cumsum([0, *map(len, parts)]).tolist()
     terms["first_row"][: len(lookups)] = starts[: len(lookups)]
     table = aligned_zeros(max(1, starts[-1]), padded_width(classes))
-    for lookup, start in zip(lookups, starts):
-        table[start + FIRST_CODE : start + FIRST_CODE + len(lookup.values), :classes] = lookup.values
-        if lookup.if_missing is not None:
-            table[start + MISSING, :classes] = lookup.if_missing
-    for interaction, start in zip(interactions, starts[len(lookups) :]):
-        table[start : start + interaction.cells, :classes] = interaction.values.reshape(-1, classes)
+    for part, start in zip(parts, starts):
+        table[start : start + len(part), :classes] = part
     return table
 
 

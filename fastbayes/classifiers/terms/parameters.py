@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 
 from ...features.schema import Schema
 from .grid import Grid
@@ -20,6 +21,14 @@ class Lookup(NamedTuple):
     values: Floats  # (states or cells, classes)
     if_missing: Floats | None = None  # (classes,); by default zero, which is also what an unseen value adds
     grid: Grid | None = None
+
+    def by_code(self) -> Floats:
+        """As (codes, classes): MISSING, UNKNOWN, and from FIRST_CODE on the values."""
+        table = np.zeros((FIRST_CODE + len(self.values), self.values.shape[1]))
+        table[FIRST_CODE:] = self.values
+        if self.if_missing is not None:
+            table[MISSING] = self.if_missing
+        return table
 
 
 class Gaussians(NamedTuple):
@@ -91,6 +100,9 @@ class SumOfTerms(NamedTuple):
             terms[name] = interaction.names
         return terms
 
+    def interaction_of(self, columns: tuple[str, ...]) -> Interaction:
+        return next(interaction for interaction in self.interactions if interaction.names == columns)
+
     def only(self, columns: tuple[str, ...]) -> SumOfTerms:
         """One term alone, with a baseline of zero."""
         classes = len(self.prior)
@@ -101,5 +113,5 @@ class SumOfTerms(NamedTuple):
             return alone._replace(lookups=lookups, gaussians=self.gaussians.only(columns[0]), interactions=())
         # An interaction's columns are binned by their own terms, which therefore stay, and add nothing.
         lookups = {name: Lookup(np.zeros_like(self.lookups[name].values)) for name in columns}
-        interactions = [interaction for interaction in self.interactions if interaction.names == columns]
+        interactions = [self.interaction_of(columns)]
         return alone._replace(lookups=lookups, gaussians=Gaussians.none(classes), interactions=interactions)

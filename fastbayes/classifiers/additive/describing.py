@@ -1,0 +1,145 @@
+"""The terms of a fitted additive classifier, for people to read."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
+
+from ...features.kinds import TEXT
+from ...features.schema import Feature
+from ...tables.states import Bins
+from ...tables.types import Label
+from .parameters import AdditiveParameters
+
+
+class TermAxis(NamedTuple):
+    """How one column chooses a place along an axis of a `Term`.
+
+    Attributes
+    ----------
+    column : str
+        The column's name.
+    kind : {"number", "date", "category", "text"}
+        What it holds.
+    labels : list of str
+        One for each place. Bins are followed by "missing", and categories by "missing" and "unseen". Text has only its
+        words.
+    cuts : array or None
+        The cut points between the bins, of which the lower one has a value that equals a cut. Those of dates are
+        seconds since 1970.
+    range : tuple of float or None
+        The least and the greatest number in training.
+    categories : list of list or None
+        The categories or the word at each place. An interaction may join several categories.
+    """
+
+    column: str
+    kind: Literal["number", "date", "category", "text"]
+    labels: list[str]
+    cuts: Floats | None = None
+    range: tuple[float, float] | None = None
+    categories: list[list[Label]] | None = None
+
+
+class Term(NamedTuple):
+    """One table of an additive classifier. Its arrays have an axis for each of its columns.
+
+    Attributes
+    ----------
+    columns : tuple of str
+        One column, or the two or three of an interaction.
+    axes : tuple of TermAxis
+        For each column, its labels and its cuts or categories.
+    values : array of shape (..., classes)
+        What a cell adds for each class. With two classes the first one's are zero, so ``values[..., 1]`` is log-odds.
+        A word adds its value each time that it occurs.
+    stderr : array of shape (..., classes) or None
+        The standard errors of the values, given the other terms. An interaction has none.
+    shares : array
+        The share of the training rows in each cell, by weight. For a word, it is the occurrences in an average row.
+    importance : float
+        The standard deviation of its log-odds over the training rows. With many classes, it is the root mean square
+        over the pairs of classes, weighted by their priors. Words are taken to occur independently.
+    """
+
+    columns: tuple[str, ...]
+    axes: tuple[TermAxis, ...]
+    values: Floats
+    stderr: Floats | None
+    shares: Floats
+    importance: float
+
+
+def describe_terms(parameters: AdditiveParameters) -> dict[str, Term]:
+    """By name, the most important first. They share no memory with the parameters."""
+    total = training_weight(parameters)
+    named = parameters.model.columns_by_term()
+    terms = {name: _describe_term(parameters, columns, total) for name, columns in named.items()}
+    return dict(sorted(terms.items(), key=lambda item: -item[1].importance))
+
+
+def training_weight(parameters: AdditiveParameters) -> float:
+    """Every row lies in one cell of a column's term, unless that is of text."""
+    schema = parameters.schema
+    for name, feature in schema.features.items():
+        if feature.kind != TEXT:
+            return float(parameters.supports[name,].weights.sum())
+    assert schema.training is not None
+    return schema.training.rows
+
+
+def _describe_term(parameters: AdditiveParameters, columns: tuple[str, ...], total: float) -> Term:
+    model = parameters.model
+    if len(columns) == 1:
+        lookup = model.lookups[columns[0]]
+        values = lookup.by_code()
+        groups: tuple[Integers, ...] = (np.arange(len(lookup.values)),)
+    else:
+        interaction = model.interaction_of(columns)
+        values = interaction.values
+        groups = interaction.groups
+
+    axes = tuple(_describe_axis(name, model.schema.features[name], joined) for name, joined in zip(columns, groups))
+    cells = np.ix_(*map(_codes_in_order, axes, groups))
+    support = parameters.supports[columns]
+    shares = support.weights[cells] / total
+    stderr = None if support.stderr is None else support.stderr[cells]
+    importance = _importance(values[cells], shares, model.prior, is_text=axes[0].kind == "text")
+    return Term(columns, axes, values[cells], stderr, shares, importance)
+
+
+def _describe_axis(name: str, feature: Feature, groups: Integers) -> TermAxis:
+    states = feature.states
+    assert states is not None
+    if isinstance(states, Bins):
+        bins = Bins(states.cuts[np.diff(groups) > 0], states.dates)
+        return TermAxis(name, "date" if bins.dates else "number", [*bins.values, "missing"], bins.cuts, feature.range)
+
+    members: dict[int, list[Label]] = {group: [] for group in np.unique(groups).tolist()}
+    for value, group in zip(states.values, groups.tolist()):
+        members[group].append(value)
+    categories = list(members.values())
+    labels = [", ".join(map(str, joined)) for joined in categories]
+    if feature.kind == TEXT:
+        return TermAxis(name, "text", labels, categories=categories)
+    return TermAxis(name, "category", [*labels, "missing", "unseen"], categories=categories)
+
+
+def _codes_in_order(axis: TermAxis, groups: Integers) -> Integers:
+    """The code that belongs to each of the axis's labels."""
+    return np.append(FIRST_CODE + np.unique(groups), [MISSING, UNKNOWN])[: len(axis.labels)]
+
+
+def _importance(values: Floats, shares: Floats, prior: Floats, is_text: bool) -> float:
+    """Twice the variance among the classes is the mean squared difference of two, of which some are the same class."""
+    chance_of_differing = prior @ (1 - prior)
+    if chance_of_differing <= 0:
+        return 0.0
+    by_cell = values.reshape(-1, len(prior))
+    weights = shares.ravel()
+    # A word's count is taken as Poisson, so its variance is its mean.
+    deviations = by_cell if is_text else by_cell - weights @ by_cell
+    among_classes = (deviations - (deviations @ prior)[:, None]) ** 2 @ prior
+    return float(np.sqrt(2 * (weights @ among_classes) / chance_of_differing))
