@@ -10,6 +10,7 @@ lazy from .base.estimator import NotFittedError
 lazy from .base.predictor import Predictor
 lazy from .base.scoring_pass import ScoreReport
 lazy from .base.streaming import score_batches, score_file
+lazy from .classifiers.additive.describing import Term, TermAxis
 lazy from .classifiers.additive.model import AdditiveClassifier
 lazy from .classifiers.bayesian_network.model import NetworkClassifier
 lazy from .classifiers.naive_bayes.attributes import Attribute
@@ -105,6 +106,8 @@ __all__ = [
     "Summary",
     "Table",
     "TableLike",
+    "Term",
+    "TermAxis",
     "TooLargeError",
     "Training",
     "bayes_rule",

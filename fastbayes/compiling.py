@@ -7,6 +7,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
+from .classifiers.additive.model import AdditiveClassifier
 from .classifiers.bayesian_network.model import NetworkClassifier
 from .classifiers.naive_bayes.model import NaiveBayes
 from .classifiers.neural_tree.model import NeuralTreeClassifier
@@ -55,6 +56,10 @@ def _small_data() -> _SmallData:
     labels = complete[:, 0] > 1
     network = Network({"a": [0, 1], "b": [0, 1]}, {"b": "a"}, {"a": [0.5, 0.5], "b": [[0.9, 0.1], [0.2, 0.8]]})
     return _SmallData(complete, with_gaps, labels, network)
+
+
+def _additive_classifier(data: _SmallData) -> None:
+    AdditiveClassifier().fit(data.with_gaps, data.labels).predict(data.with_gaps)
 
 
 def _naive_bayes_on_numbers(data: _SmallData) -> None:
@@ -110,6 +115,7 @@ def _regression(data: _SmallData) -> None:
 
 
 _JOBS = (
+    _additive_classifier,
     _naive_bayes_on_numbers,
     _naive_bayes_on_many_numbers,
     _naive_bayes_on_text,

@@ -6,6 +6,7 @@ from .model_files import FORMAT_VERSION, ModelFile, Saveable
 
 # Each class is listed with its module, and imported only when a file names it, so a command loads one model's code.
 MODEL_HOMES = {
+    "AdditiveClassifier": "classifiers.additive.model",
     "NaiveBayes": "classifiers.naive_bayes.model",
     "GaussianNB": "classifiers.sklearn_compat.gaussian",
     "CategoricalNB": "classifiers.sklearn_compat.categorical",

@@ -4,6 +4,7 @@ import sys
 from typing import TypeIs
 
 lazy from ..base.registry import MODEL_HOMES
+lazy from ..classifiers.additive.model import AdditiveClassifier
 lazy from ..classifiers.bayesian_network.model import NetworkClassifier
 lazy from ..classifiers.naive_bayes.model import NaiveBayes
 lazy from ..classifiers.neural_tree.model import NeuralTreeClassifier
@@ -17,6 +18,10 @@ def _is_instance(model: object, class_name: str) -> bool:
 
     module = sys.modules.get(f"fastbayes.{MODEL_HOMES[class_name]}")
     return module is not None and isinstance(model, getattr(module, class_name))
+
+
+def is_additive(model: object) -> TypeIs[AdditiveClassifier]:
+    return _is_instance(model, "AdditiveClassifier")
 
 
 def is_naive_bayes(model: object) -> TypeIs[NaiveBayes]:

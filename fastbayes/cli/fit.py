@@ -5,11 +5,19 @@ import time
 import click
 
 from .evaluate import evaluation_fields, print_evaluation
-from .families import is_naive_bayes
-from .fit_models import MODELS, ModelArguments, OfferedModel, make_model, model_options
+from .families import is_additive, is_naive_bayes
+from .fit_models import (
+    MODELS,
+    ModelArguments,
+    OfferedModel,
+    choosing_options,
+    make_model,
+    model_for_options,
+    model_options,
+)
 from .left_out import tell_left_out
 from .models import check_output
-from .options import json_option, threads_option, weight_option
+from .options import flag_of, json_option, threads_option, weight_option
 from .output import by_column, counted, print_json, speed, tell
 from .progress import reading
 from .reading_options import OpenData, reading_options
@@ -21,13 +29,18 @@ lazy from ..evaluation.evaluate import evaluate
 lazy from ..evaluation.regression import RegressionEvaluation
 lazy from ..tables.holdout import Share
 lazy from ..tables.table import Table
+lazy from .numeric_target import is_plainly_numeric
 
 
 @click.command()
 @click.argument("data")
 @click.option("--target", "-t", required=True, metavar="COLUMN", help="The column to predict.")
 @click.option("--output", "-o", metavar="MODEL", help="Where to save the model. Optional only with --holdout.")
-@click.option("--model", type=click.Choice(MODELS), default="naive-bayes", show_default=True)
+@click.option(
+    "--model",
+    type=click.Choice(MODELS),
+    help="[default: additive, unless the other options or a numeric target ask for another]",
+)
 @model_options
 @weight_option
 @click.option(
@@ -47,7 +60,7 @@ def fit(
     open_data: OpenData,
     target: str,
     output: str | None,
-    model: str,
+    model: str | None,
     arguments: ModelArguments,
     weight: str | None,
     holdout: float | None,
@@ -61,13 +74,17 @@ def fit(
     """
     if output is None and holdout is None:
         raise click.UsageError("Say where to save the model with -o, or try one out with --holdout.")
-    if calibrate and (holdout is None or model != "naive-bayes"):
+    if calibrate and (holdout is None or model not in (None, "naive-bayes")):
         raise click.UsageError("--calibrate is for naive Bayes, and needs --holdout.")
+    model = model or _model_chosen_by_options(arguments, calibrate)
 
     started = time.perf_counter()
     table = open_data()
     if output is not None:
         check_output(output, table, arguments.get("structure"))
+    if model is None:
+        table = table.rereadable()
+        model = _model_chosen_by_target(table, target, weight, arguments)
     fitted = make_model(model, arguments, seed)
     with reading("Fitting", table):
         rows = Share(table.rereadable(), holdout, seed, held_out=False) if holdout else table
@@ -85,12 +102,33 @@ def fit(
         fitted.save(output)
 
     if as_json:
-        print_json(_fields(fitted, table, seconds, evaluation))
+        print_json({"model": model} | _fields(fitted, table, seconds, evaluation))
     elif evaluation:
         print_evaluation(evaluation)
     _tell_summary(fitted, table, seconds)
     if evaluation:
         tell(by_column("Unseen values in the rows held out", evaluation.scoring.unseen))
+
+
+def _model_chosen_by_options(arguments: ModelArguments, calibrate: bool) -> str | None:
+    choosing = choosing_options(arguments, calibrate)
+    if not choosing:
+        return None
+    model = model_for_options(choosing)
+    if model != "additive":
+        tell(f"Using --model {model}, which takes {', '.join(map(flag_of, choosing))}.")
+    return model
+
+
+def _model_chosen_by_target(table: Table, target: str, weight: str | None, arguments: ModelArguments) -> str:
+    declared = list(arguments.get("kinds", ()))
+    table.expect([name for name in (target, weight, *declared, *arguments.get("ignore", ())) if name is not None])
+    with reading("Reading the target", table):
+        is_numeric = is_plainly_numeric(table, target, weight, declared)
+    if not is_numeric:
+        return "additive"
+    tell(f"Using --model regression, since {target} holds amounts. For classes, add --kind {target}=categorical.")
+    return "regression"
 
 
 def _calibrate(model: NaiveBayes, held_out: Table, weight: str | None) -> None:
@@ -129,6 +167,9 @@ def _tell_summary(model: OfferedModel, table: Table, seconds: float) -> None:
     training = model.training_
     classes = _classes_of(model)
     sizes = counted(len(scorer_of(model).used), "column")
+    if is_additive(model):
+        interactions = sum(len(term.columns) > 1 for term in model.terms_.values())
+        sizes += f", {counted(interactions, 'interaction')}" if interactions else ""
     if classes is not None:
         sizes += f", {counted(len(classes), 'class', 'classes')}"
     tell(f"Fitted {speed(training.rows, seconds)}: {sizes}.")

@@ -1,20 +1,26 @@
 """The models that `fastbayes fit` offers, and their options."""
 
-from typing import Any
+import csv
+from collections.abc import Sequence
+from typing import Any, get_args
 
 import click
 
 from .models import read_structure
 from .options import assignments, flag_of, ignore_option, kinds_option, option_group
+lazy from ..classifiers.additive.model import AdditiveClassifier
+lazy from ..classifiers.additive.options import AdditiveKind
 lazy from ..classifiers.bayesian_network.model import NetworkClassifier
 lazy from ..classifiers.naive_bayes.model import NaiveBayes
+lazy from ..classifiers.naive_bayes.options import COLUMN_KINDS
 lazy from ..classifiers.neural_tree.model import NeuralTreeClassifier
 lazy from ..regression.model import LinearRegression
 
-type OfferedModel = NaiveBayes | NetworkClassifier | LinearRegression | NeuralTreeClassifier
+type OfferedModel = AdditiveClassifier | NaiveBayes | NetworkClassifier | LinearRegression | NeuralTreeClassifier
 ModelArguments = dict[str, Any]  # those of a model's constructor that the user gave. The model checks them
 
-MODELS = ("naive-bayes", "tan", "network", "regression", "tree")
+MODELS = ("additive", "naive-bayes", "network", "tan", "regression", "tree")  # in the order in which options choose
+_SIGNS = {"up": 1, "down": -1}
 _CONTINUOUS = ("bins", "quantile", "uniform", "gaussian", "kde", "categorical")
 
 
@@ -25,9 +31,39 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
     return {label: click.FLOAT(share, option, context) for label, share in shares.items()}
 
 
+def _interactions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> str | list[list[str]] | None:
+    if given in (("auto",), ("none",)):
+        return given[0]
+    listed = [[name.strip() for name in next(csv.reader([item], skipinitialspace=True), [])] for item in given]
+    for item, columns in zip(given, listed):
+        if len(columns) not in (2, 3):
+            raise click.BadParameter(f"{item!r} should be two or three columns, as in a,b; or auto or none alone.")
+    return listed or None
+
+
+def _monotone(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:
+    direction = click.Choice(list(_SIGNS), case_sensitive=False)
+    typed = assignments(context, option, given)
+    return {name: _SIGNS[direction(word, option, context)] for name, word in typed.items()}
+
+
 model_options = option_group(
     "arguments",
     {
+        "interactions": click.option(
+            "--interactions",
+            multiple=True,
+            metavar="auto|none|A,B[,C]",
+            callback=_interactions,
+            help="The additive model's pairs and triples: found, none, or one for each use.  [default: auto]",
+        ),
+        "monotone": click.option(
+            "--monotone",
+            multiple=True,
+            metavar="COLUMN=up|down",
+            callback=_monotone,
+            help="How the additive model's probability of the second class moves as a column grows.",
+        ),
         "continuous": click.option(
             "--continuous", type=click.Choice(_CONTINUOUS), help="How naive Bayes models numbers.  [default: bins]"
         ),
@@ -73,12 +109,40 @@ model_options = option_group(
 )
 
 
+def choosing_options(arguments: ModelArguments, calibrate: bool) -> list[str]:
+    """The arguments that only some models take. `kinds` is one if it names a way of naive Bayes to model a number."""
+    choosing = [argument for argument in arguments if argument not in ("kinds", "ignore")]
+    for kind in arguments.get("kinds", {}).values():
+        if kind not in get_args(AdditiveKind) and kind in COLUMN_KINDS:
+            choosing.append("kinds")
+            break
+    return [*choosing, "calibrate"] if calibrate else choosing
+
+
+def model_for_options(choosing: Sequence[str]) -> str:
+    """The first that takes them all."""
+    for name in MODELS:
+        accepted = _arguments_of(name)
+        if name == "additive":
+            accepted.remove("kinds")
+        if name == "naive-bayes":
+            accepted.add("calibrate")
+        if accepted.issuperset(choosing):
+            return name
+    raise click.UsageError(f"No model takes all of {', '.join(map(flag_of, choosing))}.")
+
+
+def _arguments_of(name: str) -> set[str]:
+    accepted = set(_default_model(name).get_params())
+    if name == "tan":
+        accepted.remove("structure")  # its name has settled that
+    return accepted
+
+
 def make_model(name: str, arguments: ModelArguments, seed: int) -> OfferedModel:
     """An unfitted model. An option that belongs to another model is refused."""
     model = _default_model(name)
-    accepted = set(model.get_params())
-    if name == "tan":
-        accepted.remove("structure")  # its name has settled that
+    accepted = _arguments_of(name)
     for argument in arguments:
         if argument not in accepted:
             raise click.UsageError(f"{flag_of(argument)} is not an option of --model {name}.")
@@ -93,6 +157,8 @@ def make_model(name: str, arguments: ModelArguments, seed: int) -> OfferedModel:
 
 def _default_model(name: str) -> OfferedModel:
     """Only the chosen model's code is imported."""
+    if name == "additive":
+        return AdditiveClassifier()
     if name == "naive-bayes":
         return NaiveBayes()
     if name == "regression":

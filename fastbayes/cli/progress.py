@@ -13,7 +13,10 @@ lazy from ..tables.table import Table
 
 @contextmanager
 def progress(title: str, total: int | None, unit: str = "rows") -> Iterator[Callable[[int], None] | None]:
-    """Yield the function to call with the amount done so far, or None if there is no bar."""
+    """Yield the function to call with the amount done so far, or None if there is no bar.
+
+    An amount that is no greater than the last starts another pass.
+    """
     if not sys.stderr.isatty():
         yield None
         return
@@ -28,8 +31,16 @@ def progress(title: str, total: int | None, unit: str = "rows") -> Iterator[Call
         redirect_stdout=False,
     )
     with bar:
-        task = bar.add_task(title, total=total)
-        yield lambda done: bar.update(task, completed=done)
+        # A bar that is complete stops its clock, though the work may go on after the last row is read.
+        task = bar.add_task(title, total=None if total is None else total + 1)
+        passes = itertools.count(2)
+
+        def advance(done: int) -> None:
+            if 0 < done <= bar.tasks[task].completed:
+                bar.update(task, description=f"{title}, pass {next(passes)}")
+            bar.update(task, completed=done)
+
+        yield advance
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def _costs(
     help="An error's cost; others cost 1.",
 )
 @click.option(
-    "--explain", type=int, is_flag=False, flag_value=3, metavar="[N]", help="Add naive Bayes's top 3, or N, reasons."
+    "--explain", type=int, is_flag=False, flag_value=3, metavar="[N]", help="Add each row's top 3, or N, reasons."
 )
 @click.option("--interval", type=float, metavar="LEVEL", help="Add a regression's prediction interval, such as 0.95.")
 @unseen_option

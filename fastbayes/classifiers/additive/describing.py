@@ -1,5 +1,6 @@
 """The terms of a fitted additive classifier, for people to read."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -7,10 +8,14 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 
+from ...arguments import as_list
+from ...errors import InputError, quote, suggest
 from ...features.kinds import TEXT
 from ...features.schema import Feature
+from ...tables.matching import Matcher
 from ...tables.states import Bins
 from ...tables.types import Label
+from ..terms.parameters import TIMES
 from .parameters import AdditiveParameters
 
 
@@ -74,14 +79,34 @@ class Term(NamedTuple):
 
 def describe_terms(parameters: AdditiveParameters) -> dict[str, Term]:
     """By name, the most important first. They share no memory with the parameters."""
-    total = training_weight(parameters)
     named = parameters.model.columns_by_term()
-    terms = {name: _describe_term(parameters, columns, total) for name, columns in named.items()}
+    terms = {name: _describe_term(parameters, columns) for name, columns in named.items()}
     return dict(sorted(terms.items(), key=lambda item: -item[1].importance))
+
+
+def choose_terms(terms: Mapping[str, Term], wanted: object, option: str) -> dict[str, Term]:
+    """Each is given by its name or by its columns. Their order is free, and an x may stand for the sign."""
+    names = list(terms)
+    matcher = Matcher(names)
+    by_columns = {frozenset(term.columns): name for name, term in terms.items()}
+    chosen = {}
+    for key in as_list(wanted):
+        parts = as_list(key)
+        if isinstance(key, str) and matcher.find(key) is None:
+            parts = key.replace(" x ", TIMES).split(TIMES)
+        places = [matcher.find(str(part)) for part in parts]
+        found = [names[place] for place in places if place is not None]
+        name = found[0] if len(found) == 1 else by_columns.get(frozenset(found))
+        if name is None or len(found) < len(parts):
+            raise InputError(f"There is no term {quote(key)} for the {option} option. {suggest(key, names)}".strip())
+        chosen[name] = terms[name]
+    return chosen
 
 
 def training_weight(parameters: AdditiveParameters) -> float:
     """Every row lies in one cell of a column's term, unless that is of text."""
+    if parameters.total_weight is not None:
+        return parameters.total_weight
     schema = parameters.schema
     for name, feature in schema.features.items():
         if feature.kind != TEXT:
@@ -90,7 +115,7 @@ def training_weight(parameters: AdditiveParameters) -> float:
     return schema.training.rows
 
 
-def _describe_term(parameters: AdditiveParameters, columns: tuple[str, ...], total: float) -> Term:
+def _describe_term(parameters: AdditiveParameters, columns: tuple[str, ...]) -> Term:
     model = parameters.model
     if len(columns) == 1:
         lookup = model.lookups[columns[0]]
@@ -104,9 +129,10 @@ def _describe_term(parameters: AdditiveParameters, columns: tuple[str, ...], tot
     axes = tuple(_describe_axis(name, model.schema.features[name], joined) for name, joined in zip(columns, groups))
     cells = np.ix_(*map(_codes_in_order, axes, groups))
     support = parameters.supports[columns]
-    shares = support.weights[cells] / total
+    is_text = axes[0].kind == "text"
+    shares = support.weights[cells] / (training_weight(parameters) if is_text else support.weights.sum())
     stderr = None if support.stderr is None else support.stderr[cells]
-    importance = _importance(values[cells], shares, model.prior, is_text=axes[0].kind == "text")
+    importance = _importance(values[cells], shares, model.prior, is_text)
     return Term(columns, axes, values[cells], stderr, shares, importance)
 
 

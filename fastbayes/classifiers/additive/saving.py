@@ -34,6 +34,7 @@ def additive_content(parameters: AdditiveParameters) -> Content:
         "schema": schema_content(model.schema),
         "prior": model.prior,
         "intercept": model.baseline,
+        "total_weight": training_weight(parameters),
         "lookups": lookups,
         "interactions": interactions,
     }
@@ -60,10 +61,10 @@ def additive_from(content: Content) -> AdditiveParameters:
 
     intercept = _checked_values(content["intercept"], (classes,))
     model = SumOfTerms(schema, prior, lookups, Gaussians.none(classes), interactions=interactions, intercept=intercept)
-    parameters = AdditiveParameters(model, supports)
-    total = training_weight(parameters)
-    require(all(support.weights.sum() < total * _LARGEST_VALUE for support in supports.values()), "a count")
-    return parameters
+    total_weight = float(content["total_weight"])
+    require(0 < total_weight < np.inf, "the total weight")
+    require(all(0 < support.weights.sum() < total_weight * _LARGEST_VALUE for support in supports.values()), "a count")
+    return AdditiveParameters(model, supports, total_weight)
 
 
 def _checked_values(array: np.ndarray, shape: tuple[int, ...]) -> Floats:
