@@ -107,7 +107,7 @@ def test_a_stopped_command_ends_promptly_and_leaves_the_earlier_output(stop, tmp
 
 def test_after_compiling_ahead_a_command_compiles_nothing(tmp_path):
     def cached():
-        return sorted(Path(fastbayes_kernels.__file__).parent.glob("__pycache__/*.nbc"))
+        return sorted(Path(fastbayes_kernels.__file__).parent.rglob("*.nbc"))
 
     heart().sample_file(500, rows := tmp_path / "rows.csv", seed=0)
     fb.compile_kernels()

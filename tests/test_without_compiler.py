@@ -38,6 +38,7 @@ def estimate(method, burn_in=None):
 
 JOBS = {
     "naive Bayes": lambda: probabilities(fb.NaiveBayes(kinds={"a": "gaussian", "x": "kde", "t": "text"})),
+    "additive": lambda: probabilities(fb.AdditiveClassifier([("a", "b")], kinds={"t": "text"})),
     "a text file": from_csv,
     "counts": lambda: probabilities(fb.MultinomialNB(), NUMBERS),
     "TAN": lambda: probabilities(fb.NetworkClassifier()),

@@ -88,7 +88,7 @@ def _draw_curves(axes: Axes, attribute: DrawnAttribute, shown: Integers) -> Sequ
 
     axes.set_ylabel("density")
     if attribute.dates:
-        label_dates(axes)
+        label_dates(axes, x[-1] - x[0])
     return axes.plot(x, densities.T, lw=1.3)
 
 

@@ -26,6 +26,7 @@ _FORMATS = (".svg", ".png", ".pdf")
 _DOTS_PER_INCH = 130
 _MOST_PIXELS = 8000  # along a side
 _DATE_LENGTH = len("2024-12-31")
+_FEW_DAYS = 7 * 24 * 3600  # seconds
 _STYLE = {
     "text.parse_math": False,  # users' text is never read as a formula
     "text.usetex": False,
@@ -46,9 +47,10 @@ def largest(sizes: Floats, count: int) -> Integers:
     return np.sort(np.argsort(-sizes, kind="stable")[:count])
 
 
-def label_dates(axes: Axes) -> None:
-    """Write the x axis's seconds since 1970 as days."""
-    axes.xaxis.set_major_formatter(lambda seconds, _: write_number(seconds, dates=True)[:_DATE_LENGTH])
+def label_dates(axes: Axes, span: float) -> None:
+    """Write the x axis's seconds since 1970 as days, and with the time if they span only a few."""
+    length = _DATE_LENGTH if span > _FEW_DAYS else None
+    axes.xaxis.set_major_formatter(lambda seconds, _: write_number(seconds, dates=True)[:length])
     axes.tick_params(axis="x", rotation=30)
 
 

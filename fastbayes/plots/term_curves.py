@@ -10,6 +10,7 @@ from .term_parts import DEVIATIONS_IN_BAND, DrawnAxis, DrawnClasses, DrawnTerm
 
 _END_BIN = 0.08  # the most that an open bin takes, as a share of the span of the cuts
 _CROWDED = 0.12  # of an even axis, if half of the bins lie within it
+_MOST_TICKS = 5
 _DENSITY_BARS = 40
 _DENSITY_HEIGHT = 0.25  # of the panel
 _MOST_BARS = 16
@@ -26,8 +27,11 @@ def draw_steps(axes: Axes, term: DrawnTerm, classes: DrawnClasses) -> None:
     """The last place is that of missing values, which is drawn beside the curve if training had any."""
     (axis,) = term.axes
     edges = _edges_of(axis)
-    if axis.kind == "date":
-        label_dates(axes)
+    axes.locator_params(axis="x", nbins=_MOST_TICKS)
+    if len(edges) == 2:
+        axes.set_xticks([edges.mean()], ["present"])
+    elif axis.kind == "date":
+        label_dates(axes, edges[-1] - edges[0])
     else:
         _spread_crowded_bins(axes, edges)
     axes.set_xlim(edges[0], edges[-1])
@@ -40,21 +44,23 @@ def draw_steps(axes: Axes, term: DrawnTerm, classes: DrawnClasses) -> None:
 
     # From here on, x runs from 0 to 1 across the curve, whatever its scale.
     across = axes.transLimits.transform(axes.transScale.transform(np.column_stack([edges, 0 * edges])))[:, 0]
-    has_gaps = term.shares[-1] > 0
     _draw_density(axes, across, term.shares[:-1])
-    if has_gaps:
+    if term.shares[-1] > 0:
         _draw_missing(axes, values[:, -1], margins[:, -1], term.shares[-1])
 
 
 def _edges_of(axis: DrawnAxis) -> Floats:
     """The open bins end with the training range, unless they would then dwarf the others."""
     assert axis.cuts is not None
-    low, high = axis.range or (-np.inf, np.inf)
     cuts = axis.cuts
+    low, high = axis.range or (cuts.min(initial=0), cuts.max(initial=0))
     if not len(cuts):
-        return np.array([low, high] if -np.inf < low < high else [low - 1, low + 1] if axis.range else [0.0, 1.0])
-    span = cuts[-1] - cuts[0]
-    reach = span * max(_END_BIN, 1 / len(cuts)) or min(high - low, max(1, abs(cuts[0]))) or 1
+        return np.array([low, high if high > low else low + max(1, abs(low))])
+    if len(cuts) > 1:
+        reach = (cuts[-1] - cuts[0]) * max(_END_BIN, 1 / len(cuts))
+    else:
+        reach = high - low or max(1, abs(cuts[0]))
+    # A user's cuts may lie beyond the range.
     first = max(low, cuts[0] - reach) if low < cuts[0] else cuts[0] - reach / 2
     last = min(high, cuts[-1] + reach) if high > cuts[-1] else cuts[-1] + reach / 2
     return np.concatenate([[first], cuts, [last]])
@@ -64,14 +70,19 @@ def _spread_crowded_bins(axes: Axes, edges: Floats) -> None:
     """A long tail would squeeze most bins into a sliver, so far from zero the scale becomes logarithmic."""
     lower, upper = np.quantile(edges, [0.25, 0.75])
     if upper - lower < _CROWDED * (edges[-1] - edges[0]) and lower < upper - lower:
-        axes.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(np.quantile(abs(edges[edges != 0]), 0.1))))
+        small = np.quantile(abs(edges[edges != 0]), 0.15)
+        axes.set_xscale("symlog", linthresh=10 ** np.round(np.log10(small)), linscale=0.5)
         axes.xaxis.set_major_formatter("{x:,.10g}")  # the default would be a formula
 
 
 def _draw_density(axes: Axes, across: Floats, shares: Floats) -> None:
-    """A histogram along the foot of the panel. across: the bins' edges, from 0 to 1."""
+    """A histogram along the foot of the panel. across: the bins' edges, from 0 to 1.
+
+    Its heights are square roots, or one common value such as zero would hide all the rest.
+    """
     bars = np.linspace(0, 1, _DENSITY_BARS + 1)
-    heights = np.diff(np.interp(bars, across, np.append(0, shares.cumsum())))
+    cumulative = np.interp(bars, across, np.append(0, shares.cumsum()))
+    heights = np.sqrt(abs(np.diff(cumulative)))
     if heights.any():
         heights *= _DENSITY_HEIGHT / heights.max()
         steps = np.append(heights, 0)
@@ -79,7 +90,7 @@ def _draw_density(axes: Axes, across: Floats, shares: Floats) -> None:
 
 
 def _draw_missing(axes: Axes, values: Floats, margins: Floats, share: float) -> None:
-    beside = axes.inset_axes((1.02, 0, 0.1, 1), sharey=axes)
+    beside = axes.inset_axes((1.07, 0, 0.1, 1), sharey=axes)
     for colour, (value, margin) in enumerate(zip(values, margins)):
         beside.errorbar(colour, value, margin, fmt="o", ms=3, lw=1, color=f"C{colour}")
     beside.axhline(0, color=GREY, lw=0.6)

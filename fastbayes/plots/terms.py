@@ -19,7 +19,7 @@ from .term_parts import DrawnClasses, DrawnTerm
 _MOST_PANELS = 24  # of an overview
 _PANELS_ACROSS = 3
 _MOST_CLASSES = 6
-_MAPS_IN_OVERVIEW = 2  # for one interaction
+_MAPS_IN_OVERVIEW = {2: 1, 3: 2}  # of a pair, and of a triple
 _MOST_MAPS = 12
 
 
@@ -41,8 +41,7 @@ def draw_terms(
     with drawing(path, figsize=(4.6 * columns, 0.7 + 3.0 * rows), layout="constrained") as figure:
         for number, panel in enumerate(panels, 1):
             _draw_panel(figure.add_subplot(rows, columns, number), panel, shown)
-        # A legend hides any label that starts with an underscore.
-        labels = [name.replace("_", " ") for name in shown.names] if len(classes) > 2 else []
+        labels = shown.names if len(classes) > 2 else []
         handles = [Patch(color=f"C{colour}") for colour in range(len(labels))]
         title = _heading(classes) if panels else "The model has no terms"
         figure.legend(handles, labels, title=title, loc="outside upper center", ncols=2 * columns, frameon=False)
@@ -61,7 +60,7 @@ def _panels_of(terms: Mapping[str, DrawnTerm], classes: DrawnClasses, is_overvie
         if len(term.axes) == 1:
             panels.append(_TermPanel(name, term))
         else:
-            maps = heat_maps_of(term, classes, _MAPS_IN_OVERVIEW if is_overview else _MOST_MAPS)
+            maps = heat_maps_of(term, classes, _MAPS_IN_OVERVIEW[len(term.axes)] if is_overview else _MOST_MAPS)
             panels += [_TermPanel(name, term, heat_map) for heat_map in maps]
     return panels[:_MOST_PANELS] if is_overview else panels
 

@@ -19,7 +19,12 @@ def make_models():
     naive_bayes = fb.NaiveBayes(kinds={"a": "gaussian", "x": "kde", "t": "text"})
     tree = fb.NeuralTreeClassifier(hidden=[3], networks=1, kinds={"a": "quantile"})
     on_numbers = [fb.GaussianNB, fb.CategoricalNB, fb.MultinomialNB, fb.BernoulliNB, fb.ComplementNB]
+    additive = fb.AdditiveClassifier(
+        interactions=[("a", "b"), ("a", "b", "x")], kinds={"b": "categorical", "t": "text"}
+    )
+    with_gaps = ROWS | {"x": [None, *ROWS["x"][1:]]}
     return {kind.__name__: kind().fit(NUMBERS, LABELS) for kind in on_numbers} | {
+        "AdditiveClassifier": additive.fit(with_gaps, LABELS),
         "NaiveBayes": naive_bayes.fit(ROWS, LABELS).calibrate(ROWS, LABELS),
         "Network": network,
         "FixedNetworkClassifier": network.classifier("b"),
