@@ -18,10 +18,13 @@ _FEW_VALUES = 20  # which may be grades or ratings, even with fractions
 
 def is_plainly_numeric(table: Table, target: str, weight: str | None, declared: Sequence[str]) -> bool:
     """It reads the target's column. `declared` are the columns whose kind the user gave."""
-    targets = TargetAndWeights(table, target, weight, Role.CATEGORY)
+    targets = TargetAndWeights(table, target, weight, Role.ANY)  # as a class, the likes of 12.50 would stay text
     if table.locate([target])[0] in table.find(declared):
         return False
-    found = table.attempt(lambda: _count_numbers(targets))
+    try:
+        found = table.attempt(lambda: _count_numbers(targets))
+    except InputError:  # labels may be nearly numbers. If the fault lies elsewhere, the fit meets it too
+        return False
     return found is not None and _are_amounts(found.sorted(), target)
 
 

@@ -62,12 +62,14 @@ def test_an_option_chooses_its_model(command, options, model):
         (900 + 37 * np.arange(600) % 5550, "", "regression"),
         (900 + 37 * np.arange(30), "--kind Y=categorical", "additive"),
         (900 + 37 * np.arange(30), "--weight count", "additive"),
+        ([f"{price:.2f}" for price in np.arange(600) % 30 / 2], "", "regression"),
+        ([*map(str, range(29)), "29b"] * 3, "", "additive"),
         (np.arange(300) % 30, "", "additive"),
         (np.arange(100) % 10 / 2, "", "additive"),
     ],
 )
 def test_a_plainly_numeric_target_chooses_regression(command, target, options, model):
-    pd.DataFrame({"x": np.sqrt(target), "count": 50, "y": target}).to_csv("n.csv", index=False)
+    pd.DataFrame({"x": np.arange(len(target)) % 7, "count": 50, "y": target}).to_csv("n.csv", index=False)
     result = command(f"fit - -t y -o n.fbm --json {options}", stdin=Path("n.csv").read_bytes())
     assert json.loads(result.stdout)["model"] == model
     assert ("since y holds amounts" in result.stderr) == (model == "regression")
