@@ -60,6 +60,7 @@ def _small_data() -> _SmallData:
 
 def _additive_classifier(data: _SmallData) -> None:
     AdditiveClassifier().fit(data.with_gaps, data.labels).predict(data.with_gaps)
+    AdditiveClassifier([("x0", "x1")], monotone={"x0": 1}).fit(data.with_gaps, data.labels)
 
 
 def _naive_bayes_on_numbers(data: _SmallData) -> None:

@@ -145,7 +145,7 @@ def score_file(
     costs : dict or matrix, optional
         For a classifier: predict the class of least expected cost. The keys are (true, predicted).
     explain : int, optional
-        For naive Bayes: add this many reasons for each prediction.
+        For the additive classifier and naive Bayes: add this many reasons for each prediction.
     interval : float, optional
         For a regression: add the bounds within which the target falls with this probability.
 

@@ -95,7 +95,8 @@ def _has_only_log_odds(model: SumOfTerms) -> bool:
     if len(model.prior) != 2 or model.baseline[0] != 0 or model.gaussians.names:
         return False
     lookups = model.lookups.values()
-    arrays = [term.values for term in (*lookups, *model.interactions)]
+    arrays = [interaction.values for interaction in model.interactions]
+    arrays += [lookup.values for lookup in lookups]
     arrays += [lookup.if_missing for lookup in lookups if lookup.if_missing is not None]
     return not any(values[..., 0].any() for values in arrays)
 
