@@ -12,6 +12,7 @@ from .histogram import Histogram
 
 BinningMethod = Literal["bins", "quantile", "uniform"]  # the first is by minimum description length
 
+_FEW_CUTS = 12
 _FINE_BINS = 64
 _ROWS_FOR_FINER_BINS = 14_999.5
 
@@ -52,7 +53,7 @@ def _first_cells(cells: Floats, method: str, bins: int) -> Integers:
 def _finely(cells: Floats) -> Integers:
     """Three quarters of the cuts are at quantiles, and the rest are spread over the values, for the tails."""
     counts = cells[:, COUNTS:]
-    totals = counts.sum(axis=0)
+    totals = np.ones(len(cells)) @ counts
     bins = _FINE_BINS if totals.sum() < _ROWS_FOR_FINER_BINS else 2 * _FINE_BINS
     if len(cells) <= bins:
         return np.arange(len(cells))
@@ -60,18 +61,21 @@ def _finely(cells: Floats) -> Integers:
     class_factors = 1 / totals.sum() + 1 / (len(totals) * np.where(totals, totals, np.inf))
     by_rows = _equal_frequencies(counts @ class_factors, bins * 3 // 4)
     by_values = np.arange(1, bins // 4 + 1) * len(cells) // (bins // 4 + 1)
-    return np.union1d(by_rows, by_values)
+    return np.array(sorted({*by_rows.tolist(), *by_values.tolist()}))
 
 
 def _cuts_before(cells: Floats, starts: Integers) -> Floats:
     """The midpoint of the space before each of these cells."""
-    cuts = []
-    for start in starts.tolist():
-        below = cells.item(start - 1, HIGH)
-        above = cells.item(start, LOW)
-        middle = below / 2 + above / 2
-        cuts.append(middle if middle < above else below)  # between neighbouring floats it may round up
-    return np.array(cuts)
+    if len(starts) <= _FEW_CUTS:  # for which NumPy's calls take longer than the work
+        pairs = [(cells.item(start - 1, HIGH), cells.item(start, LOW)) for start in starts.tolist()]
+        return np.array([_between(below, above) for below, above in pairs])
+    return _between(cells[starts - 1, HIGH], cells[starts, LOW])
+
+
+def _between[Number: (float, Floats)](below: Number, above: Number) -> Number:
+    """The midpoint. Between neighbouring floats it may round up, and is then the lower one."""
+    middle = below / 2 + above / 2
+    return middle * (middle < above) + below * (middle >= above)
 
 
 def _by_description_length(cells: Floats) -> Integers:

@@ -7,6 +7,7 @@ The basis is orthonormal under the training shares, so the likelihood's Hessian 
 is taken to be diagonal too. It leaves out the constant, which belongs to the terms of lower order.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,8 @@ ROUGH = 2
 _MOST_CENTRED_CATEGORIES = 16  # past this each category is a direction of its own, and no matrix is needed
 _ROWS_IN_GROUPING = 0.75  # groups are this far toward equal shares of the rows, from equal numbers of bins
 _GAP_DEVIATION = 1.4  # of a missing value's effect, beside a line's
-_ROUGHNESS = 0.05  # the third shape's weight in the covariance that the basis diagonalises
+_LINES = 2
+_WEIGHTS_IN_BASIS = np.array([1, 1, 0.05])  # of the shapes, in the covariance that the basis diagonalises
 _LEAST_SHARE = 1e-9
 _TINY = 1e-12
 
@@ -66,14 +68,15 @@ def make_axis(column: int, marginal: Marginal, most_groups: int) -> Axis:
     shares = np.maximum(weights / weights.sum(), _LEAST_SHARE)
     shares /= shares.sum()
 
-    if marginal.means is not None and group_count > 2:
-        bin_weights = np.maximum(marginal.weights, _TINY)
-        means = np.bincount(groups, bin_weights * marginal.means) / np.bincount(groups, bin_weights)
+    means = marginal.means
+    if means is not None and group_count > 2:
+        if group_count < len(means):
+            bin_weights = marginal.weights + _TINY
+            means = np.bincount(groups, bin_weights * means) / np.bincount(groups, bin_weights)
         return Axis(column, groups, shares, *_ordered_basis(shares, means), is_ordered=True)
     if len(shares) > _MOST_CENTRED_CATEGORIES:
         return Axis(column, groups, shares, None, np.ones((SHAPES, len(shares))), is_ordered=False)
-    basis, variances = _eigenbasis(_centred(_independent(len(shares)), shares), shares)
-    return Axis(column, groups, shares, basis, np.tile(variances, (SHAPES, 1)), is_ordered=False)
+    return Axis(column, groups, shares, *_unordered_basis(shares), is_ordered=False)
 
 
 def _group(marginal: Marginal, most_groups: int) -> Integers:
@@ -91,45 +94,53 @@ def _group(marginal: Marginal, most_groups: int) -> Integers:
     return np.append(0, np.cumsum(np.diff(parts) > 0))
 
 
-def _independent(size: int) -> Floats:
+@functools.lru_cache(maxsize=256)
+def _factors(groups: int, size: int) -> Floats:
+    """(places, factors): a term's values are a sum of these, with independent coefficients.
+
+    They are room for the two lines, and the gap; a step between each two groups, and the gap; and each place.
+    """
+    is_gap = np.arange(size) == groups
+    steps = np.tri(size, groups - 1, -1)
+    return np.column_stack([np.zeros((size, _LINES)), _GAP_DEVIATION * is_gap, steps, is_gap, _each_place(size)])
+
+
+@functools.lru_cache(maxsize=256)
+def _each_place(size: int) -> Floats:
     """Equal variances would leave the basis to chance, wherever two places have equal shares."""
     return np.diag(1 + 1e-4 * np.arange(size))
 
 
 def _ordered_basis(shares: Floats, means: Floats) -> tuple[Floats, Floats]:
-    size = len(shares)
     groups = len(means)
     among_groups = shares[:groups] / shares[:groups].sum()
+    factors = _factors(groups, len(shares)).copy()
+    factors[:groups, 0] = means
+    factors[:groups, 1] = among_groups.cumsum() - among_groups / 2
 
-    lines = np.zeros((size, 3))
-    lines[:groups, 0] = _standardised(means, among_groups)
-    lines[:groups, 1] = _standardised(among_groups.cumsum() - among_groups / 2, among_groups)
-    lines[groups:, 2] = _GAP_DEVIATION
-    steps = np.arange(groups, dtype=float)
-    walk = np.eye(size)
-    walk[:groups, :groups] = _centred(np.minimum.outer(steps, steps), among_groups)
-
-    shapes = np.array([_centred(shape, shares) for shape in (lines @ lines.T, walk, _independent(size))])
-    basis, _ = _eigenbasis(shapes[LINE] + shapes[WALK] + _ROUGHNESS * shapes[ROUGH], shares)
-    duals = basis * shares[:, None]
-    return basis, np.maximum(((shapes @ duals) * duals).sum(axis=1), _TINY)
-
-
-def _standardised(values: Floats, shares: Floats) -> Floats:
-    deviations = values - shares @ values
-    return deviations / max(float(np.sqrt(shares @ deviations**2)), _TINY)
+    # Each line, and the walk as a whole, gets a variance of one among the groups, and is zero at the gap.
+    first_step = _LINES + 1
+    smooth = factors[:groups, : first_step + groups - 1]
+    smooth -= among_groups @ smooth
+    variances = among_groups @ (smooth * smooth)
+    variances[first_step:] = variances[first_step:].sum()
+    smooth /= np.sqrt(variances + _TINY)
+    factors[groups:, first_step : first_step + groups - 1] = 0
+    return _eigenbasis(factors, np.array([0, first_step, first_step + groups]), _WEIGHTS_IN_BASIS, shares)
 
 
-def _centred(covariance: Floats, shares: Floats) -> Floats:
-    """The covariance of values less their mean over the rows, scaled so that a row's value has a variance of one."""
-    with_mean = covariance @ shares
-    centred = covariance - with_mean - with_mean[:, None] + shares @ with_mean
-    return centred / max(float(centred.diagonal() @ shares), _TINY)
+def _unordered_basis(shares: Floats) -> tuple[Floats, Floats]:
+    basis, spectrum = _eigenbasis(_each_place(len(shares)), np.zeros(1, np.int64), np.ones(1), shares)
+    return basis, spectrum.repeat(SHAPES, axis=0)
 
 
-def _eigenbasis(covariance: Floats, shares: Floats) -> tuple[Floats, Floats]:
-    """The directions of a centred covariance, and their variances."""
-    roots = np.sqrt(shares)
+def _eigenbasis(factors: Floats, starts: Integers, weights: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """The directions of a weighted sum of shapes, and each shape's variance along them. `starts` are their factors'."""
+    roots = np.sqrt(shares)[:, None]
+    scaled = (factors - shares @ factors) * roots
+    totals = np.add.reduceat(np.einsum("ij,ij->j", scaled, scaled), starts) + _TINY
+    factor_weights = (weights / totals)[starts.searchsorted(np.arange(scaled.shape[1]), "right") - 1]
     # Subtracting the constant's direction makes it the first, however small the other variances are.
-    variances, vectors = np.linalg.eigh((covariance - 1) * roots * roots[:, None])
-    return vectors[:, 1:] / roots[:, None], np.maximum(variances[1:], _TINY)
+    vectors = np.linalg.eigh((scaled * factor_weights) @ scaled.T - roots * roots.T).eigenvectors[:, 1:]
+    spectra = np.add.reduceat((scaled.T @ vectors) ** 2, starts) / totals[:, None]
+    return vectors / roots, spectra + _TINY

@@ -73,7 +73,7 @@ class Axes:
         return tuple(self.sizes[number] for number in key)
 
     def cell_count(self, key: TermKey) -> int:
-        return math.prod(self.shape_of(key))
+        return math.prod(map(self.sizes.__getitem__, key))
 
     def is_ordered(self, key: TermKey) -> bool:
         return any(self._axes[number].is_ordered for number in key)

@@ -1,5 +1,6 @@
 """What the training rows show of each column alone."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -72,17 +73,22 @@ def marginals_of(schema: Schema, summary: TableSummary) -> list[Marginal]:
 
 
 def _bin_means(histogram: Histogram, bins: Bins) -> Floats:
+    """In deviations from the column's mean."""
     cells = settled(histogram).cells
-    weights = cells[:, COUNTS:].sum(axis=1)
-    cells = cells[weights > 0]  # between the user's cuts there may be no rows
-    weights = weights[weights > 0]
+    weights = cells[:, COUNTS:] @ np.ones(cells.shape[1] - COUNTS)  # far faster than a sum along a short axis
+    if histogram.cuts is not None:  # between the user's cuts there may be no rows
+        cells = cells[weights > 0]
+        weights = weights[weights > 0]
     middles = cells[:, LOW] / 2 + cells[:, HIGH] / 2
     bin_of_cell = bins.cuts.searchsorted(middles)
 
+    shares = weights / weights.sum()
     values = middles / (abs(middles).max() or 1.0)  # squares in this unit cannot overflow
-    values -= weights @ values / weights.sum()
-    reach = _FARTHEST * np.sqrt(weights @ values**2 / weights.sum())
-    sums = np.bincount(bin_of_cell, weights * values.clip(-reach, reach), len(bins))
-    totals = np.bincount(bin_of_cell, weights, len(bins))
+    values -= shares @ values
+    values /= math.sqrt(shares @ values**2) or 1.0
+    sums = np.bincount(bin_of_cell, shares * np.minimum(np.maximum(values, -_FARTHEST), _FARTHEST), len(bins))
+    totals = np.bincount(bin_of_cell, shares, len(bins))
+    if histogram.cuts is None:
+        return sums / totals
     occupied = np.flatnonzero(totals)
     return np.interp(np.arange(len(bins)), occupied, sums[occupied] / totals[occupied])

@@ -25,8 +25,8 @@ class Candidate(NamedTuple):
     scales: Floats  # (SHAPES,): the prior under which it gains that
 
 
-def screen_candidates(state: FitState, keys: Sequence[TermKey], every: int = 1) -> list[Candidate]:
-    """The candidates, best first. With `every`, they are judged on one row in so many."""
+def screen_candidates(state: FitState, keys: Sequence[TermKey], most: int, every: int = 1) -> list[Candidate]:
+    """The best `most` of the candidates, in order. With `every`, they are judged on one row in so many."""
     if not keys:
         return []
     axes = state.design.axes
@@ -52,6 +52,5 @@ def screen_candidates(state: FitState, keys: Sequence[TermKey], every: int = 1) 
     shapes, variances = np.divmod(gains.argmax(axis=1), len(TRIED_VARIANCES))
     scales = np.where(np.arange(SHAPES) == WALK + shapes[:, None], 1, _OTHER_SHAPE) * TRIED_VARIANCES[variances, None]
     best_gains = gains.max(axis=1).round(6)  # so that rounding does not settle ties, as between copies of a column
-    return [
-        Candidate(best_gains[index], keys[index], scales[index]) for index in np.argsort(-best_gains, kind="stable")
-    ]
+    order = np.argsort(-best_gains, kind="stable")[:most].tolist()
+    return [Candidate(best_gains.item(index), keys[index], scales[index]) for index in order]

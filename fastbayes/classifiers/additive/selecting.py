@@ -57,11 +57,11 @@ class InteractionSearch:
     def run(self) -> None:
         waiting = self._first_candidates() if self._listed is None else self._add_listed(self._listed)
         for _ in range(_ROUNDS):
-            candidates = screen_candidates(self._state, waiting + self._offer(self._extensions()))
+            candidates = screen_candidates(self._state, waiting + self._offer(self._extensions()), _MOST_RETRIED)
             if not self._add_best(candidates):
                 return
             self._fitter.sweep(_SWEEPS_IN_ROUND)
-            promising = [key for gain, key, _ in candidates[:_MOST_RETRIED] if gain > _LEAST_GAIN_TO_RETRY]
+            promising = [key for gain, key, _ in candidates if gain > _LEAST_GAIN_TO_RETRY]
             waiting = list(filter(self._is_possible, promising))
 
     def _add_listed(self, listed: Sequence[tuple[int, ...]]) -> list[TermKey]:
@@ -81,7 +81,7 @@ class InteractionSearch:
         pairs = self._offer(combinations(coarse, 2))
         every = min(len(pairs) // (_PAIRS_FOR_EACH_COLUMN * len(self._axes.marginals)), rows // _FEWEST_SCREENED_ROWS)
         if every > 1:
-            pairs = [key for _, key, _ in screen_candidates(self._state, pairs, every)[: len(pairs) // every]]
+            pairs = [key for _, key, _ in screen_candidates(self._state, pairs, len(pairs) // every, every)]
 
         cost_of_triple = np.mean(self._axes.shape_of(coarse)) ** 3 + rows / _ROWS_AS_COSTLY_AS_A_CELL
         are_triples_few = math.comb(len(coarse), 3) * cost_of_triple <= _MOST_CELLS_IN_ALL_TRIPLES
@@ -160,7 +160,7 @@ class InteractionSearch:
                 break
             if not self._is_possible(candidate.key):
                 continue
-            gain, key, scales = screen_candidates(self._state, [candidate.key])[0] if added else candidate
+            gain, key, scales = screen_candidates(self._state, [candidate.key], 1)[0] if added else candidate
             if gain >= least_gain:
                 self._state.add_term(key, scales)
                 self._fitter.step(len(self._state.design.keys) - 1)
