@@ -72,6 +72,12 @@ def places(value):
             yield from places(item)
 
 
+def use(model):
+    answers(model)
+    if isinstance(model, fb.AdditiveClassifier):
+        model.scorecard()
+
+
 @pytest.mark.parametrize("saved", sorted(SAVED.glob("[A-Z]*.fbm")), ids=lambda path: path.stem)
 def test_model_files(saved, tmp_path):
     with zipfile.ZipFile(saved) as archive:
@@ -89,7 +95,7 @@ def test_model_files(saved, tmp_path):
         with zipfile.ZipFile(path, "w") as archive:
             for name, content in (members | {"model.json": json.dumps(document)}).items():
                 archive.writestr(name, content)
-        seen.add(outcome(lambda: answers(fb.load(path))))
+        seen.add(outcome(lambda: use(fb.load(path))))
     assert seen == {"opened", "refused"}
 
 

@@ -150,9 +150,10 @@ class AdditiveClassifier(TermClassifier):
     def plot(self, path: PathLike | None = None, terms: Sequence[str | Sequence[str]] = ()) -> Figure:
         """Draw the terms.
 
-        A number or a date is a step curve above the density of the training rows. Categories and the strongest words
-        are bars, with their shares of the rows. All have 95% intervals. A pair is a heat map, in which cells without
-        training rows are blank, and a triple is slices of one.
+        A number or a date is a step curve above the density of the training rows, on a square-root scale. The
+        commonest categories and the strongest words are bars, with their shares of the rows. All have 95% intervals.
+        A pair is a heat map, in which cells without training rows are blank, and a triple is slices of one. Of many
+        classes, the six commonest are drawn.
 
         Parameters
         ----------

@@ -112,9 +112,10 @@ def _tests_of(axis: TermAxis) -> list[_Test]:
 
 
 def _ranges_in_words(name: str, cuts: list[str]) -> list[str]:
+    """Each starts with the name, since a spreadsheet would take a leading minus sign for a formula."""
     if not cuts:
         return [f"{name} is present"]
-    inner = [f"{low} < {name} <= {high}" for low, high in itertools.pairwise(cuts)]
+    inner = [f"{name} > {low} and {name} <= {high}" for low, high in itertools.pairwise(cuts)]
     return [f"{name} <= {cuts[0]}", *inner, f"{name} > {cuts[-1]}"]
 
 

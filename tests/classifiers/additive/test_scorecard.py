@@ -30,7 +30,8 @@ def score_of(card, row):
     score = card[0]["points"]
     for line in card[1:]:
         times = 1
-        for test, column, suffix in zip(line["condition"].split(" and "), line["term"].split(" × "), ["", "_2", "_3"]):
+        tests = {test.split()[0]: test for test in line["condition"].split(" and ")}.values()  # one for each column
+        for test, column, suffix in zip(tests, line["term"].split(" × "), ["", "_2", "_3"]):
             times = times and times_met(test, column, row[column], line[f"lower{suffix}"], line[f"upper{suffix}"])
         score += times * line["points"]
     return score
@@ -59,7 +60,7 @@ def test_a_rows_points_add_up_to_its_score(classes, options, good, bad):
 def test_conditions_read_plainly_and_share_the_rows_out():
     rows = {"age": [20, 35, 50, None] * 10, "bad": [1, 0, 0, 1] * 10}
     card = fb.AdditiveClassifier(kinds={"age": [30, 40]}).fit(rows, "bad").scorecard().to_pydict()
-    assert card["condition"] == ["every row", "age <= 30", "30 < age <= 40", "age > 40", "age is missing"]
+    assert card["condition"] == ["every row", "age <= 30", "age > 30 and age <= 40", "age > 40", "age is missing"]
     assert card["lower"] == [None, -np.inf, 30, 40, None]
     assert card["upper"] == [None, 30, 40, np.inf, None]
     assert card["share"] == [1, 0.25, 0.25, 0.25, 0.25]
