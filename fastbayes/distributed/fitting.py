@@ -1,18 +1,23 @@
 """Fit on a cluster: statistics are summed over the partitions."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import overload
 
 from ..base.estimator import Estimator
 from ..base.mergeable import MergeableModel, Provenance, Statistics, fit_by
 from ..errors import InputError
-from ..features.kinds import DiscreteKinds
+from ..features.kinds import ColumnOptions, DiscreteKinds
+from ..features.summary import TableSummary
+from ..features.training_table import Addable, TrainingTable
 from ..network.graph import DAG, Names
 from ..network.learning.parameters import read_settings
 from ..network.learning.survey import Hidden
 from ..network.model import Network
+from ..tables.opening import as_table
 from .frames import ORIGIN, ClusterFrame, Partitioned, as_frame
 from .networks import StateOptions, fit_network
+lazy from ..classifiers.additive.model import AdditiveClassifier, fit_in_passes
 
 Structure = DAG | Mapping[str, Names] | Network
 
@@ -54,12 +59,13 @@ def fit(
     bins: int = 5,
     on_step: Callable[[], None] | None = None,
 ) -> Estimator | Network:
-    """Fit a model whose statistics add, or learn a network's tables, on a Dask or Spark DataFrame.
+    """Fit a model, or learn a network's tables, on a Dask or Spark DataFrame.
 
     Parameters
     ----------
     model : model, DAG, dict of parents, or Network
-        A model that has `partial_fit` is fitted and returned. A structure gives a network with learned tables.
+        An `AdditiveClassifier`, or a model that has `partial_fit`, is fitted and returned.
+        A structure gives a network with learned tables.
     frame : Dask or Spark DataFrame
         It may be read more than once, and is read in each step of EM, so persist it first.
     y : str, optional
@@ -92,15 +98,33 @@ def fit(
             raise InputError("A network's tables are learned without a target: leave y out.")
         return fit_network(model, partitioned, sample_weight, settings, state_options)
 
-    if not isinstance(model, MergeableModel) or not hasattr(model, "partial_fit"):
+    is_mergeable = isinstance(model, MergeableModel) and hasattr(model, "partial_fit")
+    if not is_mergeable and not isinstance(model, AdditiveClassifier):
         raise InputError(f"{model!r} cannot be fitted in parts. Fit it on a sample of the rows, and score the rest.")
     if not isinstance(y, str) or settings != read_settings() or state_options != StateOptions():
         raise InputError("On a cluster, y must be the name of a column, and options go to the model's constructor.")
-    return _fit_model(model, partitioned, y, sample_weight)
+    provenance = Provenance(ORIGIN, is_weighted=sample_weight is not None, is_rereadable=True)
+    if isinstance(model, MergeableModel):
+        return fit_by(model, functools.partial(_accumulate, partitioned, y, sample_weight), provenance)
+    assert isinstance(model, AdditiveClassifier)
+    return fit_in_passes(model, functools.partial(ClusterParts, partitioned, y, sample_weight), provenance)
 
 
-def _fit_model(model: MergeableModel, frame: Partitioned, y: str, sample_weight: str | None) -> Estimator:
-    def read(unfitted: MergeableModel, guide: Statistics | None) -> Statistics:
-        return frame.add_up(lambda partition: unfitted.accumulate(partition, y, sample_weight, guide))
+def _accumulate(
+    frame: Partitioned, y: str, sample_weight: str | None, unfitted: MergeableModel, guide: Statistics | None
+) -> Statistics:
+    return frame.add_up(lambda partition: unfitted.accumulate(partition, y, sample_weight, guide))
 
-    return fit_by(model, read, Provenance(ORIGIN, is_weighted=sample_weight is not None, is_rereadable=True))
+
+class ClusterParts:
+    """A training table in partitions, for a model that takes several passes."""
+
+    is_local = False
+
+    def __init__(self, frame: Partitioned, y: str, sample_weight: str | None, options: ColumnOptions) -> None:
+        self._frame = frame
+        self._arguments = y, sample_weight, options
+
+    def add_up[Total: Addable](self, measure: Callable[[TrainingTable], Total], guide: TableSummary | None) -> Total:
+        arguments = self._arguments  # tasks must not hold the frame itself
+        return self._frame.add_up(lambda partition: measure(TrainingTable(as_table(partition), *arguments, guide)))

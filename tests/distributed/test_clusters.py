@@ -63,8 +63,12 @@ def collected(scores):
 
 @pytest.mark.parametrize(
     ("model", "target"),
-    [(fb.NaiveBayes(ignore=["id"], kinds={"n": "gaussian"}), "HD"), (fb.LinearRegression(ignore=["id", "shop"]), "x")],
-    ids=["naive Bayes", "regression"],
+    [
+        (fb.NaiveBayes(ignore=["id"], kinds={"n": "gaussian"}), "HD"),
+        (fb.LinearRegression(ignore=["id", "shop"]), "x"),
+        (fb.AdditiveClassifier(ignore=["id"]), "HD"),
+    ],
+    ids=["naive Bayes", "regression", "additive"],
 )
 def test_fits_and_scores_equal_those_of_one_machine(frame, model, target):
     alone = type(model)(**model.get_params()).fit(rows(), target, "w")
@@ -133,6 +137,13 @@ def test_far_outliers_lead_to_a_second_pass(model):
     table.loc[::500, "when"] = 0
     fb.distributed.fit(model, dd.from_pandas(table, npartitions=7), "half")
     assert model.score(table, "half") > 0.99
+
+
+def test_an_additive_fit_past_its_sample_is_finished_by_sums(frame, monkeypatch):
+    expected = fb.AdditiveClassifier(ignore=["id", "w"]).fit(rows(), "HD").predict_proba(rows())
+    monkeypatch.setattr("fastbayes.classifiers.additive.fitting.sample_size", lambda *_: 1500)
+    model = fb.distributed.fit(fb.AdditiveClassifier(ignore=["id", "w"]), frame, "HD")
+    assert abs(model.predict_proba(rows()) - expected).mean() < 0.01
 
 
 def test_a_network_option_is_refused_for_a_model():

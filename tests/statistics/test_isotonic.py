@@ -1,0 +1,13 @@
+import numpy as np
+import pytest
+from sklearn.isotonic import isotonic_regression
+
+from fastbayes.statistics.isotonic import isotonic
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_it_agrees_with_scikit_learn(seed):
+    generator = np.random.default_rng(seed)
+    values = generator.normal(np.linspace(0, seed, 40))
+    weights = generator.uniform(0.1, 5, 40)
+    np.testing.assert_allclose(isotonic(values, weights), isotonic_regression(values, sample_weight=weights))
