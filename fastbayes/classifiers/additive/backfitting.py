@@ -26,7 +26,7 @@ class Backfitter:
         extrapolator = None if self._monotone else Extrapolator(state)
         for _ in range(sweeps if extrapolator else _SWEEPS_WITHOUT_EXTRAPOLATING * sweeps):
             self._step_all()
-            state.set_priors(state.priors.updated(state.design, state.coefficients, self.skill))
+            state.set_priors(state.priors.updated(state.design, state.coefficients, state.gains(), self.skill))
             loss = extrapolator.extrapolate() if extrapolator else state.loss(state.odds, state.values)
             if self.prior_loss:
                 self.skill = 1 - loss / self.prior_loss

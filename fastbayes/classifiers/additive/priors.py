@@ -15,11 +15,16 @@ _FIRST_VARIANCES = (0.3, 0.1, 0.01)  # by shape
 _FIRST_WORD_VARIANCE = 0.1
 _STRONG_COLUMNS = 10  # the first variances are for so many columns. More columns share that sum
 _LEAST_VARIANCE = 1e-8
-_MOST_VARIANCE = 1e3
+_MOST_VARIANCE = 50.0  # separable classes would drive it up without end
 
-# A term's variance is drawn toward that of its like, with the weight of one parameter.
-_POOL_SHRINKAGE = 0.9
-_POOL_FLOOR = 0.002
+# A term's scale is drawn toward a little under the geometric mean in its pool, with the weight of one parameter. Where
+# the pool as a whole shows no effect, its best terms are probably lucky, so it is drawn lower and harder.
+_SHRINKAGE = 0.9
+_SHRINKAGE_IN_DOUBT = 0.4
+_WEIGHT_IN_DOUBT = 3
+_LEAST_EVIDENCE = 1.0  # nats, for a pool
+_GAIN_BY_CHANCE = 0.15  # and more for each of its terms
+_POOL_FLOOR = 0.05  # over the rows' summed curvature. From there a term that matters can still grow
 
 # Where the classes are nearly separable, the terms share few doubtful rows, yet each counts its parameters as if it had
 # them alone. Variances would come out too small, so the counts are cut by up to this share.
@@ -68,8 +73,12 @@ class Priors(NamedTuple):
         counts = np.diff(design.table.first_coefficients)
         return (self.scales.repeat(counts, axis=1) * self.spectra).sum(axis=0)
 
-    def updated(self, design: Design, fields: Floats, skill: float) -> Priors:
-        """fields: (CoefficientField, planes, all coefficients). skill: 1 - the training loss over the prior's."""
+    def updated(self, design: Design, fields: Floats, gains: Floats, skill: float) -> Priors:
+        """After a sweep.
+
+        fields: (CoefficientField, planes, all coefficients). gains: of each term, in marginal likelihood.
+        skill: one less the training loss over that of the class prior.
+        """
         coefficients, curvatures, overlaps = fields
         variances = self.variances(design)
         starts = design.table.first_coefficients[:-1]
@@ -79,15 +88,18 @@ class Priors(NamedTuple):
         parameters = self.scales * np.add.reduceat(self.spectra * determined, starts, axis=1)
         parameters *= 1 - _SHARED_WHEN_SEPARABLE * max(0.0, skill) ** 2
 
-        scales = ((sums_of_squares + self._pooled()) / (parameters + 1)).clip(_LEAST_VARIANCE, _MOST_VARIANCE)
+        sizes = np.bincount(self.pools)[self.pools]
+        evidence = np.bincount(self.pools, gains)[self.pools] - _GAIN_BY_CHANCE * sizes - _LEAST_EVIDENCE
+        doubt = (1 - np.tanh(evidence / 2)) / 2
+        log_sums = np.array([np.bincount(self.pools, logs) for logs in np.log(self.scales)])
+        pooled = np.exp(log_sums[:, self.pools] / sizes) * (_SHRINKAGE + doubt * (_SHRINKAGE_IN_DOUBT - _SHRINKAGE))
+        pooled += _POOL_FLOOR / (1 + curvatures[:, starts[design.intercept]].mean()) / np.sqrt(sizes)
+        pool_weight = 1 + doubt * (_WEIGHT_IN_DOUBT - 1)
+
+        scales = (sums_of_squares + pool_weight * pooled) / (parameters + pool_weight)
+        scales = scales.clip(_LEAST_VARIANCE, _MOST_VARIANCE)
         scales[:, design.intercept] = _INTERCEPT_VARIANCE
         return self._replace(scales=scales)
-
-    def _pooled(self) -> Floats:
-        """For each shape of each term, about the geometric mean of the scales in its pool."""
-        sizes = np.bincount(self.pools)[self.pools]
-        log_sums = np.array([np.bincount(self.pools, logs) for logs in np.log(self.scales)])
-        return _POOL_FLOOR + _POOL_SHRINKAGE * np.exp(log_sums[:, self.pools] / sizes)
 
 
 def _pool_of(design: Design, term: int) -> Pool:

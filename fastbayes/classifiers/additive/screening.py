@@ -33,6 +33,8 @@ def screen_candidates(state: FitState, keys: Sequence[TermKey], most: int, every
     rows = state.rows
     expected, curvatures = expected_and_curvatures(state.odds, state.weights)
     residuals = state.observed_rows - expected
+    # The squared residuals estimate the same curvature. With them, a few surprising rows do not pass for an effect.
+    curvatures = (curvatures + residuals**2 / state.weights) / 2
     if every > 1:
         rows = rows.take(np.arange(0, rows.count, every))
         residuals = residuals[:, ::every].copy()

@@ -125,9 +125,10 @@ def slow_gain(state, key):
     gains = 0
     for residuals, curvatures in zip(*residuals_and_curvatures(state)):
         gradient = residuals @ in_rows
-        diagonal = curvatures / overlap @ in_rows**2
+        curvatures = (curvatures / overlap + residuals**2 / state.weights) / 2
+        diagonal = curvatures @ in_rows**2
         direction = gradient / (diagonal + 4 / spectra[0])
-        repeats = overlap * max(1, curvatures / overlap @ (in_rows @ direction) ** 2 / (diagonal @ direction**2))
+        repeats = overlap * max(1, curvatures @ (in_rows @ direction) ** 2 / (diagonal @ direction**2))
         factors = 1 + priors * diagonal * repeats
         gains += (gradient**2 * priors / factors - np.log(factors) / repeats).sum(axis=-1) / 2
     return gains.max()
