@@ -56,9 +56,8 @@ def _edges_of(axis: DrawnAxis) -> Floats:
     low, high = axis.range or (cuts.min(initial=0), cuts.max(initial=0))
     if not len(cuts):
         return np.array([low, high if high > low else low + max(1, abs(low))])
-    if len(cuts) > 1:
-        reach = (cuts[-1] - cuts[0]) * max(_END_BIN, 1 / len(cuts))
-    else:
+    reach = (cuts[-1] - cuts[0]) * max(_END_BIN, 1 / len(cuts))
+    if not reach:  # there is one cut
         reach = high - low or max(1, abs(cuts[0]))
     # A user's cuts may lie beyond the range.
     first = max(low, cuts[0] - reach) if low < cuts[0] else cuts[0] - reach / 2
