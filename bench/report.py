@@ -21,6 +21,7 @@ TABLE = re.compile(r"(<!-- ([\w ]+) -->\n\n)((?:\|.*\n)+)")
 AREAS = {  # the first pattern that matches a job names its area
     "Threads": "two threads",
     "Files and commands": "Parquet|command",
+    "Additive classifier": "^additive",
     "Awkward shapes": "pandas, |categories|TAN|complete rows|generated",
     "Naive Bayes, other shapes": "classes$",
     "scikit-learn's classes": "NB,|kernel densities",

@@ -86,7 +86,7 @@ def small_commands():
     data, model = Path(FOLDER.name, "small.csv"), Path(FOLDER.name, "small.fbm")
     pa.csv.write_csv(adult(1000), data)
     return {
-        "fit": ["-m", "fastbayes", "fit", data, "--target", "income", "-o", model],
+        "fit": ["-m", "fastbayes", "fit", data, "--target", "income", "--model", "naive-bayes", "-o", model],
         "score": ["-m", "fastbayes", "score", model, data],
     }
 
@@ -129,6 +129,7 @@ def test_peak_memory(note, millions):
         with pq.ParquetWriter(data, million.schema) as writer:
             for _ in range(millions):
                 writer.write_table(million)
-        for arguments in (["fit", data, "--target", "income", "-o", model], ["score", model, data, "-o", scores]):
+        fit = ["fit", data, "--target", "income", "--model", "naive-bayes", "-o", model]
+        for arguments in (fit, ["score", model, data, "-o", scores]):
             peak = peak_megabytes(*arguments)
             note(f"Peak memory of {arguments[0]} on {millions}M rows, two threads: {peak:.0f} MB (target: under 500)")

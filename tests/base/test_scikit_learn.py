@@ -18,6 +18,7 @@ import fastbayes as fb
 
 NUMERIC = [fb.CategoricalNB(), fb.MultinomialNB(), fb.BernoulliNB(binarize=2), fb.ComplementNB()]
 CLASSIFIERS = [
+    fb.AdditiveClassifier(),
     fb.NaiveBayes(),
     fb.GaussianNB(),
     *NUMERIC,

@@ -31,7 +31,7 @@ _LEAST_SHARE = 1e-9
 _TINY = 1e-12
 
 
-class Axis(NamedTuple):
+class FitAxis(NamedTuple):
     """Its places are the groups, and last the gap if training met one."""
 
     column: int
@@ -56,10 +56,10 @@ class Axis(NamedTuple):
         return places
 
 
-CONSTANT = Axis(-1, np.zeros(1, np.int64), np.ones(1), None, np.ones((SHAPES, 1)), is_ordered=False)
+CONSTANT = FitAxis(-1, np.zeros(1, np.int64), np.ones(1), None, np.ones((SHAPES, 1)), is_ordered=False)
 
 
-def make_axis(column: int, marginal: Marginal, most_groups: int) -> Axis:
+def make_axis(column: int, marginal: Marginal, most_groups: int) -> FitAxis:
     groups = _group(marginal, most_groups)
     weights = np.bincount(groups, marginal.weights)
     group_count = len(weights)
@@ -73,10 +73,10 @@ def make_axis(column: int, marginal: Marginal, most_groups: int) -> Axis:
         if group_count < len(means):
             bin_weights = marginal.weights + _TINY
             means = np.bincount(groups, bin_weights * means) / np.bincount(groups, bin_weights)
-        return Axis(column, groups, shares, *_ordered_basis(shares, means), is_ordered=True)
+        return FitAxis(column, groups, shares, *_ordered_basis(shares, means), is_ordered=True)
     if len(shares) > _MOST_CENTRED_CATEGORIES:
-        return Axis(column, groups, shares, None, np.ones((SHAPES, len(shares))), is_ordered=False)
-    return Axis(column, groups, shares, *_unordered_basis(shares), is_ordered=False)
+        return FitAxis(column, groups, shares, None, np.ones((SHAPES, len(shares))), is_ordered=False)
+    return FitAxis(column, groups, shares, *_unordered_basis(shares), is_ordered=False)
 
 
 def _group(marginal: Marginal, most_groups: int) -> Integers:

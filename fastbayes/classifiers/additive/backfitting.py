@@ -1,5 +1,6 @@
 """Sweep over the terms, and learn their priors along the way."""
 
+import math
 from collections.abc import Mapping
 
 from .extrapolating import Extrapolator
@@ -9,6 +10,8 @@ from .words import step_words
 
 _WORD_STEPS = 3  # in each sweep. Words that occur together converge more slowly than cells
 _SWEEPS_WITHOUT_EXTRAPOLATING = 2  # in place of each one with it
+_ODDS_BEYOND_THE_ROWS = 2.0  # in log-odds
+_HARMLESS_LOSS = 1.0  # nats, over all rows
 
 
 class Backfitter:
@@ -49,3 +52,22 @@ class Backfitter:
             self._monotone.step(term)
         else:
             self.state.step(term, term + 1)
+
+    def limit_extremes(self) -> None:
+        """Where a column alone separates the classes, its term may claim far more than so many rows can show.
+
+        It is cut off at odds of a few times their number, unless that harms the fit, as where large terms offset
+        each other. Call it last: the coefficients then no longer give the values.
+        """
+        state = self.state
+        limit = math.log(state.weights.sum()) + _ODDS_BEYOND_THE_ROWS
+        for term in range(state.design.term_of_column(0), state.design.first_interaction):
+            values = state.values[:, state.design.cells_of(term)].copy()
+            if abs(values).max() <= limit:
+                continue
+            loss = state.loss(state.odds, state.values)
+            state.set_values(term, values.clip(-limit, limit))
+            if state.loss(state.odds, state.values) > loss + _HARMLESS_LOSS:
+                state.set_values(term, values)
+        if self._monotone:
+            self._monotone.enforce()

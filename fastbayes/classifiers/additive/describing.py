@@ -103,18 +103,6 @@ def choose_terms(terms: Mapping[str, Term], wanted: object, option: str) -> dict
     return chosen
 
 
-def training_weight(parameters: AdditiveParameters) -> float:
-    """Every row lies in one cell of a column's term, unless that is of text."""
-    if parameters.total_weight is not None:
-        return parameters.total_weight
-    schema = parameters.schema
-    for name, feature in schema.features.items():
-        if feature.kind != TEXT:
-            return float(parameters.supports[name,].weights.sum())
-    assert schema.training is not None
-    return schema.training.rows
-
-
 def _describe_term(parameters: AdditiveParameters, columns: tuple[str, ...]) -> Term:
     model = parameters.model
     if len(columns) == 1:
@@ -130,7 +118,7 @@ def _describe_term(parameters: AdditiveParameters, columns: tuple[str, ...]) -> 
     cells = np.ix_(*map(_codes_in_order, axes, groups))
     support = parameters.supports[columns]
     is_text = axes[0].kind == "text"
-    shares = support.weights[cells] / (training_weight(parameters) if is_text else support.weights.sum())
+    shares = support.weights[cells] / (parameters.total_weight if is_text else support.weights.sum())
     stderr = None if support.stderr is None else support.stderr[cells]
     importance = _importance(values[cells], shares, model.prior, is_text)
     return Term(columns, axes, values[cells], stderr, shares, importance)

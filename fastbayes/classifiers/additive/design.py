@@ -11,7 +11,7 @@ from fastbayes_kernels.additive.cells import AXIS, IDENTITY, MOST_AXES, NO_AXIS,
 from fastbayes_kernels.arrays import Floats, Records
 from fastbayes_kernels.simd.vectors import LANES
 
-from .axes import CONSTANT, SHAPES, WALK, Axis, make_axis
+from .axes import CONSTANT, SHAPES, WALK, FitAxis, make_axis
 from .marginals import Marginal
 
 type TermKey = tuple[int, ...]  # the numbers of a term's axes, in the order of their columns
@@ -36,7 +36,7 @@ class Axes:
         self._packed: tuple[Records, Floats, Floats] | None = None
         self.sizes = [1]
 
-    def __getitem__(self, number: int) -> Axis:
+    def __getitem__(self, number: int) -> FitAxis:
         return self._axes[number]
 
     def __len__(self) -> int:
@@ -126,7 +126,7 @@ def _kronecker_by_shape(one: Floats, other: Floats) -> Floats:
     return (one[:, :, None] * other[:, None, :]).reshape(SHAPES, -1)
 
 
-class Design:
+class TermDesign:
     """A model's terms in order: the words of each text column, the intercept, single columns, and interactions."""
 
     def __init__(self, axes: Axes, keys: Sequence[TermKey], vocabularies: Sequence[int]) -> None:
@@ -138,9 +138,9 @@ class Design:
         self.first_interaction = self.intercept + 1 + len(axes.marginals)
         self.largest = int(np.diff(self.table.first_cells).max())
 
-    def with_keys(self, keys: Sequence[TermKey], with_words: bool = True) -> Design:
+    def with_keys(self, keys: Sequence[TermKey], with_words: bool = True) -> TermDesign:
         """With these terms in place of all that have axes."""
-        return Design(self.axes, keys, self.vocabularies if with_words else ())
+        return TermDesign(self.axes, keys, self.vocabularies if with_words else ())
 
     def cells_of(self, term: int) -> slice:
         return slice(self.table.first_cells[term], self.table.first_cells[term + 1])

@@ -18,7 +18,7 @@ from ...statistics.words import split_words
 from ...tables.batch import Batch
 from ...tables.dictionaries import places_among
 from ...tables.states import States
-from .design import Axes, Design
+from .design import Axes, TermDesign
 
 
 class Tokens(NamedTuple):
@@ -146,7 +146,7 @@ class PlacedExamples:
         labels_of_planes = np.arange(self.planes) + (self.planes == 1)
         return (self.examples.labels == labels_of_planes[:, None]) * self.examples.weights
 
-    def sum_by_cell(self, design: Design, first: Floats, second: Floats) -> Floats:
+    def sum_by_cell(self, design: TermDesign, first: Floats, second: Floats) -> Floats:
         """From two arrays (planes, rows) to their sums (2, planes, all cells)."""
         sums = np.empty((2, self.planes, design.table.first_cells[-1]))
         sum_by_cell(design.table, self.placed, first, second, np.empty(sums_size(self.planes, design.largest)), sums)
@@ -156,7 +156,7 @@ class PlacedExamples:
             sums[1, :, design.cells_of(term)] = sum_by_word(tokens, second, words)
         return sums
 
-    def logits(self, design: Design, values: Floats) -> Floats:
+    def logits(self, design: TermDesign, values: Floats) -> Floats:
         """(planes, rows): the sum of each row's terms, from values (planes, all cells)."""
         logits = np.zeros((self.planes, self.count))
         add_values(design.table, self.placed, values, logits)

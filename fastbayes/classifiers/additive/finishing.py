@@ -13,7 +13,7 @@ from fastbayes_kernels.additive.backfitting import CellField, CoefficientField
 from fastbayes_kernels.arrays import Floats
 
 from .backfitting import Backfitter
-from .design import Design
+from .design import TermDesign
 from .examples import CodedExamples, PlacedExamples
 from .likelihood import expected_and_curvatures, odds_of, overlap_for, total_odds
 from .state import FitState
@@ -37,7 +37,7 @@ class GradientSums(NamedTuple):
 class GradientMeasure(NamedTuple):
     """What a pass computes for each batch. It is sent to a cluster's workers."""
 
-    design: Design
+    design: TermDesign
     values: Floats
     classes: int
 

@@ -15,7 +15,7 @@ from ...features.schema import Schema
 from ...features.summary import TableSummary
 from ...features.training_table import TrainingTable, check_has_rows
 from .backfitting import Backfitter
-from .design import INTERCEPT, Axes, Design
+from .design import INTERCEPT, Axes, TermDesign
 from .examples import CodedExamples, PlacedExamples, planes_for
 from .finishing import finish
 from .likelihood import prior_loss
@@ -29,7 +29,7 @@ from .state import FitState
 from .tabulating import tabulate
 
 MOST_CLASSES = 1000
-_FIRST_SWEEPS = 7
+_FIRST_SWEEPS = 8
 _LAST_SWEEPS = 3
 _MOST_HELD_CODES = 2**26  # past this, each pass reads the table again
 
@@ -54,8 +54,9 @@ def fit_additive(parts: TrainingParts, options: AdditiveOptions, provenance: Pro
         sample = rows.collect(functools.partial(draw, rates=rates, seed=options.seed))
         fitter = _fit_in_memory(sample, summary, schema, options)
         _stand_for_all(fitter.state, rates)
-        finish(fitter, classes, prior_loss(summary.class_weights), rows.add_up)
-    return tabulate(fitter.state, schema, summary.class_weights / summary.class_weights.sum())
+        finish(fitter, classes, prior_loss(summary.class_weights), lambda measure: rows.add_up(measure))
+    fitter.limit_extremes()
+    return tabulate(fitter.state, schema, summary.class_weights)
 
 
 def _check_classes(summary: TableSummary) -> None:
@@ -79,7 +80,7 @@ def _fit_in_memory(
     axes = Axes(marginals_of(schema, summary), signs.keys())
     columns = [(axes.full(column),) for column in range(len(axes.marginals))]
     vocabularies = [len(feature.states or ()) for feature in schema.features.values() if feature.kind == TEXT]
-    design = Design(axes, [INTERCEPT, *columns], vocabularies)
+    design = TermDesign(axes, [INTERCEPT, *columns], vocabularies)
 
     classes = len(schema.classes)
     class_weights = np.bincount(examples.labels, examples.weights, classes)

@@ -29,7 +29,7 @@ class AdditiveParameters(NamedTuple):
 
     model: SumOfTerms
     supports: Mapping[tuple[str, ...], Support]  # by each term's columns
-    total_weight: float | None = None  # of the training rows, on the scale of the supports; by default they tell it
+    total_weight: float  # of the training rows, on the scale of the supports
 
     @property
     def schema(self) -> Schema:

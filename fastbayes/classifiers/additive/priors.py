@@ -8,7 +8,7 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats, Integers
 
 from .axes import LINE, SHAPES
-from .design import Design
+from .design import TermDesign
 
 _INTERCEPT_VARIANCE = 1e4
 _FIRST_VARIANCES = (0.3, 0.1, 0.01)  # by shape
@@ -19,8 +19,8 @@ _MOST_VARIANCE = 50.0  # separable classes would drive it up without end
 
 # A term's scale is drawn toward a little under the geometric mean in its pool, with the weight of one parameter. Where
 # the pool as a whole shows no effect, its best terms are probably lucky, so it is drawn lower and harder.
-_SHRINKAGE = 0.9
-_SHRINKAGE_IN_DOUBT = 0.4
+_SHRINKAGE = 0.95
+_SHRINKAGE_IN_DOUBT = 0.6
 _WEIGHT_IN_DOUBT = 3
 _LEAST_EVIDENCE = 1.0  # nats, for a pool
 _GAIN_BY_CHANCE = 0.15  # and more for each of its terms
@@ -50,7 +50,7 @@ class Priors(NamedTuple):
     pools: Integers  # (terms,)
 
     @classmethod
-    def at_start(cls, design: Design) -> Priors:
+    def at_start(cls, design: TermDesign) -> Priors:
         """For a design without interactions."""
         scales = np.empty((SHAPES, len(design.keys)))
         scales.T[:] = np.multiply(_FIRST_VARIANCES, min(1, _STRONG_COLUMNS / max(1, len(design.axes.marginals))))
@@ -61,7 +61,7 @@ class Priors(NamedTuple):
         spectra = np.hstack([of_words, *map(design.axes.spectra_of, design.keys[design.intercept :])])
         return cls(scales, spectra, np.array([_pool_of(design, term) for term in range(len(design.keys))]))
 
-    def with_last_term(self, design: Design, scales: Floats) -> Priors:
+    def with_last_term(self, design: TermDesign, scales: Floats) -> Priors:
         """For a design that has one more term."""
         return Priors(
             np.column_stack([self.scales, scales]),
@@ -69,11 +69,11 @@ class Priors(NamedTuple):
             np.append(self.pools, _pool_of(design, len(design.keys) - 1)),
         )
 
-    def variances(self, design: Design) -> Floats:
+    def variances(self, design: TermDesign) -> Floats:
         counts = np.diff(design.table.first_coefficients)
         return (self.scales.repeat(counts, axis=1) * self.spectra).sum(axis=0)
 
-    def updated(self, design: Design, fields: Floats, gains: Floats, skill: float) -> Priors:
+    def updated(self, design: TermDesign, fields: Floats, gains: Floats, skill: float) -> Priors:
         """After a sweep.
 
         fields: (CoefficientField, planes, all coefficients). gains: of each term, in marginal likelihood.
@@ -102,7 +102,7 @@ class Priors(NamedTuple):
         return self._replace(scales=scales)
 
 
-def _pool_of(design: Design, term: int) -> Pool:
+def _pool_of(design: TermDesign, term: int) -> Pool:
     key = design.keys[term]
     if term <= design.intercept:
         return Pool.INTERCEPT if key else Pool.WORDS

@@ -15,7 +15,6 @@ from ...features.schema import Feature
 from ...tables.cells import is_text
 from ...tables.states import Bins
 from ..terms.parameters import Gaussians, Interaction, Lookup, SumOfTerms
-from .describing import training_weight
 from .parameters import AdditiveParameters, Support
 
 _LARGEST_VALUE = 1e50  # sums of values, and their weighted squares, stay finite
@@ -34,7 +33,7 @@ def additive_content(parameters: AdditiveParameters) -> Content:
         "schema": schema_content(model.schema),
         "prior": model.prior,
         "intercept": model.baseline,
-        "total_weight": training_weight(parameters),
+        "total_weight": parameters.total_weight,
         "lookups": lookups,
         "interactions": interactions,
     }

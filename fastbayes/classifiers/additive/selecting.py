@@ -19,7 +19,7 @@ _ADDED_IN_ROUND = 12
 _TRIED_IN_ROUND = 3 * _ADDED_IN_ROUND
 
 # In nats. The best of many candidates gains something by chance, so the bar rises with their number.
-_LEAST_GAIN = 3.5
+_LEAST_GAIN = 4.5
 _GAIN_BY_LOG_CANDIDATES = 0.5
 _FEW_CANDIDATES = 10
 _LEAST_GAIN_TO_RETRY = 0.5

@@ -3,12 +3,12 @@
 import numpy as np
 
 from fastbayes_kernels.additive import backfitting as kernel
-from fastbayes_kernels.additive.backfitting import CellField, CoefficientField, Fit, Line
+from fastbayes_kernels.additive.backfitting import CellField, CoefficientField, Fit, ScratchLine
 from fastbayes_kernels.additive.cells import sums_size
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.simd.vectors import LANES
 
-from .design import Design, TermKey
+from .design import TermDesign, TermKey
 from .examples import PlacedExamples
 from .likelihood import odds_of, overlap_for, total_odds
 from .priors import Priors
@@ -16,10 +16,10 @@ from .priors import Priors
 
 def scratch_for(planes: int, most_cells: int) -> tuple[Floats, Floats]:
     """The sums and the lines that the kernels need."""
-    return np.empty(sums_size(planes, most_cells)), np.zeros((Line.FACTORS + planes, most_cells + LANES))
+    return np.empty(sums_size(planes, most_cells)), np.zeros((ScratchLine.FACTORS + planes, most_cells + LANES))
 
 
-def _no_coefficients(planes: int, design: Design) -> Floats:
+def _no_coefficients(planes: int, design: TermDesign) -> Floats:
     fields = np.zeros((len(CoefficientField), planes, design.table.first_coefficients[-1]))
     fields[CoefficientField.OVERLAP] = overlap_for(planes)
     return fields
@@ -28,7 +28,7 @@ def _no_coefficients(planes: int, design: Design) -> Floats:
 class FitState:
     """Its `odds` always follow from its cells' values. Those follow from its coefficients, but for monotone terms."""
 
-    def __init__(self, design: Design, rows: PlacedExamples, class_weights: Floats) -> None:
+    def __init__(self, design: TermDesign, rows: PlacedExamples, class_weights: Floats) -> None:
         """It starts at the classes' shares."""
         self.design = design
         self.priors = Priors.at_start(design)
@@ -55,7 +55,7 @@ class FitState:
         self.observed_rows = rows.observed()
         self.cells[CellField.OBSERVED] = self._observed_in(self.design)
 
-    def _observed_in(self, design: Design) -> Floats:
+    def _observed_in(self, design: TermDesign) -> Floats:
         return self.rows.sum_by_cell(design, self.observed_rows, self.observed_rows)[0]
 
     def shift_intercept(self, by_class: Floats) -> None:

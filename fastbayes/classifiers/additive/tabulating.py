@@ -12,12 +12,12 @@ from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 from ...features.kinds import TEXT
 from ...features.schema import Schema
 from ..terms.parameters import Gaussians, Interaction, Lookup, SumOfTerms
-from .axes import Axis
+from .axes import FitAxis
 from .parameters import AdditiveParameters, Support
 from .state import FitState
 
 
-def tabulate(state: FitState, schema: Schema, prior: Floats) -> AdditiveParameters:
+def tabulate(state: FitState, schema: Schema, class_weights: Floats) -> AdditiveParameters:
     design = state.design
     intercept = _by_class(state.values[:, design.cells_of(design.intercept)])[0]
     lookups = {}
@@ -39,9 +39,11 @@ def tabulate(state: FitState, schema: Schema, prior: Floats) -> AdditiveParamete
         interactions.append(interaction)
         supports[interaction.names] = support
 
+    total_weight = float(class_weights.sum())
+    prior = class_weights / total_weight
     in_order = {name: lookups[name] for name in schema.features}
     model = SumOfTerms(schema, prior, in_order, Gaussians.none(len(prior)), 1.0, interactions, intercept)
-    return AdditiveParameters(model, supports)
+    return AdditiveParameters(model, supports, total_weight)
 
 
 def _by_class(values: Floats) -> Floats:
@@ -102,7 +104,7 @@ def _tabulate_interaction(state: FitState, terms: Sequence[int]) -> tuple[Intera
     for term in terms:
         table = state.values[:, design.cells_of(term)].reshape(-1, *axes.shape_of(design.keys[term]))
         places = [_coarser_places(axes[fine], axes[coarse]) for fine, coarse in zip(key, design.keys[term])]
-        values += table[:, *np.ix_(*places)]
+        values += table[np.ix_(np.arange(len(table)), *places)]
 
     by_row = np.tile(state.weights, (state.rows.planes, 1))
     weights = state.rows.sum_by_cell(design.with_keys([key], with_words=False), by_row, by_row)[0, 0]
@@ -117,13 +119,13 @@ def _tabulate_interaction(state: FitState, terms: Sequence[int]) -> tuple[Intera
     return Interaction(names, tuple(axes[number].groups for number in key), values), Support(weights, None)
 
 
-def _coarser_places(fine: Axis, coarse: Axis) -> Integers:
+def _coarser_places(fine: FitAxis, coarse: FitAxis) -> Integers:
     places = np.full(fine.size, coarse.size - 1)  # which stays only for a gap
     places[fine.groups] = coarse.groups
     return places
 
 
-def _by_code(table: Floats, position: int, axis: Axis, if_unknown: Floats) -> Floats:
+def _by_code(table: Floats, position: int, axis: FitAxis, if_unknown: Floats) -> Floats:
     """With one of its axes laid out like codes: MISSING, UNKNOWN, and then the groups."""
     has_gap = axis.size > axis.group_count
     if_missing = table.take(axis.size - 1, position) if has_gap else if_unknown

@@ -48,7 +48,7 @@ class CoefficientField(IntEnum):
     OVERLAP = 2  # how many coefficients move the same rows as this one, in effect
 
 
-class Line(IntEnum):
+class ScratchLine(IntEnum):
     """The lines of scratch. Each has room for the largest term, and LANES floats more."""
 
     CELL_GRADIENT = 0
@@ -116,8 +116,8 @@ def redundancy(
     It is large where related columns leave most cells empty, so that many coefficients move the same rows.
     """
     pitch = lines.shape[1]
-    changes = window(lines, Line.CHANGES * pitch, pitch)
-    transform(terms, term, Matrix.TRANSPOSE.value, direction, window(lines, Line.SPARE * pitch, pitch), changes)
+    changes = window(lines, ScratchLine.CHANGES * pitch, pitch)
+    transform(terms, term, Matrix.TRANSPOSE.value, direction, window(lines, ScratchLine.SPARE * pitch, pitch), changes)
     by_diagonal = 0.0
     for index in range(len(direction)):
         by_diagonal += curvatures[index] * direction[index] * direction[index]
@@ -133,13 +133,13 @@ def _redundancy_for_noise(
 ) -> float:
     """Along the step that pure noise would cause. Each cell's sign is a hash, so that fits repeat."""
     pitch = lines.shape[1]
-    noise = window(lines, Line.CHANGES * pitch, len(cell_curvatures))
+    noise = window(lines, ScratchLine.CHANGES * pitch, len(cell_curvatures))
     for cell in range(len(noise)):
         mixed = (cell + 1) * _MIXER & 0xFFFFFFFF
         is_odd = ((mixed ^ (mixed >> 15)) * _MIXER >> 31) & 1
         noise[cell] = math.sqrt(cell_curvatures[cell]) * (1 - 2 * is_odd)
-    direction = window(lines, Line.PROBE * pitch, pitch)
-    transform(terms, term, Matrix.BASIS.value, noise, window(lines, Line.SPARE * pitch, pitch), direction)
+    direction = window(lines, ScratchLine.PROBE * pitch, pitch)
+    transform(terms, term, Matrix.BASIS.value, noise, window(lines, ScratchLine.SPARE * pitch, pitch), direction)
     for index in range(len(variances)):
         direction[index] /= curvatures[index] + 1.0 / variances[index]
     return redundancy(terms, term, window(direction, 0, len(variances)), curvatures, cell_curvatures, lines)
@@ -165,11 +165,11 @@ def _step(terms: TermTable, term: int, plane: int, fit: Fit, sums: Floats, lines
     overlaps = window(fit.coefficients, (2 * planes + plane) * all_coefficients + first, count)
 
     pitch = lines.shape[1]
-    cell_gradient = window(lines, Line.CELL_GRADIENT * pitch, cell_count)
-    gradient = window(lines, Line.GRADIENT * pitch, pitch)
-    curvatures = window(lines, Line.CURVATURE * pitch, pitch)
-    spare = window(lines, Line.SPARE * pitch, pitch)
-    changes = window(lines, (Line.FACTORS + plane) * pitch, pitch)
+    cell_gradient = window(lines, ScratchLine.CELL_GRADIENT * pitch, cell_count)
+    gradient = window(lines, ScratchLine.GRADIENT * pitch, pitch)
+    curvatures = window(lines, ScratchLine.CURVATURE * pitch, pitch)
+    spare = window(lines, ScratchLine.SPARE * pitch, pitch)
+    changes = window(lines, (ScratchLine.FACTORS + plane) * pitch, pitch)
 
     overlap = 1.0 if planes == 1 else OVERLAP
     join_copies(sums, copies_for(cell_count), cell_gradient, cell_curvatures)
@@ -226,7 +226,7 @@ def _scale_odds(terms: TermTable, term: int, rows: PlacedRows, factors: Floats, 
 
 @kernel
 def sweep(terms: TermTable, first: int, last: int, rows: PlacedRows, fit: Fit, sums: Floats, lines: Floats) -> None:
-    """One step for each term from `first` up to `last`. sums: scratch, of `sums_size`. lines: scratch, by Line."""
+    """One step for each term from `first` up to `last`. `sums`, of `sums_size`, and `lines` are scratch."""
     planes = len(fit.odds)
     pitch = lines.shape[1]
     for term in range(first, last):
@@ -237,4 +237,4 @@ def sweep(terms: TermTable, first: int, last: int, rows: PlacedRows, fit: Fit, s
         plane_size = 2 * copies_for(cell_count) * cell_count
         for plane in range(planes):
             _step(terms, term, plane, fit, window(sums, plane * plane_size, plane_size), lines)
-        _scale_odds(terms, term, rows, window(lines, Line.FACTORS * pitch, planes * pitch), pitch, fit.odds)
+        _scale_odds(terms, term, rows, window(lines, ScratchLine.FACTORS * pitch, planes * pitch), pitch, fit.odds)

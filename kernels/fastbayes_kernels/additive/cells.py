@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Codes, Floats, Integers, Records, records
 from ..compiling import kernel, subroutine
+from ..scoring.packed_terms import MOST_AXES
 from ..simd.memory import array_at, scratch, window
 
 AXIS = records(
@@ -15,7 +16,6 @@ AXIS = records(
     "first_direction",  # in the spectra
 )
 IDENTITY = -1
-MOST_AXES = 3
 NO_AXIS = -1
 
 STRIP = 512  # rows at a time

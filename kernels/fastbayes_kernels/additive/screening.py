@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..compiling import kernel, subroutine
 from ..simd.memory import scratch, window
 from ..simd.vectors import LANES, count_lanes, load, splat, store
-from .backfitting import OVERLAP, Line, redundancy
+from .backfitting import OVERLAP, ScratchLine, redundancy
 from .bases import Matrix, transform
 from .cells import MOST_AXES, NO_AXIS, PlacedRows, TermTable, copies_for, join_copies, sum_term
 
@@ -76,13 +76,13 @@ def screen(
     shapes, all_directions = spectra.shape
     overlap = 1.0 if planes == 1 else OVERLAP
     pitch = lines.shape[1]
-    gradient = window(lines, Line.GRADIENT * pitch, pitch)
-    diagonal = window(lines, Line.CURVATURE * pitch, pitch)
-    spare = window(lines, Line.SPARE * pitch, pitch)
+    gradient = window(lines, ScratchLine.GRADIENT * pitch, pitch)
+    diagonal = window(lines, ScratchLine.CURVATURE * pitch, pitch)
+    spare = window(lines, ScratchLine.SPARE * pitch, pitch)
     for term in range(len(candidates.members)):
         cell_count = candidates.first_cells[term + 1] - candidates.first_cells[term]
-        cell_gradient = window(lines, Line.CELL_GRADIENT * pitch, cell_count)
-        cell_curvatures = window(lines, Line.FACTORS * pitch, cell_count)
+        cell_gradient = window(lines, ScratchLine.CELL_GRADIENT * pitch, cell_count)
+        cell_curvatures = window(lines, ScratchLine.FACTORS * pitch, cell_count)
         copies = copies_for(cell_count)
         plane_size = 2 * copies * cell_count
         sum_term(candidates, term, cell_count, rows, residuals, curvatures, sums)
@@ -92,7 +92,7 @@ def screen(
             transform(candidates, term, Matrix.BASIS.value, cell_gradient, spare, gradient)
             transform(candidates, term, Matrix.SQUARES.value, cell_curvatures, spare, diagonal)
             count = _find_spectrum(candidates, term, window(spectra, 0, all_directions), spare)
-            direction = window(lines, Line.PROBE * pitch, count)
+            direction = window(lines, ScratchLine.PROBE * pitch, count)
             for index in range(count):
                 direction[index] = gradient[index] / (diagonal[index] + 1.0 / (_TYPICAL_VARIANCE * spare[index]))
             repeats = redundancy(candidates, term, direction, diagonal, cell_curvatures, lines)

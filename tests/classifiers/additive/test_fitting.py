@@ -123,7 +123,7 @@ def test_pure_noise_gives_the_prior(rows, columns, classes):
         generator = np.random.default_rng(seed)
         model = fb.AdditiveClassifier().fit(generator.normal(size=(rows, columns)), np.arange(rows) % classes)
         skills.append(1 + model.predict_log_proba(generator.normal(size=(2000, columns))).mean() / np.log(classes))
-    assert np.mean(skills) > (-0.01 if rows >= 200 else -0.05)
+    assert np.mean(skills) > -0.01
 
 
 @pytest.mark.parametrize("rows", [20, 200, 5000])
@@ -131,7 +131,7 @@ def test_separable_classes_get_finite_probabilities(rows):
     x = np.linspace(-1, 1, rows)[:, None]
     probabilities = fb.AdditiveClassifier().fit(x, x[:, 0] > 0).predict_proba([[-1], [-0.5], [0.5], [1]])
     assert_array_equal(probabilities.argmax(axis=1), [0, 0, 1, 1])
-    assert probabilities.min() > (1e-4 if rows == 20 else 1e-15)
+    assert probabilities.min() > 0.02 / rows
 
 
 def test_a_class_of_five_rows_stays_rare():

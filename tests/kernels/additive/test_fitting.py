@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fastbayes.classifiers.additive.design import INTERCEPT, Axes, Design
+from fastbayes.classifiers.additive.design import INTERCEPT, Axes, TermDesign
 from fastbayes.classifiers.additive.examples import CodedExamples, PlacedExamples
 from fastbayes.classifiers.additive.marginals import Marginal
 from fastbayes.classifiers.additive.screening import screen_candidates
@@ -32,7 +32,7 @@ def make_state(classes):
         marginals.append(Marginal(f"x{column}", totals[FIRST_CODE:], totals[MISSING], means))
 
     axes = Axes(marginals)
-    design = Design(axes, [INTERCEPT, *((axes.full(column),) for column in range(len(STATES)))], [])
+    design = TermDesign(axes, [INTERCEPT, *((axes.full(column),) for column in range(len(STATES)))], [])
     rows = PlacedExamples(CodedExamples(codes, [], labels, weights), axes, classes)
     return FitState(design, rows, np.bincount(labels, weights))
 
