@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.additive.cells import PlacedRows, add_values, sum_by_cell, sums_size
+from fastbayes_kernels.additive.cells import PlacedRows, add_values, find_places, sum_by_cell, sums_size
 from fastbayes_kernels.arrays import Codes, Floats, Integers
 from fastbayes_kernels.columns.layout import FIRST_CODE
 
@@ -124,7 +124,7 @@ class PlacedExamples:
         self.planes = planes_for(classes)
         self._classes = classes
         self._axes = axes
-        self._places = [np.zeros(self.count, np.uint32)]
+        self._places: list[Codes] = [np.zeros(self.count, np.uint32)]  # the addresses keep nothing alive
         self._addresses = np.array([self._places[0].ctypes.data])
 
     def take(self, rows: Integers) -> PlacedExamples:
@@ -133,12 +133,13 @@ class PlacedExamples:
     @property
     def placed(self) -> PlacedRows:
         """Also on the axes that were made since it was last asked."""
-        if len(self._places) < len(self._axes):
-            for number in range(len(self._places), len(self._axes)):
+        if len(self._addresses) < len(self._axes):
+            fresh = np.empty((len(self._axes) - len(self._addresses), self.count), np.uint32)
+            for number, places in enumerate(fresh, len(self._addresses)):
                 axis = self._axes[number]
-                self._places.append(axis.places_of_codes().take(self.examples.codes[axis.column]))
-            known = len(self._addresses)
-            self._addresses = np.append(self._addresses, [places.ctypes.data for places in self._places[known:]])
+                find_places(self.examples.codes[axis.column], axis.places_of_codes(), places)
+            self._places.append(fresh)
+            self._addresses = np.append(self._addresses, fresh.ctypes.data + np.arange(len(fresh)) * fresh[0].nbytes)
         return PlacedRows(self._addresses, self.count)
 
     def observed(self) -> Floats:

@@ -43,6 +43,13 @@ def sums_size(planes: int, most_cells: int) -> int:
     return 2 * planes * max(most_cells, COPIES * MOST_COPIED_CELLS)
 
 
+@kernel
+def find_places(codes: Codes, places_of_codes: Codes, places: Codes) -> None:
+    """Each row's place on one axis. NumPy's `take` would first widen the codes, and hold the GIL meanwhile."""
+    for row in range(len(codes)):
+        places[row] = places_of_codes[codes[row]]
+
+
 @subroutine
 def find_cells(terms: TermTable, term: int, rows: PlacedRows, start: int, cells: Codes) -> None:
     """Of the rows from `start` on."""
