@@ -20,7 +20,8 @@ class Backfitter:
     def __init__(self, state: FitState, prior_loss: float, signs: Mapping[int, int]) -> None:
         self.state = state
         self.skill = 0.0
-        self.prior_loss: float | None = prior_loss  # none while the state's loss only stands in for that of more rows
+        self._prior_loss = prior_loss
+        self._sees_all_rows = True
         self._monotone = MonotoneTerms(state, signs) if signs else None
 
     def sweep(self, sweeps: int) -> None:
@@ -29,12 +30,24 @@ class Backfitter:
         extrapolator = None if self._monotone else Extrapolator(state)
         for _ in range(sweeps if extrapolator else _SWEEPS_WITHOUT_EXTRAPOLATING * sweeps):
             self._step_all()
-            state.set_priors(state.priors.updated(state.design, state.coefficients, state.gains(), self.skill))
-            loss = extrapolator.extrapolate() if extrapolator else state.loss(state.odds, state.values)
-            if self.prior_loss:
-                self.skill = 1 - loss / self.prior_loss
+            if extrapolator:
+                self._note_loss(extrapolator.extrapolate())
+            else:
+                self._note_loss(state.loss(state.odds, state.values))
+            evidence = self.skill * self._prior_loss - state.complexity()
+            state.set_priors(state.priors.updated(state.design, state.coefficients, evidence, self.skill))
         if self._monotone:
             self._monotone.enforce()
+
+    def _note_loss(self, loss: float) -> None:
+        if self._sees_all_rows:
+            self.skill = 1 - loss / self._prior_loss
+
+    def stand_in(self, loss: float, prior_loss: float) -> None:
+        """From now on the state's objective stands in for that of more rows, whose losses are these."""
+        self._sees_all_rows = False
+        self._prior_loss = prior_loss
+        self.skill = 1 - loss / prior_loss
 
     def _step_all(self) -> None:
         design = self.state.design

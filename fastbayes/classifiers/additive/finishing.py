@@ -67,7 +67,6 @@ def finish(
 ) -> None:
     """The fitter's rows must be weighted to stand for all. prior_loss: that of the class prior on all rows."""
     state = fitter.state
-    fitter.prior_loss = None
     best: _Checked | None = None
     caution = 0.0
     for _ in range(_MOST_PASSES):
@@ -80,7 +79,7 @@ def finish(
             _return_to(state, best)
             caution = max(_FIRST_CAUTION, 4 * caution)
 
-        fitter.skill = 1 - best.sums.loss / prior_loss
+        fitter.stand_in(best.sums.loss, prior_loss)
         _tilt(state, best.sums, caution)
         fitter.sweep(_SWEEPS_IN_PASS)
         promised = np.vdot(best.sums.by_cell[0], state.values - best.values) / 2

@@ -1,5 +1,6 @@
 """Each term's prior variances, which are learned by MacKay's update of the marginal likelihood."""
 
+import math
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -18,12 +19,12 @@ _LEAST_VARIANCE = 1e-8
 _MOST_VARIANCE = 50.0  # separable classes would drive it up without end
 
 # A term's scale is drawn toward a little under the geometric mean in its pool, with the weight of one parameter. Where
-# the pool as a whole shows no effect, its best terms are probably lucky, so it is drawn lower and harder.
+# the model as a whole shows no effect, its best terms are probably lucky, so they are drawn lower and harder.
 _SHRINKAGE = 0.95
 _SHRINKAGE_IN_DOUBT = 0.6
-_WEIGHT_IN_DOUBT = 3
-_LEAST_EVIDENCE = 1.0  # nats, for a pool
-_GAIN_BY_CHANCE = 0.15  # and more for each of its terms
+_WEIGHT_IN_DOUBT = 4
+_LEAST_EVIDENCE = 1.0  # nats
+_EVIDENCE_BY_CHANCE = 0.3  # and more, times the root of the number of terms
 _POOL_FLOOR = 0.05  # over the rows' summed curvature. From there a term that matters can still grow
 
 # Where the classes are nearly separable, the terms share few doubtful rows, yet each counts its parameters as if it had
@@ -73,11 +74,11 @@ class Priors(NamedTuple):
         counts = np.diff(design.table.first_coefficients)
         return (self.scales.repeat(counts, axis=1) * self.spectra).sum(axis=0)
 
-    def updated(self, design: TermDesign, fields: Floats, gains: Floats, skill: float) -> Priors:
+    def updated(self, design: TermDesign, fields: Floats, evidence: float, skill: float) -> Priors:
         """After a sweep.
 
-        fields: (CoefficientField, planes, all coefficients). gains: of each term, in marginal likelihood.
-        skill: one less the training loss over that of the class prior.
+        fields: (CoefficientField, planes, all coefficients). evidence: the log of the model's Bayes factor against the
+        class prior. skill: one less the training loss over that of the class prior.
         """
         coefficients, curvatures, overlaps = fields
         variances = self.variances(design)
@@ -88,9 +89,9 @@ class Priors(NamedTuple):
         parameters = self.scales * np.add.reduceat(self.spectra * determined, starts, axis=1)
         parameters *= 1 - _SHARED_WHEN_SEPARABLE * max(0.0, skill) ** 2
 
+        by_chance = _LEAST_EVIDENCE + _EVIDENCE_BY_CHANCE * math.sqrt(len(self.pools))
+        doubt = (1 - math.tanh((evidence - by_chance) / 2)) / 2
         sizes = np.bincount(self.pools)[self.pools]
-        evidence = np.bincount(self.pools, gains)[self.pools] - _GAIN_BY_CHANCE * sizes - _LEAST_EVIDENCE
-        doubt = (1 - np.tanh(evidence / 2)) / 2
         log_sums = np.array([np.bincount(self.pools, logs) for logs in np.log(self.scales)])
         pooled = np.exp(log_sums[:, self.pools] / sizes) * (_SHRINKAGE + doubt * (_SHRINKAGE_IN_DOUBT - _SHRINKAGE))
         pooled += _POOL_FLOOR / (1 + curvatures[:, starts[design.intercept]].mean()) / np.sqrt(sizes)

@@ -98,11 +98,21 @@ class FitState:
     def gains(self) -> Floats:
         """What each term adds to the log of the marginal likelihood, given the others."""
         table = self.design.table
-        coefficients, curvatures, overlaps = self.coefficients
-        costs = np.log1p(self.variances * curvatures * overlaps) / overlaps - coefficients**2 / self.variances
+        costs = self._log_determinants() - self.coefficients[CoefficientField.VALUE] ** 2 / self.variances
         fits = self.cells[CellField.CURVATURE] * self.values**2
         by_cells = np.add.reduceat(fits.sum(axis=0), table.first_cells[:-1])
         return (by_cells - np.add.reduceat(costs.sum(axis=0), table.first_coefficients[:-1])) / 2
+
+    def _log_determinants(self) -> Floats:
+        """Twice what each coefficient's freedom costs in the log of the marginal likelihood."""
+        _, curvatures, overlaps = self.coefficients
+        return np.log1p(self.variances * curvatures * overlaps) / overlaps
+
+    def complexity(self) -> float:
+        """By Laplace's method, minus the log of the marginal likelihood is the loss plus this. The intercept is free."""
+        costs = self._log_determinants()
+        costs[:, self.design.coefficients_of(self.design.intercept)] = 0
+        return float(costs.sum()) / 2 + self.penalty(self.coefficients[CoefficientField.VALUE])
 
     def loss(self, odds: Floats, values: Floats) -> float:
         """The rows' summed log loss at these odds, which follow from these values."""
