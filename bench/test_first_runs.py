@@ -16,7 +16,7 @@ from .test_interfaces import make_table
 FOLDER = tempfile.TemporaryDirectory()
 COMMANDS = {
     "fit": "DATA -t y -o OUT",
-    **{f"fit --model {model}": "DATA -t y -o OUT" for model in ("regression", "tan", "network", "tree")},
+    **{f"fit --model {model}": "DATA -t y -o OUT" for model in ("naive-bayes", "regression", "tan", "network", "tree")},
     "score": "MODEL DATA",
     "evaluate": "MODEL DATA",
     "show": "MODEL",

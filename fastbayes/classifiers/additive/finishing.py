@@ -4,7 +4,6 @@ Each pass gives the exact gradient of every cell. The sample stands in for the H
 that it has that gradient, and is then minimised by sweeps. This is Shamir, Srebro and Zhang's DANE.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from .backfitting import Backfitter
 from .design import TermDesign
 from .examples import CodedExamples, PlacedExamples
 from .likelihood import expected_and_curvatures, odds_of, overlap_for, total_odds
+from .parts import CodedParts
 from .state import FitState
 
 _MOST_PASSES = 8
@@ -41,7 +41,7 @@ class GradientMeasure(NamedTuple):
     values: Floats
     classes: int
 
-    def __call__(self, examples: CodedExamples) -> GradientSums:
+    def sums_of(self, examples: CodedExamples) -> GradientSums:
         total = GradientSums(0.0, np.zeros((2, *self.values.shape)))
         for part in examples.in_parts(min(_ROWS_IN_CACHE, _MOST_ODDS // len(self.values))):
             rows = PlacedExamples(part, self.design.axes, self.classes)
@@ -62,16 +62,14 @@ class _Checked(NamedTuple):
     sums: GradientSums
 
 
-def finish(
-    fitter: Backfitter, classes: int, prior_loss: float, sum_all: Callable[[GradientMeasure], GradientSums]
-) -> None:
+def finish(fitter: Backfitter, classes: int, prior_loss: float, all_rows: CodedParts) -> None:
     """The fitter's rows must be weighted to stand for all. prior_loss: that of the class prior on all rows."""
     state = fitter.state
     best: _Checked | None = None
     caution = 0.0
     for _ in range(_MOST_PASSES):
         values = state.values.copy()
-        sums = sum_all(GradientMeasure(state.design, values, classes))
+        sums = all_rows.add_up(GradientMeasure(state.design, values, classes).sums_of)
         latest = _Checked(state.coefficients[CoefficientField.VALUE].copy(), values, sums)
         if best is None or _objective(state, latest) <= _objective(state, best):
             best = latest

@@ -54,7 +54,7 @@ def fit_additive(parts: TrainingParts, options: AdditiveOptions, provenance: Pro
         sample = rows.collect(functools.partial(draw, rates=rates, seed=options.seed))
         fitter = _fit_in_memory(sample, summary, schema, options)
         _stand_for_all(fitter.state, rates)
-        finish(fitter, classes, prior_loss(summary.class_weights), lambda measure: rows.add_up(measure))
+        finish(fitter, classes, prior_loss(summary.class_weights), rows)
     fitter.limit_extremes()
     return tabulate(fitter.state, schema, summary.class_weights)
 

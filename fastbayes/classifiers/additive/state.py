@@ -109,9 +109,9 @@ class FitState:
         return np.log1p(self.variances * curvatures * overlaps) / overlaps
 
     def complexity(self) -> float:
-        """By Laplace's method, minus the log of the marginal likelihood is the loss plus this. The intercept is free."""
+        """The loss plus this is minus the log of the marginal likelihood, by Laplace's method."""
         costs = self._log_determinants()
-        costs[:, self.design.coefficients_of(self.design.intercept)] = 0
+        costs[:, self.design.coefficients_of(self.design.intercept)] = 0  # the class prior has one too
         return float(costs.sum()) / 2 + self.penalty(self.coefficients[CoefficientField.VALUE])
 
     def loss(self, odds: Floats, values: Floats) -> float:

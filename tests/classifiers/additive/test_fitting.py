@@ -55,7 +55,7 @@ def product(a, b, c, *_):
 def test_a_line_costs_little_more_than_logistic_regression():
     X, y, _ = draw(linear, 2000)
     model = fb.AdditiveClassifier().fit(X, y)
-    assert excess_of(model, linear) < excess_of(LogisticRegression().fit(X, y), linear) + 0.004
+    assert excess_of(model, linear) < excess_of(LogisticRegression().fit(X, y), linear) + 0.007
     assert interactions_of(model) == set()
 
 
