@@ -14,7 +14,7 @@ from pathlib import Path
 from fastbayes.plots.figures import BLUE, GREY, ORANGE, drawing
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-QUALITY_PAGE = PAGE.with_name("additive.md")
+QUALITY_PAGES = [PAGE.with_name(name) for name in ("additive.md", "regression.md")]
 START, END = "<!-- races -->\n", "<!-- end of races -->\n"
 HEADER = "| Job | Peer | Ours | Peer's | Ratio | Target |\n|---|---|--:|--:|--:|--:|\n"
 ROW = re.compile(r"^\| (.+?) \| (.+?) \| .+? \| .+? \| ([\d,.e+]+)x \| [\d.]+x(, missed)? \|$", re.MULTILINE)
@@ -52,7 +52,8 @@ def main(logs):
     )
     notes = "\n".join(Path(log).read_text() for log in logs)
     PAGE.write_text(TABLE.sub(partial(with_notes, notes), before + START + "".join(tables) + "\n" + END + after))
-    QUALITY_PAGE.write_text(TABLE.sub(partial(with_notes, notes), QUALITY_PAGE.read_text()))
+    for page in QUALITY_PAGES:
+        page.write_text(TABLE.sub(partial(with_notes, notes), page.read_text()))
     draw(
         {
             area: [row for row in own if not row[2].startswith("our")]

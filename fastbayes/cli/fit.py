@@ -5,7 +5,7 @@ import time
 import click
 
 from .evaluate import evaluation_fields, print_evaluation
-from .families import is_additive, is_naive_bayes
+from .families import is_additive, is_naive_bayes, is_regression
 from .fit_models import (
     MODELS,
     ModelArguments,
@@ -162,6 +162,12 @@ def _fields(
     return fields
 
 
+def _fault_of_unused_rows(model: OfferedModel) -> str:
+    if not is_regression(model):
+        return "without a class"
+    return "with a gap" if model.missing == "drop" else "without a target"
+
+
 def _tell_summary(model: OfferedModel, table: Table, seconds: float) -> None:
 
     training = model.training_
@@ -175,8 +181,7 @@ def _tell_summary(model: OfferedModel, table: Table, seconds: float) -> None:
     tell(f"Fitted {speed(training.rows, seconds)}: {sizes}.")
     tell(by_column("Missing values", training.missing))
     if training.unlabelled:
-        fault = "with a gap" if classes is None else "without a class"
-        tell(f"Rows {fault}, left out: {training.unlabelled:,}")
+        tell(f"Rows {_fault_of_unused_rows(model)}, left out: {training.unlabelled:,}")
     if table.blank_rows:
         tell(f"Blank rows skipped: {table.blank_rows:,}")
     tell_left_out(model.left_out_)

@@ -20,6 +20,7 @@ type OfferedModel = AdditiveClassifier | NaiveBayes | NetworkClassifier | Linear
 ModelArguments = dict[str, Any]  # those of a model's constructor that the user gave. The model checks them
 
 MODELS = ("additive", "naive-bayes", "network", "tan", "regression", "tree")  # in the order in which options choose
+_PARAMETERS = {"gaps": "missing"}  # of a model, where a reading option has its name
 _SIGNS = {"up": 1, "down": -1}
 _CONTINUOUS = ("bins", "quantile", "uniform", "gaussian", "kde", "categorical")
 
@@ -29,6 +30,10 @@ def _priors(context: click.Context, option: click.Parameter, given: tuple[str, .
         return "uniform"
     shares = assignments(context, option, given)
     return {label: click.FLOAT(share, option, context) for label, share in shares.items()}
+
+
+def _ridge(context: click.Context, option: click.Parameter, given: str | None) -> str | float | None:
+    return given if given in (None, "auto") else click.FLOAT(given, option, context)
 
 
 def _interactions(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> str | list[list[str]] | None:
@@ -100,7 +105,26 @@ model_options = option_group(
         ),
         "quantile": click.option("--quantile", type=float, help="For --loss absolute.  [default: 0.5]"),
         "ridge": click.option(
-            "--ridge", type=float, help="For --model regression: the penalty on squared coefficients."
+            "--ridge",
+            metavar="NUMBER|auto",
+            callback=_ridge,
+            help="For --model regression: the penalty on squared coefficients.",
+        ),
+        "gaps": click.option(
+            "--gaps",
+            type=click.Choice(["impute", "drop"]),
+            help="For --model regression: whether to use or to drop rows with gaps.  [default: impute]",
+        ),
+        "log_target": click.option(
+            "--log-target", is_flag=True, default=None, help="For --model regression: fit the target's logarithm."
+        ),
+        "stderr": click.option(
+            "--stderr",
+            type=click.Choice(["classical", "robust"]),
+            help="For --model regression: robust standard errors allow unequal variances.  [default: classical]",
+        ),
+        "cluster": click.option(
+            "--cluster", metavar="COLUMN", help="For --model regression: cluster the standard errors by this column."
         ),
         "fit_intercept": click.option(
             "--intercept/--no-intercept", "fit_intercept", default=None, help="For --model regression."
@@ -134,6 +158,7 @@ def model_for_options(choosing: Sequence[str]) -> str:
 
 def _arguments_of(name: str) -> set[str]:
     accepted = set(_default_model(name).get_params())
+    accepted |= {argument for argument, parameter in _PARAMETERS.items() if parameter in accepted}
     if name == "tan":
         accepted.remove("structure")  # its name has settled that
     return accepted
@@ -147,7 +172,7 @@ def make_model(name: str, arguments: ModelArguments, seed: int) -> OfferedModel:
         if argument not in accepted:
             raise click.UsageError(f"{flag_of(argument)} is not an option of --model {name}.")
 
-    model.set_params(**arguments)
+    model.set_params(**{_PARAMETERS.get(argument, argument): value for argument, value in arguments.items()})
     if "structure" in arguments:
         model.set_params(structure=read_structure(arguments["structure"]))
     if "seed" in accepted:

@@ -54,16 +54,13 @@ class Comparison(NamedTuple):
     unlabelled: int  # further rows, without a target
 
 
-def comparisons(scoring: ScoringPass, targets: TargetAndWeights, fallback: float = np.nan) -> Iterator[Comparison]:
-    """`fallback` stands in for an absent prediction. Without it, such a row is left out."""
-
+def comparisons(scoring: ScoringPass, targets: TargetAndWeights) -> Iterator[Comparison]:
     def compare(examples: Examples) -> tuple[Scored, Comparison]:
         scored = scoring.score(examples.batch, Form.PROBABILITIES)
         y = to_floats(examples.answers.numbers(0))
         if np.isinf(y).any():
             raise examples.answers.refuse_infinity(0)
         predicted = scored.output.scores[0]
-        predicted[np.isnan(predicted)] = fallback
         weights = examples.weights if len(examples.weights) else np.ones(len(y))
         has_both = ~np.isnan(y + predicted)
         return scored, Comparison(y[has_both], predicted[has_both], weights[has_both], int(np.isnan(y).sum()))
@@ -77,12 +74,10 @@ def refuse_nothing_to_compare(scoring: ScoringPass) -> InputError:
     return InputError(f"No row of {scoring.table.origin} has both a target and a prediction.")
 
 
-def measure_regression(
-    scoring: ScoringPass, targets: TargetAndWeights, fallback: float = np.nan
-) -> RegressionEvaluation:
+def measure_regression(scoring: ScoringPass, targets: TargetAndWeights) -> RegressionEvaluation:
     rows = unlabelled = 0
     total = mean = target_squares = squared_error = absolute_error = 0.0
-    for y, predicted, weights, without_target in comparisons(scoring, targets, fallback):
+    for y, predicted, weights, without_target in comparisons(scoring, targets):
         rows += len(y)
         unlabelled += without_target
         weight = weights.sum()

@@ -71,7 +71,8 @@ class Training(NamedTuple):
     rows : int
         The rows that it learned from.
     unlabelled : int
-        Further rows, which it left out for having no target. A regression also leaves out those with any other gap.
+        Further rows, which it left out for having no target. A regression with ``missing="drop"`` also leaves out
+        those with any other gap.
     missing : dict
         The number of missing values in each column that had any.
     """

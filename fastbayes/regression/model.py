@@ -5,7 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from types import MethodType
-from typing import Self, cast
+from typing import Self, cast, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ lazy from matplotlib.figure import Figure
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.scoring.normalising import Form
 
-from ..arguments import as_list, check_amount, check_share
+from ..arguments import check_choice, check_share
 from ..atomic_write import PathLike
 from ..base.mergeable import MergeableModel, Provenance, fit_by
 from ..base.model_files import Content
@@ -24,16 +24,28 @@ from ..base.scorer import Scored
 from ..base.scoring_pass import ScoringPass, UnseenRule, check_unseen_rule
 from ..errors import FastBayesWarning, InputError, list_some, quote
 from ..evaluation.regression import measure_regression
-from ..features.kinds import ARRAY_TARGET, NUMBER, ColumnKeys, ColumnOptions
+from ..features.kinds import ARRAY_TARGET, ColumnKeys, ColumnOptions
 from ..features.training_table import TrainingTable
 from ..tables.batch import Batch
 from ..tables.cells import to_arrow
 from ..tables.table import Role
-from ..tables.types import ColumnLike, TableLike
+from ..tables.types import ColumnKey, ColumnLike, TableLike
 from .accumulating import gather_statistics
-from .options import Loss, RegressionKinds, RegressionOptions, check_loss, check_regression_kinds
+from .clusters import locate_clusters
+from .options import (
+    GapRule,
+    Loss,
+    RegressionKinds,
+    RegressionOptions,
+    Ridge,
+    StandardErrors,
+    check_cluster,
+    check_columns,
+    check_loss,
+    check_ridge,
+)
 from .parameters import RegressionParameters, estimate
-from .quantile.fitting import fit_quantile
+from .passes import fit_in_passes
 from .scorer import RegressionScorer
 from .statistics import RegressionStatistics
 from .student import critical_value
@@ -42,13 +54,15 @@ from .upgrading import content_from_format_1
 lazy from .pictures import plot_coefficients, plot_fit
 
 
-def _only_for_squared_error[Method: Callable[..., object]](method: Method) -> Method:
-    """With another loss the model lacks the method, which is how scikit-learn and others tell what it can do."""
+def _only_for_one_pass[Method: Callable[..., object]](method: Method) -> Method:
+    """With other arguments the model lacks the method, which is how scikit-learn and others tell what it can do."""
 
     @functools.wraps(method)
     def bind(model: LinearRegression) -> MethodType:
         if model.loss != "squared":
             raise AttributeError(f"{method.__name__} needs the loss 'squared': a quantile depends on all rows at once.")
+        if model.stderr != "classical" or model.cluster is not None:
+            raise AttributeError(f"{method.__name__} needs classical standard errors: the others need every residual.")
         return MethodType(method, model)
 
     return cast(Method, property(bind))
@@ -56,8 +70,6 @@ def _only_for_squared_error[Method: Callable[..., object]](method: Method) -> Me
 
 class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters]):
     """Predicts a number from numbers and categories.
-
-    A row with a gap is left out of a fit, and gets no prediction. `training_.unlabelled` counts all such rows.
 
     Parameters
     ----------
@@ -67,15 +79,28 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         With absolute error: the quantile to fit, in place of the median.
     fit_intercept : bool
         Whether there is a constant term.
-    ridge : float
-        With squared error: the penalty on the summed squares of all coefficients but the intercept.
+    ridge : float or "auto"
+        With squared error: the penalty on the summed squares of all coefficients but the intercept. "auto" chooses it
+        by generalised cross-validation.
+    missing : {"impute", "drop"}
+        With "impute", every row is used and predicted: a missing category is a level, a missing number takes the mean
+        and an indicator, and an unseen category takes its column's average effect. With "drop", a row with a gap is
+        left out of the fit, and neither it nor one with an unseen category gets a prediction.
+    log_target : bool
+        Whether to fit the logarithm of the target, which must be above zero. Predictions are on the target's own scale.
+    stderr : {"classical", "robust"}
+        Robust standard errors hold where the errors' variance differs from row to row. They are HC3 for squared error
+        and Powell's for a quantile. They take a further pass, so the model cannot be fitted in parts.
+    cluster : str or int, optional
+        A column within whose values rows may depend on each other. The standard errors are then robust to that too.
+        The column is an input only if it is given a kind.
     ignore : list of str or int, optional
         Columns to leave out, by name or position.
     kinds : dict, optional
         For single columns: "categorical", as for numeric codes; or "number" or "date", to read the column as such.
         A column that is given a kind is never taken for an identifier.
     unseen : {"warn", "ignore", "error"}
-        A category not met in training gives no prediction, with a warning or without; or it is refused.
+        Whether a category not met in training is warned of, passed over in silence, or refused.
 
     Examples
     --------
@@ -97,7 +122,11 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         *,
         quantile: float | None = None,
         fit_intercept: bool = True,
-        ridge: float = 0.0,
+        ridge: Ridge = 0.0,
+        missing: GapRule = "impute",
+        log_target: bool = False,
+        stderr: StandardErrors = "classical",
+        cluster: ColumnKey | None = None,
         ignore: ColumnKeys | None = None,
         kinds: RegressionKinds | None = None,
         unseen: UnseenRule = "warn",
@@ -106,29 +135,46 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         self.quantile = quantile
         self.fit_intercept = fit_intercept
         self.ridge = ridge
+        self.missing = missing
+        self.log_target = log_target
+        self.stderr = stderr
+        self.cluster = cluster
         self.ignore = ignore
         self.kinds = kinds
         self.unseen = unseen
 
     def _options(self) -> RegressionOptions:
         check_unseen_rule(self.unseen)
-        ridge = check_amount(self.ridge, "ridge")
-        quantile = check_loss(self.loss, self.quantile, ridge)
-        columns = ColumnOptions(NUMBER, check_regression_kinds(self.kinds), as_list(self.ignore))
-        return RegressionOptions(columns, quantile, bool(self.fit_intercept), ridge)
+        ridge = check_ridge(self.ridge)
+        cluster = check_cluster(self.cluster)
+        stderr = check_choice(self.stderr, "stderr", get_args(StandardErrors))
+        return RegressionOptions(
+            columns=check_columns(self.kinds, self.ignore, cluster),
+            quantile=check_loss(self.loss, self.quantile, ridge),
+            has_intercept=bool(self.fit_intercept),
+            ridge=ridge,
+            missing=check_choice(self.missing, "missing", get_args(GapRule)),
+            log_target=bool(self.log_target),
+            is_robust=stderr == "robust" or cluster is not None,
+            cluster=cluster,
+        )
 
     def _column_options(self) -> ColumnOptions:
         return self._options().columns
 
     def _accumulate(self, rows: TrainingTable, guide: RegressionStatistics | None) -> RegressionStatistics:
-        if self.loss != "squared":
-            raise InputError(f"{self!r} cannot be fitted in parts, since a quantile depends on all rows at once.")
-        return gather_statistics(rows)
+        options = self._options()
+        if not options.takes_one_pass:
+            raise InputError(f"{self!r} cannot be fitted in parts, since it depends on all rows at once.")
+        return gather_statistics(rows, options)
 
     def finalise(self, statistics: RegressionStatistics) -> RegressionParameters:
         options = self._options()
         if (options.quantile is None) != (statistics.quantile_fit is None):
             raise InputError(f"The statistics were gathered for another loss than {quote(self.loss)}.")
+        if options.is_robust != (statistics.robust is not None):
+            raise InputError("The statistics were gathered for another kind of standard errors.")
+        statistics.check_read_as(options.missing, options.log_target)
         sums = statistics.sums_in_use()
         if sums is None:
             raise self._refuse_unfitted()
@@ -139,7 +185,7 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
 
     @accepts_x
     def fit(self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None) -> Self:
-        """Learn from a table, in batches, so that it may be larger than memory. Squared error takes one pass.
+        """Learn from a table, in batches, so that it may be larger than memory. By default it takes one pass.
 
         Parameters
         ----------
@@ -163,20 +209,24 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         [2.0]
         """
         options = self._options()
-        quantile = options.quantile
-        if quantile is None:
+        if options.takes_one_pass:
             return super().fit(data, y, sample_weight)
         table = self._table(data).rereadable()
+        if options.cluster is not None:
+            table.expect([name for name in (y, sample_weight, options.cluster) if isinstance(name, str)])
+            locate_clusters(table, options.cluster)
 
         def read(model: Self, guide: RegressionStatistics | None) -> RegressionStatistics:
-            return fit_quantile(model._training_table(table, y, sample_weight, guide), quantile, options.has_intercept)
+            return fit_in_passes(model._training_table(table, y, sample_weight, guide), options)
 
         return fit_by(self, read, Provenance(table.origin, sample_weight is not None, is_rereadable=True))
 
-    @_only_for_squared_error
+    @_only_for_one_pass
     @accepts_x
     def partial_fit(self, data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None) -> Self:
-        """Learn from more rows. New categories may come at any time. Only squared error has this method.
+        """Learn from more rows. New categories may come at any time.
+
+        The model has this method only with squared error and classical standard errors.
 
         Parameters
         ----------
@@ -200,20 +250,22 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         return self._adopt(twin, statistics, self._finalises_at_once)
 
     def _check_learned(self, statistics: RegressionStatistics, provenance: Provenance) -> None:
-        if statistics.rows_in_use():
+        if statistics.sums is not None:
             return
         summary = statistics.summary
-        identifiers = statistics.identifiers
-        gaps = Counter({name: count for name, count in summary.missing.items() if name not in identifiers})
+        costly = statistics.costly - statistics.identifiers
+        gaps = Counter({name: summary.missing[name] for name in summary.names if name in costly})
         gaps += {summary.target or ARRAY_TARGET: statistics.missing_targets}
         weighted = " and with a weight above zero" if provenance.is_weighted else ""
-        message = f"There are no rows without gaps{weighted} in {provenance.origin}: nothing to learn from."
+        wanted = "without gaps" if statistics.missing == "drop" else "with a target"
+        message = f"There are no rows {wanted}{weighted} in {provenance.origin}: nothing to learn from."
         for name, count in gaps.most_common(1):
             message += f" Column {quote(name)} has {count:,} gaps."
         raise InputError(message)
 
     def _adopt(self, twin: Self, statistics: RegressionStatistics, finalise: bool) -> Self:
         statistics.check_has_sums()
+        statistics.check_read_as(twin.missing, bool(twin.log_target))
         found_late = sorted(statistics.costly & statistics.identifiers)
         if found_late:
             message = (
@@ -231,7 +283,10 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
 
     @property
     def coef_names_(self) -> list[str]:
-        """The numeric columns, and as ``column=level`` each level but the references, in the table's order."""
+        """The numbers, and as ``column=level`` each level but the references, in the table's order.
+
+        A column that had gaps is followed by ``column=(missing)``.
+        """
         parameters = self._parameters()
         return [parameters.term_names[term] for term in parameters.listed]
 
@@ -239,6 +294,11 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
     def intercept_(self) -> float:
         """The constant term, or zero if there is none."""
         return self._parameters().intercept
+
+    @property
+    def ridge_(self) -> float:
+        """The penalty, as it was given or chosen."""
+        return self._parameters().solution.ridge
 
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients with their standard errors, tests and intervals, and how well they fit.
@@ -274,14 +334,14 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         Returns
         -------
         array of shape (rows,)
-            It is NaN for a row with a gap or an unseen category.
+            With ``missing="drop"``, it is NaN for a row with a gap or an unseen category.
 
         Examples
         --------
         >>> import fastbayes as fb
         >>> model = fb.LinearRegression().fit({"x": [0, 1, 2], "y": [1, 3, 5]}, "y")
         >>> model.predict({"x": [10, None]}).round(6).tolist()
-        [21.0, nan]
+        [21.0, 3.0]
         """
         return self._score(data, Form.PROBABILITIES).scores[0]
 
@@ -299,7 +359,7 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         Returns
         -------
         array of shape (rows, 2)
-            The lower and the upper bound. They are NaN for a row with a gap or an unseen category.
+            The lower and the upper bound. They are NaN for a row without a prediction.
 
         Examples
         --------
@@ -338,7 +398,7 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
 
     @accepts_x
     def score(self, data: TableLike, y: ColumnLike | None = None, sample_weight: ColumnLike | None = None) -> float:
-        """R² on rows with known targets. A row without a prediction counts as getting the training mean.
+        """R² on the rows that have both a target and a prediction, as `evaluate` gives it.
 
         Parameters
         ----------
@@ -360,8 +420,7 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         >>> round(fb.LinearRegression().fit(rows, "y").score(rows), 2)
         0.93
         """
-        measure = functools.partial(measure_regression, fallback=self._parameters().target_mean)
-        return on_labelled_rows(self, data, y, sample_weight, measure).r_squared
+        return on_labelled_rows(self, data, y, sample_weight, measure_regression).r_squared
 
     def plot(self, path: PathLike | None = None, data: TableLike | None = None, y: ColumnLike | None = None) -> Figure:
         """Draw the fit and the residuals on some rows or, without any, the coefficients.

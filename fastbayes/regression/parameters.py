@@ -1,8 +1,9 @@
 """A fitted regression, as plain data."""
 
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
+
+import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
@@ -11,9 +12,13 @@ from ..features.kinds import ARRAY_TARGET, CATEGORICAL
 from ..features.schema import Feature, Reason, Schema, Training
 from ..tables.states import States
 from .options import RegressionOptions
+from .penalty import choose_penalty
+from .robust import RobustVariances
 from .solution import Solution, solve_least_squares
 from .statistics import RegressionStatistics
 from .sums import RowSums
+
+_GAP = "(missing)"  # as a level, in the name of a term
 
 
 class RegressionParameters(NamedTuple):
@@ -23,11 +28,16 @@ class RegressionParameters(NamedTuple):
     coefficients: Floats  # of all terms. The first is the intercept
     term_names: list[str]
     terms: Mapping[str, list[int]]  # of each column: one for a number, and one for each state of a category
+    gap_terms: Mapping[str, int]  # of each column that had gaps in the rows that count: its indicator or its level
     listed: list[int]  # the terms that are shown, in the table's order: all of those but the references
-    target_mean: float
+    term_means: Floats  # in training: a number's mean, or a level's share
+    number_variances: Floats  # of the terms before the levels
+    imputes: bool  # otherwise a row with a gap or an unseen level has no prediction
+    log_shift: float | None  # for a log target: what is added to a prediction before it is exponentiated
     solution: Solution  # by least squares, from which the standard errors follow for any loss
     squared_error: float
     quantile_variance: float | None  # for a quantile, what stands in for the error's variance
+    robust: RobustVariances | None
 
     @property
     def intercept(self) -> float:
@@ -35,63 +45,93 @@ class RegressionParameters(NamedTuple):
 
     @property
     def error_variance(self) -> float:
-        if self.quantile_variance is not None:
-            return self.quantile_variance
-        freedom = self.solution.degrees_of_freedom
-        return self.squared_error / freedom if freedom > 0 else math.nan
+        return self.solution.error_variance if self.quantile_variance is None else self.quantile_variance
+
+    def all_terms_of(self, name: str) -> list[int]:
+        return _with_gap_term(name, self.terms, self.gap_terms)
+
+
+def solve(sums: RowSums, options: RegressionOptions) -> Solution:
+    ridge = choose_penalty(sums, options.has_intercept) if options.ridge == "auto" else options.ridge
+    return solve_least_squares(sums, options.has_intercept, ridge)
 
 
 def estimate(statistics: RegressionStatistics, sums: RowSums, options: RegressionOptions) -> RegressionParameters:
     """`sums` are the statistics' sums in use."""
-    solution = solve_least_squares(sums, options.has_intercept, options.ridge)
+    solution = solve(sums, options)
     if statistics.quantile_fit is None:
         coefficients = solution.for_all_terms(solution.coefficients)
         squared_error = solution.squared_error
         variance = None
+        term_means = sums.term_means()
+        log_shift = squared_error / sums.total_weight / 2  # from a log-normal's median to its mean
     else:
-        coefficients, variance = statistics.quantile_fit
+        coefficients, variance, term_means = statistics.quantile_fit
         squared_error = solution.squared_error_of(coefficients)
+        log_shift = 0.0  # a quantile of the logarithm is the logarithm of the quantile
 
-    schema = choose_schema(statistics.summary, options.columns)
-    terms = _terms_by_column(sums)
+    terms, gap_terms = _terms_by_column(sums)
     term_names = _name_terms(sums)
+    schema = _schema_of(statistics, sums, terms, options)
     references = set(solution.references)
-    listed = [term for name in schema.features for term in terms[name] if term not in references]
+    in_order = [term for name in schema.features for term in _with_gap_term(name, terms, gap_terms)]
+    listed = [term for term in in_order if term not in references]
     kept = set(solution.kept)
-    redundant = [term_names[term] for term in listed if term not in kept]
-
-    schema = schema._replace(
-        features={**schema.features, **_categorical_features(sums)},
-        training=_count_rows(statistics, schema, sums),
-    )
-    schema = _without_terms(schema, redundant)
+    # A number that tells nothing itself stays in use if its gaps tell something.
+    informative = {terms[name][0] for name in sums.fills if gap_terms[name] in kept}
+    redundant = [term_names[term] for term in listed if term not in kept and term not in informative]
     return RegressionParameters(
-        schema, coefficients, term_names, terms, listed, sums.target_mean, solution, squared_error, variance
+        schema=_without_terms(schema, redundant),
+        coefficients=coefficients,
+        term_names=term_names,
+        terms=terms,
+        gap_terms=gap_terms,
+        listed=listed,
+        term_means=term_means,
+        number_variances=np.einsum("ij,ij->j", sums.triangle[1:, :-1], sums.triangle[1:, :-1]) / sums.total_weight,
+        imputes=options.missing == "impute",
+        log_shift=log_shift if options.log_target else None,
+        solution=solution,
+        squared_error=squared_error,
+        quantile_variance=variance,
+        robust=statistics.robust,
     )
 
 
-def _terms_by_column(sums: RowSums) -> dict[str, list[int]]:
-    terms = {name: [term] for term, name in enumerate(sums.numbers, 1)}
-    for name, present in sums.present_levels().items():
+def _with_gap_term(name: str, terms: Mapping[str, list[int]], gap_terms: Mapping[str, int]) -> list[int]:
+    return [*terms[name], gap_terms[name]] if name in gap_terms else terms[name]
+
+
+def _terms_by_column(sums: RowSums) -> tuple[dict[str, list[int]], dict[str, int]]:
+    """Those of the values, and those of the gaps."""
+    terms = {name: [term] for name, term in sums.number_terms.items()}
+    gap_terms = sums.indicator_terms
+    for (name, present), end in zip(sums.present_levels().items(), sums.first_levels[1:]):
         terms[name] = [sums.first_level_term + level for level in present]
-    return terms
+        if present[-1:] == [end - 1]:
+            gap_terms[name] = terms[name].pop()
+    return terms, gap_terms
 
 
 def _name_terms(sums: RowSums) -> list[str]:
-    names = ["intercept", *sums.numbers]
+    names = ["intercept", *sums.numbers, *(f"{column}={_GAP}" for column in sums.fills)]
     for column, levels in sums.levels.items():
-        names += [f"{column}={value}" for value in levels.values]
+        names += [f"{column}={value}" for value in (*levels.values, _GAP)]
     return names
 
 
-def _categorical_features(sums: RowSums) -> dict[str, Feature]:
-    """A level that occurred only in rows with gaps has no coefficient, and so counts as unseen."""
-    features = {}
-    for (name, present), first in zip(sums.present_levels().items(), sums.first_levels):
-        levels = sums.levels[name]
-        states = States([levels.values[level - first] for level in present], levels.type)
-        features[name] = Feature(CATEGORICAL, states, sums.level_weights[present, None])
-    return features
+def _schema_of(
+    statistics: RegressionStatistics, sums: RowSums, terms: Mapping[str, list[int]], options: RegressionOptions
+) -> Schema:
+    """A level that occurred in no row that counts has no coefficient, and so is unseen."""
+    schema = choose_schema(statistics.summary, options.columns)
+    features = dict(schema.features)
+    for (name, states), first in zip(sums.levels.items(), sums.first_levels):
+        present = [term - sums.first_level_term for term in terms[name]]
+        values = [states.values[level - first] for level in present]
+        features[name] = Feature(CATEGORICAL, States(values, states.type), sums.level_weights[present, None])
+    schema = schema._replace(features=features, training=_count_rows(statistics, schema, sums))
+    return schema.without([name for name in features if not terms.get(name)], "empty")
 
 
 def _count_rows(statistics: RegressionStatistics, schema: Schema, sums: RowSums) -> Training:

@@ -1,77 +1,123 @@
 """A regression's parameters, packed for its kernel."""
 
+from functools import cached_property
+from itertools import accumulate
+
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 from fastbayes_kernels.regression.predicting import predict_rows
 from fastbayes_kernels.scoring.normalising import Output
 
 from ..base.scorer import Scored, Scorer
 from ..features.encoder import Encoded, Encoder
 from ..tables.batch import Batch
-from .design import Design
+from .design import Design, blocks_of
+from .logarithms import exponentiate
 from .parameters import RegressionParameters
-from .sums import first_levels_of
-
-_CELLS_IN_CACHE = 2**18
-_FEWEST_IN_BLOCK = 16  # rows
 
 
 class RegressionScorer(Scorer):
-    on_unseen = "got no prediction"
-
     def __init__(self, parameters: RegressionParameters) -> None:
         features = parameters.schema.features
         coded = {name: feature for name, feature in features.items() if feature.states is not None}
         numeric = {name: feature for name, feature in features.items() if feature.states is None}
         super().__init__(parameters.schema, Encoder(coded, numeric))
         self.parameters = parameters
+        self.on_unseen = "took their column's average effect" if parameters.imputes else "got no prediction"
 
-        number_terms = [parameters.terms[name][0] for name in numeric]
-        self._design_terms = [0, *number_terms]
-        first_effects = []
-        effects: list[float] = []
-        for name in coded:
-            self._design_terms += parameters.terms[name]
-            first_effects.append(len(effects))
-            effects += [np.nan] * FIRST_CODE  # a gap or an unseen level leaves no prediction
-            effects += parameters.coefficients[parameters.terms[name]].tolist()
-        self._first_effects = np.array(first_effects, np.int64)
-        self._effects = np.array(effects, float)
-        self._slopes = parameters.coefficients[number_terms]
-        self._intercept = parameters.intercept
+        self._coded = list(coded)
+        self._numeric = list(numeric)
+        self._number_terms = np.array([parameters.terms[name][0] for name in numeric], np.int64)
+        sizes = [FIRST_CODE + len(states) for states in self.encoder.states]
+        self._first_effects = np.array(list(accumulate(sizes, initial=0))[:-1], np.int64)
+        self._slopes = parameters.coefficients[self._number_terms]
+        self._gap_effects = self._for_missing_numbers(parameters.coefficients)
+        self._effects = self._for_codes(parameters.coefficients)
+        self._intercept = parameters.intercept + (parameters.log_shift or 0.0)
+        if not parameters.imputes:
+            self._gap_effects[:] = np.nan
+            self._effects[self._first_effects + MISSING] = np.nan
+            self._effects[self._first_effects + UNKNOWN] = np.nan
+
+    def _for_missing_numbers(self, values: Floats) -> Floats:
+        """From values, or rows of them, for all terms: what each number's gap adds."""
+        added = (values[self._number_terms].T * self.parameters.term_means[self._number_terms]).T
+        gap_terms = self.parameters.gap_terms
+        for column, name in enumerate(self._numeric if gap_terms else ()):
+            if name in gap_terms:
+                added[column] += values[gap_terms[name]]
+        return added
+
+    def _for_codes(self, values: Floats) -> Floats:
+        """Likewise, what each code of each categorical column adds. One that training lacked adds the average."""
+        parameters = self.parameters
+        added = [values[:0]]
+        for name in self._coded:
+            terms = parameters.all_terms_of(name)
+            without_state = np.array([parameters.term_means[terms] @ values[terms]] * FIRST_CODE)
+            if name in parameters.gap_terms:
+                without_state[MISSING] = values[parameters.gap_terms[name]]
+            added += [without_state, values[parameters.terms[name]]]
+        return np.concatenate(added)
 
     def score(self, encoded: Encoded, output: Output) -> int:
         predictions = output.scores[0, output.start : output.start + encoded.batch.rows]
-        return predict_rows(
+        unanswered = predict_rows(
             encoded.records,
             self._first_effects,
             self._effects,
             self._slopes,
+            self._gap_effects,
             self._intercept,
             self.encoder.ranges,
             predictions,
             encoded.tallies,
         )
+        if self.parameters.log_shift is not None:
+            exponentiate(predictions)
+        return unanswered
 
     def bounds(self, scored: Scored, t: float) -> list[Floats]:
-        """The lower and the upper bounds, which lie this many standard deviations from the predictions."""
+        """The lower and the upper bounds, which lie this many standard deviations from the fit."""
         predictions = scored.output.scores[0]
-        margins = t * self._deviations(scored.batch)
-        return [predictions - margins, predictions + margins]
+        margins = np.outer([-t, t], self._deviations(scored.batch))
+        if self.parameters.log_shift is None:
+            return list(predictions + margins)
+        factors = margins - self.parameters.log_shift
+        exponentiate(factors)
+        with np.errstate(invalid="ignore"):  # far outside the training range, infinity may meet zero
+            return list(predictions * factors)
 
     def _deviations(self, batch: Batch) -> Floats:
         """The standard deviation of the error of each row that has a prediction, for a weight of one."""
         encoded = self.encoder.encode(batch)
-        states = self.encoder.states
-        design = Design.of(encoded.records[len(states) :], self.encoder.codes(encoded), first_levels_of(states))
-        solution = self.parameters.solution
-        inverse = solution.for_all_terms(solution.inverse)[self._design_terms]
-
+        levels = self.encoder.codes(encoded) + self._first_effects[:, None]
+        design = Design.of(encoded.records[len(self._coded) :], np.zeros(len(self._numeric)), levels)
+        whitening = self._whitening
         leverages = np.empty(batch.rows)
-        step = max(_FEWEST_IN_BLOCK, _CELLS_IN_CACHE // len(inverse))
-        for start in range(0, batch.rows, step):
-            block = slice(start, start + step)
-            leverages[block] = (design.take(block).times(inverse) ** 2).sum(axis=0)
-        return np.sqrt(self.parameters.error_variance * (1 + leverages))
+        for block in blocks_of(batch.rows, len(whitening)):
+            leverages[block] = (design.take(block).times(whitening) ** 2).sum(axis=0)
+        return np.sqrt(self.parameters.error_variance * (1 + leverages) + design.times(self._variances_of_guesses))
+
+    @cached_property
+    def _whitening(self) -> Floats:
+        """For a design in which every number has an indicator and a fill of zero, and every code is a level."""
+        solution = self.parameters.solution
+        inverse = solution.for_all_terms(solution.inverse)
+        parts = [inverse[:1], inverse[self._number_terms], self._for_missing_numbers(inverse), self._for_codes(inverse)]
+        return np.concatenate(parts)
+
+    @cached_property
+    def _variances_of_guesses(self) -> Floats:
+        """For the same design. A value that is replaced by the average adds the variance of its column's effect.
+
+        The residuals hold that already for the gaps that training met.
+        """
+        parameters = self.parameters
+        of_numbers = self._slopes**2 * parameters.number_variances[self._number_terms]
+        of_numbers[[name in parameters.gap_terms for name in self._numeric]] = 0
+        coefficients = parameters.coefficients
+        of_codes = np.maximum(self._for_codes(coefficients**2) - self._for_codes(coefficients) ** 2, 0)
+        return np.concatenate([np.zeros(1 + len(of_numbers)), of_numbers, of_codes])

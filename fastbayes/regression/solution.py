@@ -1,19 +1,20 @@
 """From sums to coefficients, by least squares."""
 
 import contextlib
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
-from .sums import RowSums, triangle_of
+from .factorising import Factorisation, factorise_numbers, solve_lower
+from .large_effects import without_offsets
+from .sums import RowSums
 
-# A term is collinear if less than this share of its length lies outside the span of those before it.
-_NUMBER_TOLERANCE = 1e-12
-_LEVEL_TOLERANCE = 1e-5
+_NEARLY_EXACT = 1e-4  # of the target's squares
+_LEVEL_TOLERANCE = 1e-5  # a level is collinear if less than this share of its length is outside the earlier terms' span
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Solution:
             return freedom
         return freedom + float(self.ridge * (self.inverse**2).sum(axis=1) @ _is_penalised(self.kept))
 
+    @property
+    def error_variance(self) -> float:
+        freedom = self.degrees_of_freedom
+        return self.squared_error / freedom if freedom > 0 else math.nan
+
     def for_all_terms(self, values: Floats, otherwise: float = 0.0) -> Floats:
         """From values, or rows of them, for the kept terms."""
         widened = np.full((self.term_count, *values.shape[1:]), otherwise)
@@ -63,21 +69,14 @@ class Solution:
         return self.squared_error + float(excess @ excess)
 
 
-class _Factorisation(NamedTuple):
-    """QR of some terms."""
-
-    terms: list[int]
-    triangle: Floats  # R
-    rotated_target: Floats  # Q'y
-    unexplained: float  # the squares of the rest of y
-
-
 def solve_least_squares(sums: RowSums, has_intercept: bool, ridge: float) -> Solution:
-    factorisation = _factorise_numbers(sums, has_intercept, ridge)
+    plain = without_offsets(sums)
     levels, references = _choose_levels(sums, has_intercept, ridge)
-    if levels:
-        factorisation = _with_levels(factorisation, sums, levels, ridge)
-    kept, triangle, rotated_target, unexplained = factorisation
+    kept, triangle, rotated_target, unexplained = _factorise(plain, levels, has_intercept, ridge)
+    total_squares = plain.target_squares(about_mean=has_intercept)
+    if levels and not ridge and unexplained < _NEARLY_EXACT * total_squares:
+        # Beside the levels, neither the offsets nor a constant change any residual, and with both it keeps its digits.
+        unexplained = _factorise(sums, _choose_levels(sums, True, ridge)[0], True, ridge).unexplained
     coefficients = np.asarray(np.linalg.solve(triangle, rotated_target), float)
     penalty = ridge * coefficients**2 @ _is_penalised(kept)
     return Solution(
@@ -86,7 +85,7 @@ def solve_least_squares(sums: RowSums, has_intercept: bool, ridge: float) -> Sol
         triangle=triangle,
         coefficients=coefficients,
         squared_error=max(0.0, float(unexplained - penalty)),
-        total_squares=sums.target_squares(about_mean=has_intercept),
+        total_squares=total_squares,
         rows=sums.rows,
         term_count=sums.term_count,
         has_intercept=has_intercept,
@@ -94,33 +93,13 @@ def solve_least_squares(sums: RowSums, has_intercept: bool, ridge: float) -> Sol
     )
 
 
+def _factorise(sums: RowSums, levels: list[int], has_intercept: bool, ridge: float) -> Factorisation:
+    numbers = factorise_numbers(sums, has_intercept, ridge)
+    return _with_levels(numbers, sums, levels, ridge) if levels else numbers
+
+
 def _is_penalised(terms: list[int]) -> np.ndarray:
     return np.array(terms) > 0
-
-
-def _factorise_numbers(sums: RowSums, has_intercept: bool, ridge: float) -> _Factorisation:
-    """Of the constant and the numbers, without those that are collinear."""
-    matrix = sums.triangle
-    if ridge:  # the penalty acts as one further row for each number
-        matrix = np.vstack([matrix, np.sqrt(ridge) * np.eye(len(matrix))[1:-1]])
-    floors = _NUMBER_TOLERANCE * np.linalg.norm(matrix, axis=0)
-    terms = list(range(0 if has_intercept else 1, sums.first_level_term))
-    is_triangle_already = has_intercept and not ridge
-    triangle = matrix if is_triangle_already else triangle_of(matrix[:, [*terms, -1]])
-
-    checked = 0  # terms
-    while True:
-        weak = np.flatnonzero(abs(triangle.diagonal()[checked:-1]) <= floors[terms[checked:]])
-        if not len(weak):
-            return _Factorisation(terms, triangle[:-1, :-1], triangle[:-1, -1], triangle[-1, -1] ** 2)
-
-        # All later terms that lie in the span of the sound ones go at once, which spares a factorisation for each.
-        checked += int(weak[0])
-        is_kept = np.ones(len(terms), bool)
-        is_kept[checked:] = np.linalg.norm(triangle[checked:, checked:-1], axis=0) > floors[terms[checked:]]
-        is_kept[checked] = False
-        terms = [term for term, keep in zip(terms, is_kept) if keep]
-        triangle = triangle_of(triangle[:, np.append(is_kept, True)])
 
 
 def _choose_levels(sums: RowSums, has_intercept: bool, ridge: float) -> tuple[list[int], list[int]]:
@@ -137,11 +116,11 @@ def _choose_levels(sums: RowSums, has_intercept: bool, ridge: float) -> tuple[li
     return levels, references
 
 
-def _with_levels(numbers: _Factorisation, sums: RowSums, levels: list[int], ridge: float) -> _Factorisation:
+def _with_levels(numbers: Factorisation, sums: RowSums, levels: list[int], ridge: float) -> Factorisation:
     """The triangle grows by the levels' parts along the numbers, and by Cholesky's factor of the rest."""
     level_sums = sums.level_sums[levels]
     weights = level_sums[:, 0] + ridge
-    along_numbers = _solve_lower(numbers.triangle.T, level_sums[:, numbers.terms].T)
+    along_numbers = numbers.rotate(level_sums)
     gram = sums.pair_weights()[levels][:, levels] + np.diag(weights) - along_numbers.T @ along_numbers
     with_target = level_sums[:, -1] - numbers.rotated_target @ along_numbers
     independent, factor, rotated_target = _factorise_gram(gram, with_target, _LEVEL_TOLERANCE**2 * weights)
@@ -153,7 +132,7 @@ def _with_levels(numbers: _Factorisation, sums: RowSums, levels: list[int], ridg
     triangle[:count, count:] = along_numbers[:, independent]
     triangle[count:, count:] = factor
     unexplained = numbers.unexplained - float(rotated_target @ rotated_target)
-    return _Factorisation(terms, triangle, np.append(numbers.rotated_target, rotated_target), unexplained)
+    return Factorisation(terms, triangle, np.append(numbers.rotated_target, rotated_target), unexplained)
 
 
 def _factorise_gram(gram: Floats, with_target: Floats, floors: Floats) -> tuple[list[int], Floats, Floats]:
@@ -164,7 +143,7 @@ def _factorise_gram(gram: Floats, with_target: Floats, floors: Floats) -> tuple[
     with contextlib.suppress(np.linalg.LinAlgError):  # usually none is, and LAPACK does it all
         lower = np.asarray(np.linalg.cholesky(gram.T), float)
         if (lower.diagonal() ** 2 > floors).all():
-            return list(range(len(gram))), lower.T, _solve_lower(lower, with_target)
+            return list(range(len(gram))), lower.T, solve_lower(lower, with_target)
 
     augmented = np.column_stack([gram, with_target])
     factor = np.zeros(augmented.shape)
@@ -177,8 +156,3 @@ def _factorise_gram(gram: Floats, with_target: Floats, floors: Floats) -> tuple[
             independent.append(column)
     factor = factor[: len(independent)]
     return independent, factor[:, independent], factor[:, -1]
-
-
-def _solve_lower(lower: Floats, right: Floats) -> Floats:
-    """Turned about, the matrix is an upper triangle, for which LAPACK's solver swaps no rows."""
-    return np.asarray(np.linalg.solve(lower[::-1, ::-1], right[::-1])[::-1], float)

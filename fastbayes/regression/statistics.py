@@ -1,14 +1,8 @@
-"""Everything that a regression keeps of its training rows.
+"""Everything that a regression keeps of its training rows."""
 
-A row counts if it has no gap in the target or in a column that is in use. Which columns are identifiers is known only
-once all rows have been seen. So rows with gaps in columns that look like identifiers are summed apart, and join the
-others if those columns are left out in the end.
-"""
-
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, get_args
 
 from fastbayes_kernels.arrays import Floats
 
@@ -17,17 +11,17 @@ from ..base.mergeable import Statistics
 from ..base.model_files import Content, require
 from ..base.summary_contents import summary_from
 from ..errors import InputError, quote
-from ..features.identifiers import FEWEST_ROWS, is_mostly_unique
 from ..features.kinds import NUMBER, ColumnOptions
 from ..features.privacy import find_identifiers
 from ..features.summary import TableSummary
+from .large_effects import add_sums, without_columns
 from .limits import check_size, columns_not_to_sum, count_levels
+from .options import GapRule
+from .robust import RobustVariances
 from .sums import RowSums
 
 Names = frozenset[str]
 NO_NAMES: Names = frozenset()
-
-_MOST_EXCUSED = 4  # columns. Each combination of their gaps has its own sums
 
 
 class QuantileFit(NamedTuple):
@@ -35,76 +29,79 @@ class QuantileFit(NamedTuple):
 
     coefficients: Floats  # of all terms
     variance: float  # what stands in for the error's
+    term_means: Floats  # by the rows' weights, whose squares the sums have
 
 
-class GapRuling(NamedTuple):
-    """The columns with gaps, by what becomes of those rows."""
-
-    excused: Names  # they are summed apart
-    costly: Names  # they are dropped
-
-
-def rule_on_gaps(summary: TableSummary, unsummed: Names) -> GapRuling:
-    """From the rows so far. The gaps of a column that is not summed do not matter."""
-    if not summary.missing:
-        return GapRuling(NO_NAMES, NO_NAMES)
-    with_gaps = frozenset(summary.missing) - unsummed
-    suspects = sorted(name for name in with_gaps if _may_be_identifier(summary, name))
-    suspects.sort(key=summary.missing.__getitem__)  # those with the most values give the best evidence
-    excused = frozenset(suspects[:_MOST_EXCUSED])
-    return GapRuling(excused, with_gaps - excused)
-
-
-def _may_be_identifier(summary: TableSummary, name: str) -> bool:
-    if name in summary.declared:
-        return False
-    if name in summary.samples:
-        return summary.samples[name].is_distinct
-    if name in summary.categories:
-        counts = summary.categories[name]
-        return counts.rows < FEWEST_ROWS or is_mostly_unique(counts)
-    return name not in summary.ranges  # it has had no value yet
+def empty_columns(summary: TableSummary) -> Names:
+    return frozenset(name for name, gaps in summary.missing.items() if gaps == summary.rows)
 
 
 @dataclass(frozen=True)
 class RegressionStatistics(Statistics):
-    """The summary is of all rows, with gaps or without."""
+    """The summary is of all rows, and the sums are of those that count. A column without any value is in no sums."""
 
-    sums_by_gaps: Mapping[Names, RowSums]  # of the rows that have gaps in just these columns, over the others
-    unsummed: Names  # columns that are in none of the sums, for being identifiers or for having too many levels
+    sums: RowSums | None  # none without such a row
+    unsummed: Names  # further columns that are not in the sums, for being identifiers or for having too many levels
     costly: Names  # columns for whose gaps rows were dropped
     missing_targets: int
+    missing: GapRule
+    log_target: bool
     quantile_fit: QuantileFit | None = None
+    robust: RobustVariances | None = None
 
     def plus(self, other: Self) -> Self:
-        if self.quantile_fit is not None or other.quantile_fit is not None:
-            raise InputError("A quantile fit cannot be added to, since it depends on all rows at once. Fit again.")
+        self._check_can_add(other)
         summary = self.summary.plus(other.summary)
         unsummed = columns_not_to_sum(summary, len(summary.ranges), self.unsummed | other.unsummed)
-        excused, costly = rule_on_gaps(summary, unsummed)
-        both = [*self.sums_by_gaps.items(), *other.sums_by_gaps.items()]
-        kept = [(gaps, sums) for gaps, sums in both if gaps <= excused | unsummed]
+        costly = self.costly | other.costly
+        parts = []
+        for part in (self, other):
+            # All of a part's rows prove to have a gap if a column that was empty there has values elsewhere.
+            gaps = empty_columns(part.summary) - empty_columns(summary) - unsummed
+            if gaps and part.missing == "drop":
+                costly |= gaps
+            elif part.sums is not None:
+                parts.append(without_columns(part.sums, unsummed))
         return type(self)(
-            summary,
-            _added_by_gaps(kept, without=unsummed),
-            unsummed,
-            self.costly | other.costly | costly,
-            self.missing_targets + other.missing_targets,
+            summary=summary,
+            sums=add_sums(parts[0], parts[1], summary.names) if len(parts) == 2 else next(iter(parts), None),
+            unsummed=unsummed,
+            costly=costly,
+            missing_targets=self.missing_targets + other.missing_targets,
+            missing=self.missing if self.summary.missing else other.missing,
+            log_target=self.log_target,
         )
+
+    def _check_can_add(self, other: Self) -> None:
+        if self.quantile_fit is not None or other.quantile_fit is not None:
+            raise InputError("A quantile fit cannot be added to, since it depends on all rows at once. Fit again.")
+        if self.robust is not None or other.robust is not None:
+            raise InputError("Robust standard errors cannot be added to, since they need every residual. Fit again.")
+        other.check_read_as(self.missing if self.summary.missing else other.missing, self.log_target)
+
+    def check_read_as(self, missing: GapRule, log_target: bool) -> None:
+        """The rule on gaps matters only if there were any."""
+        if log_target != self.log_target:
+            raise InputError("Rows that were learned with log_target and without it cannot be in one model. Fit again.")
+        if self.summary.missing and missing != self.missing:
+            raise InputError(
+                f"Rows with gaps that were learned with missing={quote(self.missing)} cannot be in a model with "
+                f"missing={quote(missing)}. Give all parts the same, or fit again."
+            )
 
     @cached_property
     def identifiers(self) -> Names:
         return frozenset(find_identifiers(self.summary, NUMBER))
 
-    def rows_in_use(self) -> int:
-        return sum(sums.rows for gaps, sums in self.sums_by_gaps.items() if gaps <= self.identifiers)
-
-    def sums_in_use(self) -> RowSums | None:
-        """Over the columns in use, if any row has no gap in those."""
+    def sums_in_use(self, term_means: Floats | None = None) -> RowSums | None:
+        """Over the columns in use, with each number's mean in its gaps. By default the means are the model's own."""
         self.check_has_sums()
-        identifiers = self.identifiers
-        usable = [(gaps, sums) for gaps, sums in self.sums_by_gaps.items() if gaps <= identifiers]
-        return _added_by_gaps(usable, without=identifiers).get(NO_NAMES)
+        if self.sums is None:
+            return None
+        sums = without_columns(self.sums, self.identifiers).without_unused_indicators()
+        if term_means is None:
+            term_means = sums.term_means() if self.quantile_fit is None else self.quantile_fit.term_means
+        return sums.filled_with(term_means)
 
     def check_has_sums(self) -> None:
         """Refuse if a column that was not summed has proved to be no identifier."""
@@ -129,56 +126,64 @@ class RegressionStatistics(Statistics):
         if self.unsummed <= identifiers and self.costly.isdisjoint(identifiers):
             return None
         self._check_size()
-        summary = replace(self.summary.without(identifiers), withheld=identifiers)
-        return replace(self, summary=summary, sums_by_gaps={})
+        declared = self.summary.declared | (self.unsummed - identifiers)
+        summary = replace(self.summary.without(identifiers), withheld=identifiers, declared=declared)
+        return replace(self, summary=summary, sums=None)
 
     def without_identifiers(self, options: ColumnOptions) -> Self:
         private = super().without_identifiers(options)
         identifiers = private.summary.withheld
         return replace(
             private,
-            sums_by_gaps=_added_by_gaps(self.sums_by_gaps.items(), without=identifiers),
+            sums=None if self.sums is None else without_columns(self.sums, identifiers),
             unsummed=self.unsummed | identifiers,
             costly=self.costly - identifiers,
         )
 
     def to_content(self) -> Content:
         return super().to_content() | {
-            "sums": [{"gaps": sorted(gaps)} | sums.to_content() for gaps, sums in self.sums_by_gaps.items()],
+            "sums": None if self.sums is None else self.sums.to_content(),
             "costly": sorted(self.costly),
             "missing_targets": self.missing_targets,
             "quantile": self.quantile_fit,
+            "robust": self.robust,
         }
 
     @classmethod
     def from_content(cls, content: Content) -> Self:
         summary = summary_from(content["summary"])
         check_size(len(summary.ranges), count_levels(summary, NO_NAMES))
-        sums_by_gaps = {frozenset(checked_names(part["gaps"])): RowSums.from_content(part) for part in content["sums"]}
-        for gaps, sums in sums_by_gaps.items():
-            _require_same_columns(summary, gaps, sums)
+        sums = RowSums.from_content(content["sums"])
+        _require_same_columns(summary, sums)
+        options = content["options"]
+        require(options["missing"] in get_args(GapRule), "an option")
+        terms = (sums.without_unused_indicators().term_count,)
 
         quantile_fit = None
         if content["quantile"] is not None:
-            coefficients, variance = content["quantile"]
-            terms = sums_by_gaps[NO_NAMES].term_count
-            quantile_fit = QuantileFit(checked_floats(coefficients, (terms,)), float(variance))
-        costly = frozenset(checked_names(content["costly"]))
-        return cls(summary, sums_by_gaps, summary.withheld, costly, int(content["missing_targets"]), quantile_fit)
+            beta, variance, means = content["quantile"]
+            quantile_fit = QuantileFit(checked_floats(beta, terms), float(variance), checked_floats(means, terms))
+        robust = None
+        if content["robust"] is not None:
+            variances, clusters = content["robust"]
+            require(variances.shape == terms and variances.dtype == float and not (variances < 0).any(), "an array")
+            robust = RobustVariances(variances, int(clusters))
+        return cls(
+            summary=summary,
+            sums=sums,
+            unsummed=summary.withheld,
+            costly=frozenset(checked_names(content["costly"])),
+            missing_targets=int(content["missing_targets"]),
+            missing=options["missing"],
+            log_target=bool(options["log_target"]),
+            quantile_fit=quantile_fit,
+            robust=robust,
+        )
 
 
-def _added_by_gaps(parts: Iterable[tuple[Names, RowSums]], without: Names) -> dict[Names, RowSums]:
-    """Rows that differ only in their gaps in the columns that they lose come together."""
-    totals: dict[Names, RowSums] = {}
-    for gaps, sums in parts:
-        other_gaps = gaps - without
-        narrowed = sums.without(without)
-        totals[other_gaps] = totals[other_gaps].plus(narrowed) if other_gaps in totals else narrowed
-    return totals
-
-
-def _require_same_columns(summary: TableSummary, gaps: Names, sums: RowSums) -> None:
-    has_numbers = set(sums.numbers) == summary.ranges.keys() - gaps
-    has_categories = sums.levels.keys() == summary.categories.keys() - gaps
+def _require_same_columns(summary: TableSummary, sums: RowSums) -> None:
+    """A column that had values only in rows without a target may be missing from the sums."""
+    has_numbers = set(sums.numbers) <= summary.ranges.keys()
+    has_categories = sums.levels.keys() <= summary.categories.keys()
     require(has_numbers and has_categories, "the list of columns")
     require(all(len(states) <= len(summary.categories[name]) for name, states in sums.levels.items()), "a level")

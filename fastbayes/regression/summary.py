@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from ..features.schema import Reason
 from .parameters import RegressionParameters
 from .student import critical_value, two_sided_tail
 
+_OVERFITTED = 0.1  # the loss of R² on new rows
 _FORMATS = {"coefficient": ".6g", "stderr": ".4g", "t": ".2f", "p_value": ".2g", "lower": ".6g", "upper": ".6g"}
 
 
@@ -38,6 +40,16 @@ class Summary:
         The estimated standard deviation of the errors, for a weight of one.
     r_squared, adjusted_r_squared : float
         The share of the target's variance that the fit explains, as it is and after allowing for the number of terms.
+    gcv_r_squared : float
+        An estimate of R² on new rows, by generalised cross-validation. It is NaN if the fit has as many terms as rows.
+    ridge : float
+        The penalty, as it was given or chosen.
+    stderr_kind : {"classical", "robust", "clustered"}
+        How the standard errors were found.
+    clusters : int
+        For clustered standard errors, the number of clusters. The tests then have one degree of freedom less.
+    log_target : bool
+        Whether all of these figures are for the target's logarithm.
     references : list of str
         The levels against which the others of their columns are measured.
     left_out : dict
@@ -57,6 +69,11 @@ class Summary:
     residual_sd: float
     r_squared: float
     adjusted_r_squared: float
+    gcv_r_squared: float
+    ridge: float
+    stderr_kind: Literal["classical", "robust", "clustered"]
+    clusters: int
+    log_target: bool
     references: list[str]
     left_out: dict[str, Reason]
 
@@ -76,13 +93,29 @@ class Summary:
         """The lines that are printed under the table."""
         lines = [
             f"R² {self.r_squared:.6g} (adjusted {self.adjusted_r_squared:.6g}), residual deviation "
-            f"{self.residual_sd:.6g}, {self.rows:,} rows"
+            f"{self.residual_sd:.6g}, {self.rows:,} rows",
+            self._note_on_new_rows(),
         ]
+        if self.log_target:
+            lines.append("These figures are for the target's logarithm. Predictions are on its own scale.")
+        if self.ridge:
+            lines.append(f"Ridge penalty: {self.ridge:.6g}")
+        if self.stderr_kind != "classical":
+            in_clusters = f", and to dependence within {self.clusters:,} clusters" if self.clusters else ""
+            lines.append(f"Standard errors are robust to unequal variances{in_clusters}.")
         if self.references:
             lines.append("Measured against: " + ", ".join(self.references))
         if self.left_out:
             lines.append("Left out: " + ", ".join(f"{name} ({reason})" for name, reason in self.left_out.items()))
         return lines
+
+    def _note_on_new_rows(self) -> str:
+        if not self.degrees_of_freedom > 0:
+            return "R² on new rows is unknown: with as many terms as rows, a fit can match any target."
+        note = f"R² on new rows: about {self.gcv_r_squared:.3g}, by generalised cross-validation"
+        if self.r_squared - self.gcv_r_squared > _OVERFITTED and not self.ridge:
+            note += ". The fit has many terms for its rows: use fewer columns, or squared error with ridge set to auto."
+        return note
 
     def __repr__(self) -> str:
         rows = self.cells()
@@ -95,25 +128,35 @@ def _write_figure(figure: float, form: str) -> str:
     return "-" if math.isnan(figure) else format(figure, form)
 
 
+def _variances(parameters: RegressionParameters) -> Floats:
+    """Of all terms' coefficients."""
+    if parameters.robust is not None:
+        return parameters.robust.variances
+    solution = parameters.solution
+    return parameters.error_variance * solution.for_all_terms(solution.relative_variances, np.nan)
+
+
 def summarise(parameters: RegressionParameters, level: float) -> Summary:
     solution = parameters.solution
     terms = [0, *parameters.listed] if solution.has_intercept else parameters.listed
     coefficients = parameters.coefficients[terms]
     freedom = solution.degrees_of_freedom
     per_freedom = 1 / freedom if freedom > 0 else math.nan
+    robust = parameters.robust
+    clusters = 0 if robust is None else robust.clusters
+    test_freedom = clusters - 1 if clusters else freedom
     with np.errstate(all="ignore"):  # an exact fit has no error to divide by, and a constant target no variance
-        variances = parameters.error_variance * solution.for_all_terms(solution.relative_variances, np.nan)
-        stderr = np.sqrt(variances[terms])
+        stderr = np.sqrt(_variances(parameters)[terms])
         t = coefficients / stderr
-        margins = critical_value(level, freedom) * stderr
+        margins = critical_value(level, test_freedom) * stderr
         unexplained = np.float64(parameters.squared_error) / solution.total_squares
-        adjusted = unexplained * (solution.rows - solution.has_intercept) * per_freedom
+        inflation = (solution.rows - solution.has_intercept) * per_freedom  # beside that of the mean alone
     return Summary(
         names=[parameters.term_names[term] for term in terms],
         coefficient=coefficients,
         stderr=stderr,
         t=t,
-        p_value=np.array([two_sided_tail(ratio, freedom) for ratio in t.tolist()]),
+        p_value=np.array([two_sided_tail(ratio, test_freedom) for ratio in t.tolist()]),
         lower=coefficients - margins,
         upper=coefficients + margins,
         level=level,
@@ -121,7 +164,12 @@ def summarise(parameters: RegressionParameters, level: float) -> Summary:
         degrees_of_freedom=freedom,
         residual_sd=math.sqrt(parameters.squared_error * per_freedom),
         r_squared=float(1 - unexplained),
-        adjusted_r_squared=float(1 - adjusted),
+        adjusted_r_squared=float(1 - unexplained * inflation),
+        gcv_r_squared=float(1 - unexplained * inflation**2),
+        ridge=solution.ridge,
+        stderr_kind="classical" if robust is None else "clustered" if clusters else "robust",
+        clusters=clusters,
+        log_target=parameters.log_shift is not None,
         references=[parameters.term_names[term] for term in solution.references],
         left_out=dict(parameters.schema.left_out),
     )

@@ -5,7 +5,7 @@ import statsmodels.api as sm
 from scipy.optimize import linprog
 
 import fastbayes as fb
-from fastbayes.regression.quantile import chunks
+from fastbayes.regression import chunks
 
 
 def problem(kind, rows, seed):

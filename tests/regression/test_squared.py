@@ -109,10 +109,10 @@ def test_pieces_halves_and_files_give_one_model(tmp_path):
         np.testing.assert_allclose(model.coef_, whole.coef_)
 
 
-def test_gaps_and_unseen_categories_are_counted(tmp_path):
+def test_dropped_rows_and_unseen_categories_are_counted(tmp_path):
     frame = houses()
     frame.loc[0, ["area", "town"]], frame.loc[1, "town"], frame.loc[2, "price"] = [np.nan, "z"], None, np.nan
-    model = fb.LinearRegression().fit(frame, "price")
+    model = fb.LinearRegression(missing="drop").fit(frame, "price")
     assert model.training_ == (397, 3, {"area": 1, "town": 1, "price": 1})
     assert model.coef_ == pytest.approx(fb.LinearRegression().fit(frame[3:], "price").coef_)
     report = fb.score_file(model, frame, tmp_path / "out.parquet", interval=0.9)
@@ -131,7 +131,12 @@ def test_bad_input_is_named():
     with pytest.raises(fb.InputError, match="inf in column 'x', row 2"):
         fb.LinearRegression().fit({"x": [1, np.inf], "y": [1, 2]}, "y")
     with pytest.raises(fb.InputError, match="Column 'z' has 2 gaps"):
-        fb.LinearRegression().fit({"x": [1, 2], "z": [None, None], "y": [1, 2]}, "y")
+        fb.LinearRegression(missing="drop").fit({"x": [1, 2, None], "z": [None, None, 1], "y": [1, 2, 3]}, "y")
+    with pytest.raises(fb.InputError, match=r"no rows with a target.*Column 'y' has 2 gaps"):
+        fb.LinearRegression().fit({"x": [1, 2], "y": [np.nan, np.nan]}, "y")
+    for name, value in {"ridge": "best", "missing": "mean", "stderr": "hc9", "cluster": ["x", "z"]}.items():
+        with pytest.raises(fb.InputError, match=f"{name} must be"):
+            fb.LinearRegression(**{name: value}).fit({"x": [1, 2], "y": [1, 2]}, "y")
     with pytest.raises(fb.TooLargeError, match="column 'x'"):
         fb.LinearRegression(kinds={"x": "categorical"}).fit({"x": range(6000), "y": range(6000)}, "y")
 
@@ -163,13 +168,8 @@ def test_large_batches_keep_their_digits_however_they_are_conditioned(closeness,
     y, roots = X @ [1, 2, 3, 4, 5] + generator.normal(size=20_000) * X.std(), np.sqrt(weights)
     expected = linalg.lstsq(np.column_stack([roots, X * roots[:, None]]), y * roots, lapack_driver="gelsy")[0]
     X, y, weights = np.vstack([X, [np.nan] * 5]), np.r_[y, 0], np.r_[weights, 1]
-    found = fb.LinearRegression().fit(X, y, weights).summary().coefficient
+    found = fb.LinearRegression(missing="drop").fit(X, y, weights).summary().coefficient
     assert abs(found - expected).max() < 1e-11 / closeness * abs(expected).max()
-
-
-def test_a_row_without_a_prediction_counts_against_the_score():
-    model = fb.LinearRegression().fit({"x": [0, 1, 2], "t": [0, 1, 2]}, "t")
-    assert model.score({"x": [0, 2, None], "t": [0, 2, 4]}) == pytest.approx(1 - 9 / 8)
 
 
 def test_a_target_taken_from_the_frame_is_not_learned_from():
@@ -196,7 +196,7 @@ def test_a_piece_with_far_fewer_rows_than_columns(rows):
 
 
 def test_intervals_report_an_unseen_level_as_predictions_do():
-    model = fb.LinearRegression().fit(houses(), "price")
+    model = fb.LinearRegression(missing="drop").fit(houses(), "price")
     rows = houses(3).assign(town=["a", "z", None])
     with pytest.warns(fb.FastBayesWarning, match="got no prediction: 1 in 'town', such as 'z'") as caught:
         bounds = model.predict_interval(rows)

@@ -19,6 +19,14 @@ def test_a_model_of_format_1_goes_on_learning(tmp_path):
     assert model.training_ == (60, 0, {})
 
 
+@pytest.mark.parametrize("name", ["LinearRegression-1.fbm", "LinearRegression-quantile-1.fbm"])
+def test_a_model_of_format_1_still_gives_no_prediction_for_a_gap(name, tmp_path):
+    fb.load(SAVED / name).save(tmp_path / name)
+    rows = {"a": [1, None, 1, 1], "b": [1, 1, 1, 1], "t": ["bus", "bus", None, "tram"]}
+    for model in (fb.load(SAVED / name), fb.load(tmp_path / name)):
+        assert np.isnan(model.set_params(unseen="ignore").predict(rows)).tolist() == [False, True, True, True]
+
+
 def test_a_column_that_it_used_does_not_become_an_identifier():
     model = fb.load(SAVED / "LinearRegression-mostly-unique-1.fbm")
     model.partial_fit({"a": [1], "b": [1], "t": ["tram 99"], "x": [7.0]}, "x")

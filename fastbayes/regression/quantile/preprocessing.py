@@ -13,10 +13,10 @@ from fastbayes_kernels.arrays import Floats
 
 from ...errors import TooLargeError
 from ...randomness import generator_for
+from ..chunks import DesignChunk
 from ..design import Design
 from ..solution import Solution
 from ..sums import RowSums
-from .chunks import DesignChunk
 from .interior_point import QuantileProgram, minimise_pinball_loss, pinball_loss
 from .ties import lowest_optimum
 

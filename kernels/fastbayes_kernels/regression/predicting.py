@@ -8,7 +8,7 @@ from ..columns.tallies import TALLIES, tally_codes, tally_numbers
 from ..columns.tiles import PANEL, TILE, codes_of, numbers_of, plan_prefetch, stage_panel, width_of
 from ..compiling import expanded, kernel
 from ..simd.memory import array_at, prefetch, scratch, window
-from ..simd.vectors import LANES, load, store
+from ..simd.vectors import LANES, load, store, where
 
 
 @expanded
@@ -25,12 +25,22 @@ def _add_multiple(numbers: Floats, slope: float, sums: Floats, ahead: Integers) 
         store(sums, row, load(sums, row) + load(numbers, row) * slope)
 
 
+@expanded
+def _add_multiple_or_effect(numbers: Floats, slope: float, gap_effect: float, sums: Floats, ahead: Integers) -> None:
+    """As `_add_multiple`, for numbers with gaps."""
+    for row in range(0, len(numbers), LANES):
+        prefetch(ahead[np.uint64(row >> 3)])
+        x = load(numbers, row)
+        store(sums, row, where(x == x, load(sums, row) + x * slope, load(sums, row) + gap_effect))
+
+
 @kernel
 def predict_rows(
     columns: Columns,
     first_effects: Integers,
     effects: Floats,
     slopes: Floats,
+    gap_effects: Floats,
     intercept: float,
     ranges: Floats,
     out: Floats,
@@ -39,7 +49,8 @@ def predict_rows(
     """Fill out (rows,) with the intercept plus a term for each column. Returns how many predictions are NaN.
 
     The categorical columns come first, and add effects[first_effects[column] + code]. The numeric ones add their
-    multiples by slopes (numeric columns,). ranges: (columns, 2), as in training. tallies: (columns, TALLIES).
+    multiples by slopes, or for a gap their gap_effects; both are (numeric columns,).
+    ranges: (columns, 2), as in training. tallies: (columns, TALLIES).
     """
     buffer = scratch(PANEL, np.float64)
     addresses = scratch(LANES, np.int64)
@@ -68,8 +79,12 @@ def predict_rows(
                     _add_effects(codes, rows, effects, first_effects[column], sums)
                 else:
                     numbers = array_at(numbers_of(panel[lane], addresses[lane], start, rows, spare), width, np.float64)
-                    tally_numbers(numbers, rows, ranges[column, 0], ranges[column, 1], tally)
-                    _add_multiple(numbers, slopes[column - categorical], sums, window(ahead, lane * lines, lines))
+                    number = column - categorical
+                    lines_ahead = window(ahead, lane * lines, lines)
+                    if tally_numbers(numbers, rows, ranges[column, 0], ranges[column, 1], tally):
+                        _add_multiple(numbers, slopes[number], sums, lines_ahead)
+                    else:
+                        _add_multiple_or_effect(numbers, slopes[number], gap_effects[number], sums, lines_ahead)
 
         predictions = window(out, start, rows)
         for row in range(rows):

@@ -5,20 +5,26 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
-from fastbayes_kernels.regression.least_squares import RegressionRows, accumulate, empty_accumulators, empty_tiles
+from fastbayes_kernels.regression.least_squares import (
+    UNEXPECTED_GAP,
+    RegressionRows,
+    accumulate,
+    empty_accumulators,
+    empty_tiles,
+)
 from tests.kernels.placing import PLACEMENTS, place
 
 ROWS = 299
 
 
-def sums_twin(numbers, codes, first_levels, weights):
-    """The complete rows' count, and their products as one matrix: a constant, the numbers, and then indicators."""
-    is_complete = ~np.isnan(numbers).any(axis=1) & (codes >= FIRST_CODE).all(axis=0)
-    indicators = [
-        column[:, None] == FIRST_CODE + np.arange(levels) for column, levels in zip(codes, np.diff(first_levels))
-    ]
-    design = np.column_stack([np.ones(ROWS), numbers, *indicators])[is_complete]
-    return is_complete.sum(), design.T @ (design * weights[is_complete, None])
+def design_twin(numbers, codes, levels, fills, drops_gaps):
+    """Which rows count, and a constant, the filled numbers, their indicators, the target, and the levels."""
+    is_gap = np.isnan(numbers)
+    counts = ~is_gap.any(axis=1) & (codes >= FIRST_CODE).all(axis=0) if drops_gaps else ~is_gap[:, -1]
+    filled = np.where(is_gap, fills, numbers)
+    dummies = [column[:, None] == [*range(FIRST_CODE, FIRST_CODE + n), MISSING] for column, n in zip(codes, levels)]
+    parts = [np.ones(ROWS), filled[:, :-1], is_gap[:, ~np.isnan(fills)], filled[:, -1], *dummies]
+    return counts, np.column_stack(parts)
 
 
 def random_codes(levels, generator):
@@ -33,27 +39,33 @@ def random_codes(levels, generator):
 @pytest.mark.parametrize("placement", PLACEMENTS)
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("by_products", [False, True])
-def test_the_sums_are_those_of_a_dense_design(columns, levels, placement, is_weighted, by_products):
+@pytest.mark.parametrize("drops_gaps", [False, True])
+def test_the_sums_are_those_of_a_dense_design(columns, levels, placement, is_weighted, by_products, drops_gaps):
     generator = np.random.default_rng(0)
     matrix = generator.normal(3, 1, (ROWS, columns))
-    matrix[200, 0] = np.nan
+    matrix[[200, 298], ::3] = np.nan
+    matrix[210, -1] = np.nan
+    fills = np.full(columns, np.nan)
     records, seen, _memory = place(matrix, placement, generator)
+    if not drops_gaps:
+        fills[:-1][np.isnan(seen[:, :-1]).any(axis=0)] = 2.5
     codes = random_codes(levels, generator)
-    first_levels = np.cumsum([0, *levels])
+    first_levels = np.cumsum([0, *(count + 1 for count in levels)])
     weights = generator.uniform(0.1, 2, ROWS) if is_weighted else np.ones(ROWS)
-    size = columns + 1
-    shifts = np.append(0, generator.normal(3, 1, columns)) if by_products else np.empty(0)
+    size = 1 + columns + np.isfinite(fills).sum()
+    shifts = np.append(0, generator.normal(3, 1, size - 1)) if by_products else np.empty(0)
 
-    observations = RegressionRows(records, codes, first_levels, weights if is_weighted else np.empty(0))
+    observations = RegressionRows(records, codes, first_levels, weights[: ROWS * is_weighted], fills, drops_gaps)
     out = empty_accumulators(observations)
     rows = accumulate(observations, shifts, out, empty_tiles(observations))
 
-    expected_rows, products = sums_twin(seen, codes, first_levels, weights)
-    assert rows == expected_rows
+    counts, design = design_twin(seen, codes, levels, fills, drops_gaps)
+    assert rows == counts.sum()
+    products = design[counts].T * weights[counts] @ design[counts]
     triangle = out.triangle[:, :size]
     if by_products:
-        _, shifted = sums_twin(seen - shifts[1:], codes, first_levels, weights)
-        assert_allclose(np.triu(triangle), np.triu(shifted[:size, :size]), atol=1e-9)
+        shifted = design[counts, :size] - shifts
+        assert_allclose(np.triu(triangle), np.triu(shifted.T * weights[counts] @ shifted), atol=1e-9)
     else:
         assert_array_equal(triangle, np.triu(triangle))
         assert_allclose(triangle.T @ triangle, products[:size, :size], atol=1e-9)
@@ -63,3 +75,13 @@ def test_the_sums_are_those_of_a_dense_design(columns, levels, placement, is_wei
     assert_array_equal(out.lows.min(axis=1), np.nanmin(seen, axis=0))
     assert_array_equal(out.highs.max(axis=1), np.nanmax(seen, axis=0))
     assert_array_equal(out.gaps, np.isnan(seen).sum(axis=0))
+
+
+def test_it_stops_at_a_gap_without_a_fill():
+    matrix = np.ones((ROWS, 2))
+    matrix[200, 0] = np.nan
+    records, _, _memory = place(matrix, PLACEMENTS[0], np.random.default_rng(0))
+    codes = np.empty((0, ROWS), np.uint32)
+    observations = RegressionRows(records, codes, np.zeros(1, np.int64), np.empty(0), np.full(2, np.nan), False)
+    out = empty_accumulators(observations)
+    assert accumulate(observations, np.empty(0), out, empty_tiles(observations)) == UNEXPECTED_GAP

@@ -21,18 +21,19 @@ def test_a_prediction_is_a_sum_of_effects_and_multiples(categorical, numeric, pl
     columns, seen, _memory = place(matrix, placement, generator)
     columns["span"][:categorical] = LEVELS
     effects = generator.normal(size=(categorical, FIRST_CODE + LEVELS))
-    effects[:, :FIRST_CODE] = np.nan
-    slopes = generator.normal(size=numeric)
+    effects[:, UNKNOWN] = np.nan
+    slopes, gap_effects = generator.normal(size=(2, numeric))
     ranges = np.tile([-2.0, 1.5], (len(columns), 1))
 
     out = np.empty(ROWS)
     tallies = np.zeros((len(columns), TALLIES), np.int64)
     first_effects = np.arange(categorical) * (FIRST_CODE + LEVELS)
-    unanswered = predict_rows(columns, first_effects, effects.ravel(), slopes, 0.5, ranges, out, tallies)
+    unanswered = predict_rows(columns, first_effects, effects.ravel(), slopes, gap_effects, 0.5, ranges, out, tallies)
 
     codes = codes_twin(seen[:, :categorical], 0, LEVELS)
     numbers = seen[:, categorical:]
-    expected = 0.5 + effects[np.arange(categorical), codes].sum(axis=1) + numbers @ slopes
+    expected = 0.5 + effects[np.arange(categorical), codes].sum(axis=1)
+    expected += np.where(np.isnan(numbers), gap_effects, numbers * slopes).sum(axis=1)
     assert_allclose(out, expected, atol=1e-12)
     assert unanswered == np.isnan(expected).sum()
     assert_array_equal(tallies[:categorical, Tally.MISSING], (codes == MISSING).sum(axis=0))
