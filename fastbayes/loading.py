@@ -62,7 +62,7 @@ def load(path: PathLike, kind: type[Saveable] | None = None, *, encoding: str | 
     """
     model = _open(path, encoding)
     if kind is not None and not isinstance(model, kind):
-        raise InputError(f"{path} holds a {type(model).__name__}, not a {kind.__name__}.")
+        raise InputError(f"{path} holds a model of the class {type(model).__name__}, not {kind.__name__}.")
     return model
 
 

@@ -29,7 +29,7 @@ def open_network(path: str, encoding: str | None = None) -> Network:
     model = load(path, encoding=encoding)
     network = network_of(model)
     if network is None:
-        raise InputError(f"{path} holds a {type(model).__name__}, not a network.")
+        raise InputError(f"{path} holds a model of the class {type(model).__name__}, not a network.")
     return network
 
 

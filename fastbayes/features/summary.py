@@ -21,6 +21,8 @@ from .classes import check_class_count, unite
 from .identifiers import is_mostly_unique
 from .kinds import ARRAY_TARGET
 
+_LARGEST_SCALE = 1e300
+
 
 @dataclass
 class TableSummary:
@@ -158,7 +160,7 @@ class TableSummary:
     @property
     def weight_scale(self) -> float:
         """What brings weights whose mean is under one to a mean of one. Smoothing would otherwise drown them."""
-        return max(1.0, self.rows / self.class_weights.sum()) if self.rows else 1.0
+        return min(max(1.0, self.rows / float(self.class_weights.sum())), _LARGEST_SCALE) if self.rows else 1.0
 
     def with_scaled_weights(self) -> TableSummary:
         scale = self.weight_scale

@@ -123,5 +123,5 @@ def _read_weights(answers: Batch) -> Floats:
     weights = np.require(to_floats(answers.numbers(position)), requirements=["C", "W", "A"])
     is_valid = (weights >= 0) & (weights < _HEAVIEST)
     if not is_valid.all():
-        raise answers.refuse(position, int(is_valid.argmin()), "is not a weight: a finite number, zero or more")
+        raise answers.refuse(position, int(is_valid.argmin()), "is not a weight: a number from zero to below 1e150")
     return weights

@@ -19,6 +19,7 @@ from ...tables.batch import Batch
 from ...tables.dictionaries import places_among
 from ...tables.states import States
 from .design import Axes, TermDesign
+from .weights import WeightSums
 
 
 class Tokens(NamedTuple):
@@ -45,6 +46,9 @@ class CodedExamples(NamedTuple):
         tokens = [column.take(rows, len(self.labels)) for column in self.tokens]
         return CodedExamples(self.codes.take(rows, axis=1), tokens, self.labels[rows], self.weights[rows])
 
+    def reweighted(self, factors: float | Floats) -> CodedExamples:
+        return self._replace(weights=self.weights * factors)
+
     def in_parts(self, most_rows: int) -> Iterator[CodedExamples]:
         """Views of neighbouring rows."""
         for start in range(0, len(self.labels), most_rows):
@@ -60,9 +64,10 @@ class ExampleBatches(NamedTuple):
     """They add by standing side by side."""
 
     batches: list[CodedExamples]
+    weight_sums: WeightSums  # of all the rows from which they were chosen
 
     def plus(self, other: ExampleBatches) -> ExampleBatches:
-        return ExampleBatches(self.batches + other.batches)
+        return ExampleBatches(self.batches + other.batches, self.weight_sums.plus(other.weight_sums))
 
     def joined(self) -> CodedExamples:
         if len(self.batches) == 1:

@@ -14,7 +14,7 @@ from fastbayes_kernels.arrays import Floats
 from .backfitting import Backfitter
 from .design import TermDesign
 from .examples import CodedExamples, PlacedExamples
-from .likelihood import expected_and_curvatures, odds_of, overlap_for, total_odds
+from .likelihood import expected_and_curvatures, odds_of, overlap_for, prior_loss, total_odds
 from .parts import CodedParts
 from .state import FitState
 
@@ -40,10 +40,13 @@ class GradientMeasure(NamedTuple):
     design: TermDesign
     values: Floats
     classes: int
+    weight_scale: float
 
     def sums_of(self, examples: CodedExamples) -> GradientSums:
         total = GradientSums(0.0, np.zeros((2, *self.values.shape)))
-        for part in examples.in_parts(min(_ROWS_IN_CACHE, _MOST_ODDS // len(self.values))):
+        for part in examples.reweighted(self.weight_scale).in_parts(
+            min(_ROWS_IN_CACHE, _MOST_ODDS // len(self.values))
+        ):
             rows = PlacedExamples(part, self.design.axes, self.classes)
             logits = rows.logits(self.design, self.values)
             odds = odds_of(logits)
@@ -62,14 +65,15 @@ class _Checked(NamedTuple):
     sums: GradientSums
 
 
-def finish(fitter: Backfitter, classes: int, prior_loss: float, all_rows: CodedParts) -> None:
-    """The fitter's rows must be weighted to stand for all. prior_loss: that of the class prior on all rows."""
+def finish(fitter: Backfitter, class_weights: Floats, weight_scale: float, all_rows: CodedParts) -> None:
+    """The fitter's rows must be weighted to stand for all, whose weights are to be multiplied by `weight_scale`."""
+    baseline = prior_loss(class_weights * weight_scale)
     state = fitter.state
     best: _Checked | None = None
     caution = 0.0
     for _ in range(_MOST_PASSES):
         values = state.values.copy()
-        sums = all_rows.add_up(GradientMeasure(state.design, values, classes).sums_of)
+        sums = all_rows.add_up(GradientMeasure(state.design, values, len(class_weights), weight_scale).sums_of)
         latest = _Checked(state.coefficients[CoefficientField.VALUE].copy(), values, sums)
         if best is None or _objective(state, latest) <= _objective(state, best):
             best = latest
@@ -77,11 +81,11 @@ def finish(fitter: Backfitter, classes: int, prior_loss: float, all_rows: CodedP
             _return_to(state, best)
             caution = max(_FIRST_CAUTION, 4 * caution)
 
-        fitter.stand_in(best.sums.loss, prior_loss)
+        fitter.stand_in(best.sums.loss, baseline)
         _tilt(state, best.sums, caution)
         fitter.sweep(_SWEEPS_IN_PASS)
         promised = np.vdot(best.sums.by_cell[0], state.values - best.values) / 2
-        if abs(promised) < _SMALL_GAIN * prior_loss:
+        if abs(promised) < _SMALL_GAIN * baseline:
             return
     assert best is not None
     _return_to(state, best)  # the last step was large, and has not been checked

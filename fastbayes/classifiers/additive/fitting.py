@@ -1,19 +1,19 @@
 """The whole fit: summarise the table, fit on its rows or on a sample of them, and then finish on all."""
 
 import functools
+import warnings
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
-
 from ...base.mergeable import Provenance
-from ...errors import InputError, TooLargeError, quote
+from ...errors import FastBayesWarning, InputError, TooLargeError, quote
 from ...features.choosing import for_classifier
 from ...features.discrete import summarise_by
 from ...features.kinds import ARRAY_TARGET, TEXT
 from ...features.schema import Schema
 from ...features.summary import TableSummary
 from ...features.training_table import TrainingTable, check_has_rows
+from ...tables.cells import is_text
 from .backfitting import Backfitter
 from .design import INTERCEPT, Axes, TermDesign
 from .examples import CodedExamples, PlacedExamples, planes_for
@@ -27,10 +27,14 @@ from .sampling import draw, sample_size, sampling_rates
 from .selecting import InteractionSearch
 from .state import FitState
 from .tabulating import tabulate
+from .weights import WeightSums
+lazy from ...tables.spellings.recognising import is_date
 
 MOST_CLASSES = 1000
 _FIRST_SWEEPS = 8
 _LAST_SWEEPS = 3
+_LOOKED_AT = 50  # values of a column
+_WORDS_IN_FREE_TEXT = 6  # on average
 _MOST_HELD_CODES = 2**26  # past this, each pass reads the table again
 
 
@@ -42,19 +46,16 @@ def fit_additive(parts: TrainingParts, options: AdditiveOptions, provenance: Pro
     _check_classes(summary)
     schema = choose_columns(summary, options.columns)
     rows = CodedParts(parts, schema, weight_scale)
-    classes = len(schema.classes)
+    _warn_of_hidden_evidence(summary, schema)
 
-    size = sample_size(summary.rows, len(schema.features), planes_for(classes))
+    size = sample_size(summary.rows, len(schema.features), planes_for(len(schema.classes)))
     if size >= summary.rows:
-        fitter = _fit_in_memory(rows.collect(), summary, schema, options)
+        batches = rows.collect()
+        fitter = _fit_in_memory(batches.joined().reweighted(batches.weight_sums.scale), summary, schema, options)
     else:
         if parts.is_local and summary.rows * len(schema.features) <= _MOST_HELD_CODES:
             rows.hold()
-        rates = sampling_rates(summary.class_weights, size)
-        sample = rows.collect(functools.partial(draw, rates=rates, seed=options.seed))
-        fitter = _fit_in_memory(sample, summary, schema, options)
-        _stand_for_all(fitter.state, rates)
-        finish(fitter, classes, prior_loss(summary.class_weights), rows)
+        fitter = _fit_by_sample(rows, size, summary, schema, options)
     fitter.limit_extremes()
     return tabulate(fitter.state, schema, summary.class_weights)
 
@@ -92,9 +93,39 @@ def _fit_in_memory(
     return fitter
 
 
-def _stand_for_all(state: FitState, rates: Floats) -> None:
-    """Drawing the classes at different rates only moved the intercept."""
-    examples = state.rows.examples
-    state.rows.examples = examples._replace(weights=examples.weights / rates[examples.labels])
+def _fit_by_sample(
+    rows: CodedParts, size: int, summary: TableSummary, schema: Schema, options: AdditiveOptions
+) -> Backfitter:
+    rates = sampling_rates(summary.class_weights, size)
+    batches = rows.collect(functools.partial(draw, rates=rates, seed=options.seed))
+    sample = batches.joined()
+    sample_scale = WeightSums.of(sample.weights)._replace(are_whole=batches.weight_sums.are_whole).scale
+    fitter = _fit_in_memory(sample.reweighted(sample_scale), summary, schema, options)
+
+    # Drawing the classes at different rates only moved the intercept.
+    scale = batches.weight_sums.scale
+    state = fitter.state
+    state.rows.examples = sample.reweighted(scale / rates[sample.labels])
     state.use_rows(state.rows)
     state.shift_intercept(-np.log(rates))
+    finish(fitter, summary.class_weights, scale, rows)
+    return fitter
+
+
+def _warn_of_hidden_evidence(summary: TableSummary, schema: Schema) -> None:
+    """Free text and dates also differ from row to row. Words may be personal, so they must be asked for."""
+    for name, counts in summary.categories.items():
+        if schema.left_out.get(name) != "identifier" or not is_text(counts.type):
+            continue
+        values = counts.arrow[:_LOOKED_AT].to_pylist()
+        if all(map(is_date, values)):
+            looks_like, kind = "dates", "date"
+        elif sum(len(value.split()) for value in values) >= _WORDS_IN_FREE_TEXT * len(values):
+            looks_like, kind = "free text", "text"
+        else:
+            continue
+        message = (
+            f"Column {quote(name)} is left out as an identifier, but looks like {looks_like}. Give it the kind "
+            f"{kind!r} to learn from it, or ignore it."
+        )
+        warnings.warn(message, FastBayesWarning, stacklevel=6)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fastbayes_kernels.additive.backfitting import CellField
+from fastbayes_kernels.additive.backfitting import CellField, CoefficientField
 from fastbayes_kernels.arrays import Floats
 
 from ...statistics.isotonic import isotonic
@@ -17,6 +17,8 @@ from .state import FitState
 
 _MARGIN = 1e-9  # where terms offset each other, so that rounding cannot make their sum fall
 _LEAST_WEIGHT = 1e-9
+_STEP_LENGTHS = (1, 0.5, 0.2, 0)
+_HARMLESS_RISE = 0.5  # nats
 
 
 class MonotoneTerms:
@@ -32,18 +34,31 @@ class MonotoneTerms:
         return not self._signs.keys().isdisjoint(design.axes.columns_of(design.keys[term]))
 
     def step(self, term: int) -> None:
+        """It starts and ends at values that keep every sum, as does any mixture of the two."""
         state = self._state
         key = state.design.keys[term]
+        before = self._table(term).copy()
+        objective = self._objective()
         if key in self._unconstrained:
             state.set_values(term, self._unconstrained[key])
         state.step(term, term + 1)
         self._unconstrained[key] = state.values[:, state.design.cells_of(term)].copy()
-        self._project(term)
+
+        change = self._projected(term) - before
+        for length in _STEP_LENGTHS:
+            state.set_values(term, (before + length * change).reshape(1, -1))
+            if self._objective() <= objective + _HARMLESS_RISE:
+                break
+
+    def _objective(self) -> float:
+        state = self._state
+        return state.loss(state.odds, state.values) + state.penalty(state.coefficients[CoefficientField.VALUE])
 
     def enforce(self) -> None:
-        """A term of two such columns may keep only one's sum. Each column's own term can always make up the rest."""
+        """After any other change. Each column's own term can always make up what its sums lack."""
         for column in self._signs:
-            self._project(self._state.design.term_of_column(column))
+            term = self._state.design.term_of_column(column)
+            self._state.set_values(term, self._projected(term).reshape(1, -1))
 
     def _table(self, term: int, field: CellField = CellField.VALUE) -> Floats:
         design = self._state.design
@@ -66,18 +81,30 @@ class MonotoneTerms:
                 rises += steps.reshape(-1, len(rises)).min(axis=0)
         return rises
 
-    def _project(self, term: int) -> None:
+    def _projected(self, term: int) -> Floats:
+        """Values near the term's own that keep the sum of each of its monotone columns."""
         design = self._state.design
-        table = self._table(term).copy()
+        columns = [column for column in design.axes.columns_of(design.keys[term]) if column in self._signs]
         weights = self._table(term, CellField.CURVATURE) + _LEAST_WEIGHT
-        for column in design.axes.columns_of(design.keys[term]):
-            if column not in self._signs:
-                continue
-            sign = self._signs[column]
+        # With what the other terms rise by added, the table must simply be monotone.
+        offsets = np.zeros_like(weights)
+        for column in columns:
             rises = self._rises_of_others(term, column)
-            offsets = np.append(0, np.cumsum(rises - _MARGIN * (rises != 0)))
+            lines = self._lines(offsets, term, column)
+            lines += self._signs[column] * np.append(0, np.cumsum(rises - _MARGIN * (rises != 0)))
+
+        table = self._table(term) + offsets
+        for column in columns:
+            sign = self._signs[column]
             lines = self._lines(table, term, column)
             line_weights = self._lines(weights, term, column)
             for index in np.ndindex(lines.shape[:-1]):
-                lines[index] = sign * (isotonic(sign * lines[index] + offsets, line_weights[index]) - offsets)
-        self._state.set_values(term, table.reshape(1, -1))
+                lines[index] = sign * isotonic(sign * lines[index], line_weights[index])
+        # A later column's regression may have undone an earlier one's. Running extremes mend it, and undo none.
+        for column in columns[:-1]:
+            sign = self._signs[column]
+            lines = self._lines(table, term, column)
+            from_below = np.maximum.accumulate(sign * lines, axis=-1)
+            from_above = np.minimum.accumulate(sign * lines[..., ::-1], axis=-1)[..., ::-1]
+            lines[:] = sign * (from_below + from_above) / 2
+        return table - offsets

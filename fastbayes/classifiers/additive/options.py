@@ -46,7 +46,7 @@ def _check_interactions(given: object) -> list[list[ColumnKey]] | None:
     listed = [as_list(columns) for columns in given]
     for columns in listed:
         if not 2 <= len(columns) <= MOST_AXES:
-            raise InputError(f"An interaction is a pair or a triple of columns, not {quote(columns)}.")
+            raise InputError(f"interactions lists pairs or triples, as in [('a', 'b')], but has {quote(columns)}.")
     return listed
 
 

@@ -12,6 +12,7 @@ from ...tables.table import Table
 from ...tables.types import ColumnLike
 from ...threads import ordered_map
 from .examples import CodedExamples, ExampleBatches, ExampleCoder
+from .weights import WeightSums
 
 
 class TrainingParts(Protocol):
@@ -47,9 +48,9 @@ class CodedParts:
         """Keep them in memory from now on."""
         self._held = self.add_up(functools.partial(_as_batches, None)).batches
 
-    def collect(self, choose: Callable[[CodedExamples], CodedExamples] | None = None) -> CodedExamples:
+    def collect(self, choose: Callable[[CodedExamples], CodedExamples] | None = None) -> ExampleBatches:
         """All rows, or those that are chosen from each batch."""
-        return self.add_up(functools.partial(_as_batches, choose)).joined()
+        return self.add_up(functools.partial(_as_batches, choose))
 
     def add_up[Total: Addable](self, measure: Callable[[CodedExamples], Total]) -> Total:
         if self._held is not None:
@@ -62,7 +63,7 @@ def _plus[Total: Addable](one: Total, other: Total) -> Total:
 
 
 def _as_batches(choose: Callable[[CodedExamples], CodedExamples] | None, examples: CodedExamples) -> ExampleBatches:
-    return ExampleBatches([examples if choose is None else choose(examples)])
+    return ExampleBatches([examples if choose is None else choose(examples)], WeightSums.of(examples.weights))
 
 
 def _add_up_part[Total: Addable](

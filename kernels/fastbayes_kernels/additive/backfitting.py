@@ -30,6 +30,7 @@ LONGEST_STEP = 2.0  # in log-odds. A quadratic is a poor guide much further than
 # All planes step at once, so two classes that are confused would each take the whole step between them.
 OVERLAP = 1.5
 
+_ROUNDING = 1e-15
 _MIXER = 0x2C1B3C6D
 
 
@@ -174,8 +175,10 @@ def _step(terms: TermTable, term: int, plane: int, fit: Fit, sums: Floats, lines
     overlap = 1.0 if planes == 1 else OVERLAP
     join_copies(sums, copies_for(cell_count), cell_gradient, cell_curvatures)
     for cell in range(cell_count):
-        cell_gradient[cell] = observed[cell] - cell_gradient[cell] - damping[cell] * values[cell]
-        cell_curvatures[cell] = overlap * max(cell_curvatures[cell], 0.0) + damping[cell]
+        expected = cell_gradient[cell]
+        cell_gradient[cell] = observed[cell] - expected - damping[cell] * values[cell]
+        # Where p rounds to one, the cell must still count as one that has rows.
+        cell_curvatures[cell] = overlap * max(cell_curvatures[cell], _ROUNDING * expected) + damping[cell]
     transform(terms, term, Matrix.BASIS.value, cell_gradient, spare, gradient)
     transform(terms, term, Matrix.SQUARES.value, cell_curvatures, spare, curvatures)
 

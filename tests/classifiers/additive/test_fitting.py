@@ -176,6 +176,58 @@ def test_monotone_columns_hold_over_the_whole_model(interactions, sampled, monke
         assert (sign * (curves[:, -1] - curves[:, 0])).mean() > 0.1
 
 
+def both_rise(a, b, c, *_):
+    return 2 * (a * (b > 0) + a * (c > 0) + b)
+
+
+def against_the_order(a, b, c, *_):
+    return a + a * b * c
+
+
+@pytest.mark.parametrize(("concept", "most_excess"), [(both_rise, 0.05), (against_the_order, 0.07)])
+def test_two_monotone_columns_in_one_term(concept, most_excess):
+    X, y, _ = draw(concept, 30_000, columns=3)
+    model = fb.AdditiveClassifier(monotone={0: 1, 1: 1}).fit(X, y)
+    assert excess_of(model, concept, columns=3) < most_excess
+    grid = np.stack(np.meshgrid(*[np.linspace(-3, 3, 40)] * 3, indexing="ij"), axis=-1)
+    surface = model.predict_proba(grid.reshape(-1, 3))[:, 1].reshape(40, 40, 40)
+    assert min(np.diff(surface, axis=0).min(), np.diff(surface, axis=1).min()) >= 0
+
+
+@pytest.mark.parametrize("sampled", [False, True])
+@pytest.mark.parametrize("mean", [1e-6, 1, 1000])
+def test_the_noise_of_sampling_weights_is_not_learned(mean, sampled, monkeypatch):
+    if sampled:
+        monkeypatch.setattr("fastbayes.classifiers.additive.fitting.sample_size", lambda *_: 3000)
+    X, y, _ = draw(linear, 8000)
+    weights = np.random.default_rng(5).lognormal(0, 1.5, 8000)
+    model = fb.AdditiveClassifier().fit(X, y, weights * mean / weights.mean())
+    assert excess_of(model, linear) < 0.015
+
+
+@pytest.mark.parametrize("weight", [1e9, 1e10, 1e12, 1e20, 1e100])
+def test_one_enormous_weight(weight):
+    X, y, _ = draw(linear, 2000)
+    probabilities = fb.AdditiveClassifier().fit(X, y, np.append(weight, np.ones(1999))).predict_proba(X)
+    assert np.isfinite(probabilities).all() and probabilities[0, y[0]] > 0.999
+
+
+def test_the_tiniest_weights_count_as_whole_rows():
+    X, y, _ = draw(linear, 2000)
+    assert excess_of(fb.AdditiveClassifier().fit(X, y, np.full(2000, 1e-320)), linear) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("kind", "form"), [("text", "call {} about the late delivery please"), ("date", "2024-01-01T00:{:02}:00")]
+)
+def test_text_and_dates_that_pass_for_identifiers_are_named(kind, form):
+    rows = {"column": [form.format(row) for row in range(60)], "x": [0, 1] * 30, "t": [0, 1] * 30}
+    with pytest.warns(fb.FastBayesWarning, match=f"the kind '{kind}'") as caught:
+        fb.AdditiveClassifier().fit(rows, "t")
+    assert caught[0].filename == __file__
+    assert fb.AdditiveClassifier(kinds={"column": kind}).fit(rows, "t").left_out_ == {}
+
+
 def test_a_monotone_column_keeps_its_interaction():
     def switched(a, b, *_):
         return 3 * a * (b > 0)
@@ -265,7 +317,7 @@ def test_any_number_of_threads_gives_the_same_model(rows, monkeypatch):
     ("arguments", "message"),
     [
         ({"interactions": "all"}, "must be 'auto', 'none' or a list"),
-        ({"interactions": ["x", "colour"]}, "a pair or a triple"),
+        ({"interactions": ["x", "colour"]}, "pairs or triples"),
         ({"interactions": [("x", "x")]}, "names a column twice"),
         ({"interactions": [("x", "color")]}, "nearest is 'colour'"),
         ({"interactions": [("x", "colour")], "ignore": "x"}, "since it is ignored"),
