@@ -97,9 +97,7 @@ class MonotoneTerms:
         for column in columns:
             sign = self._signs[column]
             lines = self._lines(table, term, column)
-            line_weights = self._lines(weights, term, column)
-            for index in np.ndindex(lines.shape[:-1]):
-                lines[index] = sign * isotonic(sign * lines[index], line_weights[index])
+            lines[:] = sign * isotonic(sign * lines, self._lines(weights, term, column))
         # A later column's regression may have undone an earlier one's. Running extremes mend it, and undo none.
         for column in columns[:-1]:
             sign = self._signs[column]
