@@ -17,7 +17,7 @@ _POWER_STEPS = 8
 _TARGET = np.zeros(1, np.int64)
 
 
-def choose_shifts(examples: Examples, numeric: Integers, fills: Floats) -> Floats | None:
+def choose_shifts(examples: Examples, numeric: Integers, fills: Floats, drops_gaps: bool) -> Floats | None:
     """Rough means of the numbers and the target, or None if products look unpromising. `fills` are the kernel's."""
     batch, answers, _ = examples
     if batch.rows < max(_FEWEST_ROWS, 2 * len(numeric)):
@@ -26,6 +26,8 @@ def choose_shifts(examples: Examples, numeric: Integers, fills: Floats) -> Float
     rows = max(_FEWEST_IN_TRIAL, 4 * len(numeric)) if has_trial else _FEWEST_IN_TRIAL
     head = np.column_stack([batch.head(numeric, rows).reshape(rows, -1), answers.head(_TARGET, rows)])
     head = np.where(np.isnan(head), fills, head)
+    if not drops_gaps and np.isnan(head[:, :-1]).any():  # the kernel will stop there
+        return None
     head = head[(abs(head) < LARGEST_TO_SQUARE).all(axis=1)]
     if not len(head):
         return None

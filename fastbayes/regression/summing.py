@@ -9,6 +9,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Codes, Floats, Integers
 from fastbayes_kernels.columns.layout import COLUMN
+from fastbayes_kernels.regression.gap_products import GapProducts, all_products, empty_gap_products
 from fastbayes_kernels.regression.least_squares import (
     UNEXPECTED_GAP,
     Accumulators,
@@ -33,6 +34,8 @@ from .sums import RowSums, first_levels_of
 
 _TARGET = np.zeros(1, np.int64)
 _NO_SHIFTS = np.empty(0)
+_NO_GAP_PRODUCTS = empty_gap_products(0, 0)
+_FEWEST_AS_SETS = 8  # indicators. Fewer are multiplied out as quickly
 _MOST_REFINEMENTS = 2  # of the offsets. Each gains up to seven digits
 
 
@@ -132,7 +135,7 @@ class _Problem(NamedTuple):
         observations = RegressionRows(
             records, self.codes, np.array(first_levels, np.int64), examples.weights, fills, self.drops_gaps
         )
-        totals, rows = self._accumulate(observations, choose_shifts(examples, numeric, fills))
+        totals, rows = self._accumulate(observations, choose_shifts(examples, numeric, fills, self.drops_gaps))
         if rows == UNEXPECTED_GAP:
             return None
 
@@ -156,7 +159,7 @@ class _Problem(NamedTuple):
         """By products where all the rows confirm that they are accurate, and otherwise by reflections."""
         if means is not None:
             shifts = np.concatenate([[0.0], means[:-1], self.gap_shares, means[-1:]])
-            totals, rows = _run_kernel(observations, shifts)
+            totals, rows = self._multiply(observations, means, shifts)
             if rows == UNEXPECTED_GAP:
                 return totals, rows
             indicators = slice(len(means), len(shifts) - 1)
@@ -165,10 +168,20 @@ class _Problem(NamedTuple):
                 return totals._replace(triangle=triangle), rows
         return _run_kernel(observations, _NO_SHIFTS)
 
+    def _multiply(self, observations: RegressionRows, means: Floats, shifts: Floats) -> tuple[Accumulators, int]:
+        """The triangle's place has the products of the shifted columns."""
+        if len(self.fills) < _FEWEST_AS_SETS or len(observations.weights):
+            return _run_kernel(observations, shifts)
+        parts = empty_gap_products(1 + len(means), len(self.fills))
+        totals, rows = _run_kernel(observations, np.append(0.0, means), parts)
+        return totals._replace(triangle=all_products(parts, self.gap_shares)), rows
 
-def _run_kernel(observations: RegressionRows, shifts: Floats) -> tuple[Accumulators, int]:
+
+def _run_kernel(
+    observations: RegressionRows, shifts: Floats, by_gaps: GapProducts = _NO_GAP_PRODUCTS
+) -> tuple[Accumulators, int]:
     totals = empty_accumulators(observations)
-    return totals, accumulate(observations, shifts, totals, empty_tiles(observations))
+    return totals, accumulate(observations, shifts, totals, empty_tiles(observations), by_gaps)
 
 
 def _check_magnitudes(examples: Examples, numeric: Integers, magnitudes: Floats) -> None:

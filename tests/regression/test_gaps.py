@@ -65,6 +65,19 @@ def test_coefficients_and_intervals_are_those_of_the_imputed_table(rows, is_weig
     assert_allclose(model.predict_interval(frame), peer.get_prediction(design, weights=1).conf_int(obs=True), rtol=1e-8)
 
 
+@pytest.mark.parametrize("are_together", [False, True])
+def test_many_columns_with_gaps_in_a_large_batch(are_together):
+    generator = np.random.default_rng(0)
+    X = generator.normal(1000, 1, (6000, 12))
+    y = X.sum(axis=1) + generator.normal(size=len(X))
+    is_gap = generator.random(X.shape) < np.linspace(0.002, 0.9, 12)
+    X[is_gap[:, np.arange(12) // 2 * 2] if are_together else is_gap] = np.nan
+    frame = pd.DataFrame(X).add_prefix("x").assign(c=generator.choice(["a", "b", None], len(X)), y=y)
+    model = fb.LinearRegression().fit(frame, "y")
+    assert len(model.left_out_) == 6 * are_together
+    assert_fits(model, frame)
+
+
 def test_ridge_agrees_with_scikit_learn():
     frame = with_gaps()
     design = dense(frame)

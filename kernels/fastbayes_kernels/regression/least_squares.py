@@ -17,6 +17,7 @@ from ..compiling import expanded, kernel
 from ..simd.memory import address_of, array_at, scratch, window
 from ..simd.products import turn
 from ..simd.vectors import LANES, count_lanes, load, splat, store, total, where
+from .gap_products import GapProducts, add_gap_products
 from .triangles import SPARE_COLUMNS, add_products, reflect
 
 UNEXPECTED_GAP = -1
@@ -206,12 +207,15 @@ def _add_levels(
 
 
 @kernel
-def accumulate(observations: RegressionRows, shifts: Floats, out: Accumulators, tiles: TileScratch) -> int:
+def accumulate(
+    observations: RegressionRows, shifts: Floats, out: Accumulators, tiles: TileScratch, by_gaps: GapProducts
+) -> int:
     """Add the observations to the accumulators. Returns how many rows count.
 
     It stops with UNEXPECTED_GAP at a gap that is neither to be dropped nor has a fill.
 
     shifts: empty; or (size,), to put the products of the columns, less these, in place of the triangle.
+    by_gaps: of no indicators; or of all, to put those products there. The shifts are then those of its dense columns.
     """
     buffer = scratch(PANEL, np.float64)
     addresses = scratch(LANES, np.int64)
@@ -257,7 +261,9 @@ def accumulate(observations: RegressionRows, shifts: Floats, out: Accumulators, 
         if len(observations.codes):
             turn(address_of(tile), TILE, padded, TILE, address_of(tiles.by_row), padded)
             _add_levels(observations, start, rows, tiles.by_row, roots, out)
-        if len(shifts):
+        if len(by_gaps.counts):
+            add_gap_products(by_gaps, tile, tiles.by_row, shifts, tiles.ahead)
+        elif len(shifts):
             add_products(out.triangle, tile, shifts, tiles.ahead)
         else:
             reflect(out.triangle, tile, tiles.ahead)

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
+from fastbayes_kernels.regression.gap_products import all_products, empty_gap_products
 from fastbayes_kernels.regression.least_squares import (
     UNEXPECTED_GAP,
     RegressionRows,
@@ -15,6 +16,7 @@ from fastbayes_kernels.regression.least_squares import (
 from tests.kernels.placing import PLACEMENTS, place
 
 ROWS = 299
+NO_GAP_PRODUCTS = empty_gap_products(0, 0)
 
 
 def design_twin(numbers, codes, levels, fills, drops_gaps):
@@ -57,7 +59,7 @@ def test_the_sums_are_those_of_a_dense_design(columns, levels, placement, is_wei
 
     observations = RegressionRows(records, codes, first_levels, weights[: ROWS * is_weighted], fills, drops_gaps)
     out = empty_accumulators(observations)
-    rows = accumulate(observations, shifts, out, empty_tiles(observations))
+    rows = accumulate(observations, shifts, out, empty_tiles(observations), NO_GAP_PRODUCTS)
 
     counts, design = design_twin(seen, codes, levels, fills, drops_gaps)
     assert rows == counts.sum()
@@ -77,6 +79,26 @@ def test_the_sums_are_those_of_a_dense_design(columns, levels, placement, is_wei
     assert_array_equal(out.gaps, np.isnan(seen).sum(axis=0))
 
 
+@pytest.mark.parametrize("columns", [2, 9, 45])
+@pytest.mark.parametrize("placement", PLACEMENTS)
+def test_indicators_as_sets_give_the_same_products(columns, placement):
+    generator = np.random.default_rng(0)
+    matrix = generator.normal(3, 1, (ROWS, columns))
+    matrix[generator.random(matrix.shape) < generator.random(columns)] = np.nan
+    records, seen, _memory = place(matrix, placement, generator)
+    fills = np.append(generator.normal(size=columns - 1), np.nan)
+    codes = np.empty((0, ROWS), np.uint32)
+    observations = RegressionRows(records, codes, np.zeros(1, np.int64), np.empty(0), fills, False)
+    shifts = np.append(0, generator.random(2 * columns - 1))
+    parts = empty_gap_products(columns + 1, columns - 1)
+    dense_shifts = np.append(shifts[:columns], shifts[-1])
+    accumulate(observations, dense_shifts, empty_accumulators(observations), empty_tiles(observations), parts)
+
+    counts, design = design_twin(seen, codes, [], fills, False)
+    shifted = design[counts] - shifts
+    assert_allclose(all_products(parts, shifts[columns:-1]), shifted.T @ shifted, atol=1e-9)
+
+
 def test_it_stops_at_a_gap_without_a_fill():
     matrix = np.ones((ROWS, 2))
     matrix[200, 0] = np.nan
@@ -84,4 +106,4 @@ def test_it_stops_at_a_gap_without_a_fill():
     codes = np.empty((0, ROWS), np.uint32)
     observations = RegressionRows(records, codes, np.zeros(1, np.int64), np.empty(0), np.full(2, np.nan), False)
     out = empty_accumulators(observations)
-    assert accumulate(observations, np.empty(0), out, empty_tiles(observations)) == UNEXPECTED_GAP
+    assert accumulate(observations, np.empty(0), out, empty_tiles(observations), NO_GAP_PRODUCTS) == UNEXPECTED_GAP
