@@ -4,7 +4,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Integers
 
-from ..errors import InputError
+from ..errors import InputError, quote
 from ..tables.batch import Batch
 from ..tables.matching import by_name
 from ..tables.table import Table
@@ -31,7 +31,7 @@ class ClusterNumbers:
         clusters = numbers[indices.cast("int64").fill_null(_GAP).to_numpy()]
         for row in np.flatnonzero(counts & (clusters == _GAP))[:1].tolist():
             raise InputError(
-                f"Column {batch.names[position]!r} names the clusters, but has a gap in {batch.name_row(row)}. "
+                f"Column {quote(batch.names[position])} names the clusters, but has a gap in {batch.name_row(row)}. "
                 "Give every row a cluster."
             )
         return clusters

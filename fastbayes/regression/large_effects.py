@@ -114,7 +114,7 @@ def with_offsets(sums: RowSums, offsets: Floats) -> RowSums:
 
 
 def without_offsets(sums: RowSums) -> RowSums:
-    return with_offsets(sums, np.zeros(len(sums.offsets)))
+    return with_offsets(sums, np.zeros(len(sums.offsets))) if sums.levels else sums
 
 
 def without_columns(sums: RowSums, names: Collection[str]) -> RowSums:

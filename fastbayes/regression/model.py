@@ -5,7 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from types import MethodType
-from typing import Self, cast, get_args
+from typing import Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +33,8 @@ from ..tables.types import ColumnKey, ColumnLike, TableLike
 from .accumulating import gather_statistics
 from .clusters import locate_clusters
 from .options import (
+    GAP_RULES,
+    STANDARD_ERRORS,
     GapRule,
     Loss,
     RegressionKinds,
@@ -147,13 +149,13 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         check_unseen_rule(self.unseen)
         ridge = check_ridge(self.ridge)
         cluster = check_cluster(self.cluster)
-        stderr = check_choice(self.stderr, "stderr", get_args(StandardErrors))
+        stderr = check_choice(self.stderr, "stderr", STANDARD_ERRORS)
         return RegressionOptions(
             columns=check_columns(self.kinds, self.ignore, cluster),
             quantile=check_loss(self.loss, self.quantile, ridge),
             has_intercept=bool(self.fit_intercept),
             ridge=ridge,
-            missing=check_choice(self.missing, "missing", get_args(GapRule)),
+            missing=check_choice(self.missing, "missing", GAP_RULES),
             log_target=bool(self.log_target),
             is_robust=stderr == "robust" or cluster is not None,
             cluster=cluster,
@@ -390,7 +392,7 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         """What gives the lower and the upper bounds of a scored batch."""
         scorer = self._scorer()
         assert isinstance(scorer, RegressionScorer)
-        if scorer.parameters.quantile_variance is not None:
+        if scorer.parameters.quantile_fit is not None:
             raise InputError("Prediction intervals need squared error. Fit a low and a high quantile in their place.")
         freedom = scorer.parameters.solution.degrees_of_freedom
         t = critical_value(check_share(level, "The interval's level"), freedom)

@@ -15,6 +15,8 @@ Ridge = float | Literal["auto"]
 RegressionKind = Literal["categorical", "number", "date"]
 RegressionKinds = ByColumn[RegressionKind]
 
+GAP_RULES = get_args(GapRule)
+STANDARD_ERRORS = get_args(StandardErrors)
 _LOSSES = get_args(Loss)
 _MEDIAN = 0.5
 
@@ -43,7 +45,7 @@ def check_ridge(ridge: object) -> Ridge:
 
 
 def check_cluster(cluster: ColumnKey | None) -> ColumnKey | None:
-    if not isinstance(cluster, str | Integral | None):
+    if cluster is not None and not isinstance(cluster, str | Integral):
         raise InputError(f"cluster must be the name or the position of one column, not {quote(cluster)}.")
     return cluster
 

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from fastbayes_kernels.arrays import Floats
 
 from ..features.choosing import choose_schema
@@ -15,7 +13,7 @@ from .options import RegressionOptions
 from .penalty import choose_penalty
 from .robust import RobustVariances
 from .solution import Solution, solve_least_squares
-from .statistics import RegressionStatistics
+from .statistics import QuantileFit, RegressionStatistics
 from .sums import RowSums
 
 _GAP = "(missing)"  # as a level, in the name of a term
@@ -30,13 +28,12 @@ class RegressionParameters(NamedTuple):
     terms: Mapping[str, list[int]]  # of each column: one for a number, and one for each state of a category
     gap_terms: Mapping[str, int]  # of each column that had gaps in the rows that count: its indicator or its level
     listed: list[int]  # the terms that are shown, in the table's order: all of those but the references
-    term_means: Floats  # in training: a number's mean, or a level's share
-    number_variances: Floats  # of the terms before the levels
+    sums: RowSums
     imputes: bool  # otherwise a row with a gap or an unseen level has no prediction
     log_shift: float | None  # for a log target: what is added to a prediction before it is exponentiated
     solution: Solution  # by least squares, from which the standard errors follow for any loss
     squared_error: float
-    quantile_variance: float | None  # for a quantile, what stands in for the error's variance
+    quantile_fit: QuantileFit | None
     robust: RobustVariances | None
 
     @property
@@ -45,7 +42,11 @@ class RegressionParameters(NamedTuple):
 
     @property
     def error_variance(self) -> float:
-        return self.solution.error_variance if self.quantile_variance is None else self.quantile_variance
+        return self.solution.error_variance if self.quantile_fit is None else self.quantile_fit.variance
+
+    def term_means(self) -> Floats:
+        """In training: a number's mean, or a level's share."""
+        return self.sums.term_means() if self.quantile_fit is None else self.quantile_fit.term_means
 
     def all_terms_of(self, name: str) -> list[int]:
         return _with_gap_term(name, self.terms, self.gap_terms)
@@ -62,11 +63,9 @@ def estimate(statistics: RegressionStatistics, sums: RowSums, options: Regressio
     if statistics.quantile_fit is None:
         coefficients = solution.for_all_terms(solution.coefficients)
         squared_error = solution.squared_error
-        variance = None
-        term_means = sums.term_means()
         log_shift = squared_error / sums.total_weight / 2  # from a log-normal's median to its mean
     else:
-        coefficients, variance, term_means = statistics.quantile_fit
+        coefficients = statistics.quantile_fit.coefficients
         squared_error = solution.squared_error_of(coefficients)
         log_shift = 0.0  # a quantile of the logarithm is the logarithm of the quantile
 
@@ -87,13 +86,12 @@ def estimate(statistics: RegressionStatistics, sums: RowSums, options: Regressio
         terms=terms,
         gap_terms=gap_terms,
         listed=listed,
-        term_means=term_means,
-        number_variances=np.einsum("ij,ij->j", sums.triangle[1:, :-1], sums.triangle[1:, :-1]) / sums.total_weight,
+        sums=sums,
         imputes=options.missing == "impute",
         log_shift=log_shift if options.log_target else None,
         solution=solution,
         squared_error=squared_error,
-        quantile_variance=variance,
+        quantile_fit=statistics.quantile_fit,
         robust=statistics.robust,
     )
 

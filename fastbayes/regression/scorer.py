@@ -27,6 +27,7 @@ class RegressionScorer(Scorer):
         self.parameters = parameters
         self.on_unseen = "took their column's average effect" if parameters.imputes else "got no prediction"
 
+        self._means = parameters.term_means()
         self._coded = list(coded)
         self._numeric = list(numeric)
         self._number_terms = np.array([parameters.terms[name][0] for name in numeric], np.int64)
@@ -43,7 +44,7 @@ class RegressionScorer(Scorer):
 
     def _for_missing_numbers(self, values: Floats) -> Floats:
         """From values, or rows of them, for all terms: what each number's gap adds."""
-        added = (values[self._number_terms].T * self.parameters.term_means[self._number_terms]).T
+        added = (values[self._number_terms].T * self._means[self._number_terms]).T
         gap_terms = self.parameters.gap_terms
         for column, name in enumerate(self._numeric if gap_terms else ()):
             if name in gap_terms:
@@ -56,7 +57,7 @@ class RegressionScorer(Scorer):
         added = [values[:0]]
         for name in self._coded:
             terms = parameters.all_terms_of(name)
-            without_state = np.array([parameters.term_means[terms] @ values[terms]] * FIRST_CODE)
+            without_state = np.array([self._means[terms] @ values[terms]] * FIRST_CODE)
             if name in parameters.gap_terms:
                 without_state[MISSING] = values[parameters.gap_terms[name]]
             added += [without_state, values[parameters.terms[name]]]
@@ -116,7 +117,7 @@ class RegressionScorer(Scorer):
         The residuals hold that already for the gaps that training met.
         """
         parameters = self.parameters
-        of_numbers = self._slopes**2 * parameters.number_variances[self._number_terms]
+        of_numbers = self._slopes**2 * parameters.sums.variances_of(self._number_terms)
         of_numbers[[name in parameters.gap_terms for name in self._numeric]] = 0
         coefficients = parameters.coefficients
         of_codes = np.maximum(self._for_codes(coefficients**2) - self._for_codes(coefficients) ** 2, 0)

@@ -13,6 +13,8 @@ from .factorising import Factorisation, factorise_numbers, solve_lower
 from .large_effects import without_offsets
 from .sums import RowSums
 
+_ROUNDING = 1e-11  # of a level's squares, after many others are taken out
+_COARSEST_TOLERANCE = 1e-3
 _NEARLY_EXACT = 1e-4  # of the target's squares
 _LEVEL_TOLERANCE = 1e-5  # a level is collinear if less than this share of its length is outside the earlier terms' span
 
@@ -123,7 +125,8 @@ def _with_levels(numbers: Factorisation, sums: RowSums, levels: list[int], ridge
     along_numbers = numbers.rotate(level_sums)
     gram = sums.pair_weights()[levels][:, levels] + np.diag(weights) - along_numbers.T @ along_numbers
     with_target = level_sums[:, -1] - numbers.rotated_target @ along_numbers
-    independent, factor, rotated_target = _factorise_gram(gram, with_target, _LEVEL_TOLERANCE**2 * weights)
+    least_share = _LEVEL_TOLERANCE**2 if ridge else _least_new_share(numbers)
+    independent, factor, rotated_target = _factorise_gram(gram, with_target, least_share * weights)
 
     terms = numbers.terms + [sums.first_level_term + levels[place] for place in independent]
     count = len(numbers.terms)
@@ -133,6 +136,12 @@ def _with_levels(numbers: Factorisation, sums: RowSums, levels: list[int], ridge
     triangle[count:, count:] = factor
     unexplained = numbers.unexplained - float(rotated_target @ rotated_target)
     return Factorisation(terms, triangle, np.append(numbers.rotated_target, rotated_target), unexplained)
+
+
+def _least_new_share(numbers: Factorisation) -> float:
+    """Of a level's squares. Beside ill-conditioned numbers, rounding could pass for a part that is new."""
+    condition = (np.linalg.norm(numbers.triangle, axis=0) / abs(numbers.triangle.diagonal())).max(initial=1.0)
+    return float(np.clip(_ROUNDING * condition, _LEVEL_TOLERANCE**2, _COARSEST_TOLERANCE**2))
 
 
 def _factorise_gram(gram: Floats, with_target: Floats, floors: Floats) -> tuple[list[int], Floats, Floats]:

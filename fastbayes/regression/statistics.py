@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self, get_args
+from typing import NamedTuple, Self
 
 from fastbayes_kernels.arrays import Floats
 
@@ -16,7 +16,7 @@ from ..features.privacy import find_identifiers
 from ..features.summary import TableSummary
 from .large_effects import add_sums, without_columns
 from .limits import check_size, columns_not_to_sum, count_levels
-from .options import GapRule
+from .options import GAP_RULES, GapRule
 from .robust import RobustVariances
 from .sums import RowSums
 
@@ -99,6 +99,8 @@ class RegressionStatistics(Statistics):
         if self.sums is None:
             return None
         sums = without_columns(self.sums, self.identifiers).without_unused_indicators()
+        if not sums.fills:
+            return sums
         if term_means is None:
             term_means = sums.term_means() if self.quantile_fit is None else self.quantile_fit.term_means
         return sums.filled_with(term_means)
@@ -156,7 +158,7 @@ class RegressionStatistics(Statistics):
         sums = RowSums.from_content(content["sums"])
         _require_same_columns(summary, sums)
         options = content["options"]
-        require(options["missing"] in get_args(GapRule), "an option")
+        require(options["missing"] in GAP_RULES, "an option")
         terms = (sums.without_unused_indicators().term_count,)
 
         quantile_fit = None

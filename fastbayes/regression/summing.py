@@ -83,7 +83,7 @@ def sum_batch(examples: Examples, columns: DesignColumns, drops_gaps: bool) -> S
     """The sums lack any number that has no value in these rows."""
     problem = _Problem(columns, columns.codes(examples.batch), drops_gaps, {}, np.empty(0))
     summed = problem.sum(examples)
-    if summed is None or (summed.gaps[:-1] == examples.batch.rows).any():  # a survey first would slow down all others
+    if summed is None or examples.batch.rows in summed.gaps[:-1].tolist():  # a survey first would slow down all others
         problem = problem.prepared_for_gaps(examples.batch)
         summed = problem.sum(examples)
         assert summed is not None

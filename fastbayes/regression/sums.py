@@ -92,6 +92,10 @@ class RowSums:
             means[number_terms[name]] = fill + excess / share if is_sound else fill
         return np.append(means, self.level_weights / self.total_weight)
 
+    def variances_of(self, terms: Integers) -> Floats:
+        """For terms before the levels."""
+        return (self.triangle[1:, terms] ** 2).sum(axis=0) / self.total_weight
+
     def target_squares(self, about_mean: bool) -> float:
         """The sum of the target's squares, measured from its mean or from zero."""
         return float((self.triangle[int(about_mean) :, -1] ** 2).sum())
@@ -176,13 +180,13 @@ class RowSums:
 
     def filled_with(self, term_means: Floats) -> RowSums:
         """With each number's mean in its gaps."""
-        if not self.fills:
-            return self
         terms = self.number_terms
         return self.with_numbers(self.numbers, {name: float(term_means[terms[name]]) for name in self.fills})
 
     def without_unused_indicators(self) -> RowSums:
         """A number may have had gaps only in rows without a target."""
+        if not self.fills:
+            return self
         used = {name: self.fills[name] for name, term in self.indicator_terms.items() if self.triangle[:, term].any()}
         return self.with_numbers(self.numbers, used)
 

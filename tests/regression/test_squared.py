@@ -96,6 +96,14 @@ def test_redundant_columns_are_named_and_change_nothing():
     assert fb.LinearRegression().fit(wide, wide[:, 30]).predict(wide) == pytest.approx(wide[:, 30])
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_rounding_beside_long_numbers_does_not_pass_for_a_level(seed):
+    generator = np.random.default_rng(seed)
+    frame = pd.DataFrame({name: generator.integers(18, size=40).astype(str) for name in "abc"})
+    frame["isbn"] = 9.78e12 + generator.normal(0, 1e7, 40)
+    assert fb.LinearRegression().fit(frame, generator.normal(size=40)).summary().degrees_of_freedom == 0
+
+
 def test_pieces_halves_and_files_give_one_model(tmp_path):
     frame = houses().sort_values("town")
     whole, first, second = (fb.LinearRegression().fit(own, "price") for own in (frame, frame[:90], frame[90:]))
