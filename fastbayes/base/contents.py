@@ -66,11 +66,16 @@ def classes_from(content: pa.Array | None) -> States:
 
 
 def states_content(states: States) -> Content:
-    return {"cuts": states.cuts, "dates": states.dates} if isinstance(states, Bins) else {"states": states.arrow}
+    if isinstance(states, Bins):
+        return {"cuts": states.cuts, "dates": states.dates, "abridged": states.is_abridged}
+    return {"states": states.arrow}
 
 
 def states_from(content: Content) -> States:
-    return Bins(content["cuts"], bool(content["dates"])) if "cuts" in content else checked_states(content["states"])
+    """The cuts of format 1 were not moved to round numbers, so they are abridged."""
+    if "cuts" in content:
+        return Bins(content["cuts"], bool(content["dates"]), bool(content.get("abridged", True)))
+    return checked_states(content["states"])
 
 
 def schema_to_share(schema: Schema) -> Schema:

@@ -97,6 +97,9 @@ model_options = option_group(
             "--method", type=click.Choice(["default", "original"]), help="For --model tree: original is the paper's."
         ),
         "max_depth": click.option("--max-depth", type=int, metavar="N", help="For --model tree.  [default: 30]"),
+        "max_leaves": click.option(
+            "--max-leaves", type=int, metavar="N", help="For --model tree: the most rules.  [default: by the data]"
+        ),
         "min_rows": click.option(
             "--min-rows", type=int, metavar="N", help="For --model tree: the fewest in a branch.  [default: 2]"
         ),

@@ -8,7 +8,7 @@ from fastbayes_kernels.statistics.histograms import COUNTS, HIGH, LOW
 
 from ..errors import InputError, quote
 from ..statistics import detail
-from ..statistics.cuts import choose_bins
+from ..statistics.cuts import can_abridge, choose_bins
 from ..statistics.histogram import Histogram
 from ..tables.states import Bins, States
 from .classes import check_not_amounts, is_one_class
@@ -123,17 +123,18 @@ def _from_histogram(summary: TableSummary, name: str, kind: Kind, options: Colum
         raise InputError(f"The kind 'bins' of {quote(name)} needs a class. Use 'quantile', 'uniform' or cut points.")
 
     if kind != DISCRETE:
-        binning = choose_bins(histogram, kind, options.bins)
+        binning = choose_bins(histogram, kind, options.bins, dates)
     elif not dates and _has_few_whole_numbers(histogram):
         cells = histogram.sorted_cells()
         return Feature(CATEGORICAL, States(cells[:, LOW].astype(int).tolist(), pa.int64()), cells[:, COUNTS:])
     else:
         kind = options.binning or (MDL_BINS if has_classes else QUANTILE)
-        binning = choose_bins(histogram, kind, options.bins)
+        binning = choose_bins(histogram, kind, options.bins, dates)
         if not len(binning.cuts):
             kind = QUANTILE
-            binning = choose_bins(histogram, kind, _BINS_WITHOUT_CUTS)
-    return Feature(kind, Bins.of_checked(binning.cuts, dates), binning.counts, (binning.low, binning.high), dates)
+            binning = choose_bins(histogram, kind, _BINS_WITHOUT_CUTS, dates)
+    bins = Bins.of_checked(binning.cuts, dates, can_abridge(histogram, dates))
+    return Feature(kind, bins, binning.counts, (binning.low, binning.high), dates)
 
 
 def _has_few_whole_numbers(histogram: Histogram) -> bool:

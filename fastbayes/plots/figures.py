@@ -1,6 +1,7 @@
 """Make and save figures, without a window or pyplot's global state."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,12 +16,15 @@ from fastbayes_kernels.arrays import Floats, Integers
 
 from ..atomic_write import PathLike, atomic_write
 from ..errors import FastBayesError, InputError
-from ..tables.states import write_number
+from ..tables.cut_texts import write_number
 
 BLUE = "#4c78a8"
 ORANGE = "#f58518"
 GREY = "#9aa0a6"
 INK = "#202124"
+
+_CUT = r"-?\d[\d.:e+ -]{0,32}"  # a number or a date
+_RANGE = re.compile(rf"(up to|over|<=|>|{_CUT} to) {_CUT}( or missing)?")
 
 _FORMATS = (".svg", ".png", ".pdf")
 _DOTS_PER_INCH = 130
@@ -37,9 +41,9 @@ _STYLE = {
 
 
 def short(label: object, most: int) -> str:
-    """A label as printable text of at most this many characters."""
+    """A label as printable text of at most this many characters. A range stays whole, or it would mislead."""
     text = "".join(character if character.isprintable() else " " for character in str(label))
-    return text if len(text) <= most else text[: most - 1] + "…"
+    return text if len(text) <= most or _RANGE.fullmatch(text) else text[: most - 1] + "…"
 
 
 def largest(sizes: Floats, count: int) -> Integers:

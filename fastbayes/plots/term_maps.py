@@ -90,17 +90,10 @@ def _ticks(axis: DrawnAxis, places: Integers) -> tuple[list[float], list[str]]:
         step = -(-len(places) // (2 * _MOST_TICKS))
         middles = np.arange(len(places)) + 0.5
         return middles[::step].tolist(), [short(axis.labels[place], 14) for place in places[::step]]
-    cuts = _rounded_cuts(axis.cuts, axis.kind == "date")
+    cuts = Bins(axis.cuts, axis.kind == "date").written_cuts
     chosen = range(0, len(cuts), max(1, -(-len(cuts) // _MOST_TICKS)))
     positions = [index + 1.0 for index in chosen]
     labels = [cuts[index] for index in chosen]
     if len(places) == len(axis.labels):
         return [*positions, len(places) - 0.5], [*labels, axis.labels[-1]]
     return positions, labels
-
-
-def _rounded_cuts(cuts: Floats, dates: bool) -> list[str]:
-    """To the day or to three digits, if that tells them apart."""
-    exact = Bins(cuts, dates).written_cuts
-    rounded = [cut.partition(" ")[0] for cut in exact] if dates else [f"{float(f'{cut:.3g}'):g}" for cut in cuts]
-    return rounded if len(set(rounded)) == len(rounded) else exact

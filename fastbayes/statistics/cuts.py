@@ -8,6 +8,7 @@ from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.statistics.discretising import X_LOG_X, split_by_description_length
 from fastbayes_kernels.statistics.histograms import COUNTS, HIGH, LOW
 
+from ..tables.cut_texts import abridge_cut, round_cuts
 from .histogram import Histogram
 
 BinningMethod = Literal["bins", "quantile", "uniform"]  # the first is by minimum description length
@@ -24,8 +25,11 @@ class Binning(NamedTuple):
     high: float
 
 
-def choose_bins(histogram: Histogram, method: str, bins: int) -> Binning:
-    """No cut passes through a cell, so the counts are exactly those of the rows between the cuts."""
+def choose_bins(histogram: Histogram, method: str, bins: int, dates: bool = False) -> Binning:
+    """No cut passes through a cell, so the counts are exactly those of the rows between the cuts.
+
+    Each cut is as round as the space between its cells allows, so that its label can be both short and exact.
+    """
     if histogram.cuts is not None:
         extent = histogram.extent()
         return Binning(histogram.cuts, histogram.counts, extent.low, extent.high)
@@ -40,7 +44,21 @@ def choose_bins(histogram: Histogram, method: str, bins: int) -> Binning:
         starts = _first_cells(cells, method, bins)
         cuts = _cuts_before(cells, starts[1:])
         counts = np.add.reduceat(cells[:, COUNTS:], starts)
-    return Binning(cuts, counts, cells.item(0, LOW), cells.item(-1, HIGH))
+    after = starts[1:]
+    lows = cells[:, HIGH].take(after - 1, mode="clip").tolist()
+    highs = cells[:, LOW].take(after, mode="clip").tolist()
+    rounded = round_cuts(cuts.tolist(), lows, highs, dates)
+    return Binning(np.array(rounded), counts, cells.item(0, LOW), cells.item(-1, HIGH))
+
+
+def can_abridge(histogram: Histogram, dates: bool) -> bool:
+    """Whether the cuts are the user's, and their abridged forms sort the rows as they do."""
+    if histogram.cuts is None:
+        return False
+    abridged = np.array([abridge_cut(cut, dates) for cut in histogram.cuts.tolist()])
+    highest_below = np.maximum.accumulate(histogram.cells[:-1, HIGH])
+    lowest_above = np.minimum.accumulate(histogram.cells[:0:-1, LOW])[::-1]
+    return bool(((highest_below <= abridged) & (abridged < lowest_above)).all())
 
 
 def _first_cells(cells: Floats, method: str, bins: int) -> Integers:

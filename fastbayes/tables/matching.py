@@ -76,11 +76,12 @@ class Matcher:
     """Finds a value among known ones: exactly, or else uniquely once folded. 1.0 matches 1.
 
     Text with leading zeros is a code: "01" matches the number 1, but not the text "1". A boolean matches the words
-    from which other programs make one, such as yes and no.
+    from which other programs make one, such as yes and no. `aliases` gives each known value a second name.
     """
 
-    def __init__(self, known: Sequence[Any]) -> None:
+    def __init__(self, known: Sequence[Any], aliases: Sequence[Any] = ()) -> None:
         self.known = known
+        self._aliases = Matcher(aliases) if aliases else None
         self._by_key: dict[Callable[[Any], Hashable], dict[Hashable, int | None]] = {}
 
     @cached_property
@@ -105,7 +106,7 @@ class Matcher:
             wanted = key(value)
             if wanted in index:
                 return index[wanted]
-        return None
+        return None if self._aliases is None else self._aliases.find(value)
 
     def _index(self, key: Callable[[Any], Hashable]) -> dict[Hashable, int | None]:
         """The place of each known value by its key; None for a key that several share."""

@@ -1,9 +1,7 @@
 """The values that a categorical column or a class can take, and how data is matched to them."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,15 +12,13 @@ from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 
 from ..errors import InputError, quote
 from .cells import decoded, is_number, is_text
+from .cut_texts import abridge_cut, bin_labels, brief_labels, write_cut
 from .dictionaries import is_many, places_among
 from .matching import Matcher
 
 _WIDEST_WINDOW = 2**16
 _MOST_SPAN_PER_STATE = 8  # in a window that is wider still
 _LARGEST_IN_WINDOW = 2**30  # a kernel subtracts in 32 bits
-# Seconds since 1970, within the years 1 to 9999 that Python can write.
-_EARLIEST = -6e10
-_LATEST = 2.5e11
 
 
 class Window(NamedTuple):
@@ -128,43 +124,53 @@ class States:
 
 
 class Bins(States):
-    """States that are ranges of a number. A value equal to a cut falls in the lower bin; the end bins are open."""
+    """States that are ranges of a number. A value equal to a cut falls in the lower bin; the end bins are open.
+
+    Cuts are written exactly. With `is_abridged`, those that only differ from a round number in their tail are not.
+    """
 
     type = pa.string()
 
-    def __init__(self, cuts: Floats, dates: bool = False) -> None:
+    def __init__(self, cuts: Floats, dates: bool = False, is_abridged: bool = False) -> None:
         self.cuts = np.array(cuts, float)
         self.dates = dates
+        self.is_abridged = is_abridged
         if self.cuts.ndim != 1 or not (np.isfinite(self.cuts).all() and (np.diff(self.cuts) > 0).all()):
             raise InputError(f"Cut points must be finite numbers in rising order, not {quote(cuts)}.")
 
     @classmethod
-    def of_checked(cls, cuts: Floats, dates: bool) -> Bins:
+    def of_checked(cls, cuts: Floats, dates: bool, is_abridged: bool) -> Bins:
         """For cuts that were chosen from data. Checking them would take a small fit a tenth longer."""
         bins = object.__new__(cls)
         bins.cuts = cuts
         bins.dates = dates
+        bins.is_abridged = is_abridged
         return bins
 
     def __len__(self) -> int:
         return len(self.cuts) + 1
 
     @cached_property
+    def _shown_cuts(self) -> list[float]:
+        cuts = self.cuts.tolist()
+        shown = [abridge_cut(cut, self.dates) for cut in cuts] if self.is_abridged else cuts
+        return shown if len(set(shown)) == len(shown) else cuts
+
+    @cached_property
     def written_cuts(self) -> list[str]:
-        """Short, unless two would then read alike."""
-        edges = [write_number(cut, self.dates) for cut in self.cuts.tolist()]
-        return edges if len(set(edges)) == len(edges) else list(map(repr, self.cuts.tolist()))
+        return [write_cut(cut, self.dates) for cut in self._shown_cuts]
 
     @cached_property
     def values(self) -> Sequence[str]:  # type: ignore[override]
-        edges = self.written_cuts
-        if not edges:
-            return ["any"]
-        inner = [f"{low} to {high}" for low, high in pairwise(edges)]
-        return [f"up to {edges[0]}", *inner, f"over {edges[-1]}"]
+        return bin_labels(self.cuts.tolist(), self._shown_cuts, self.dates)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        """A bin also answers to its brief label, which users may have kept as evidence."""
+        return Matcher(self.values, aliases=brief_labels(self.cuts.tolist(), self.dates))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Bins, (self.cuts, self.dates)
+        return Bins, (self.cuts, self.dates, self.is_abridged)
 
     @cached_property
     def number_range(self) -> tuple[float, float] | None:
@@ -176,10 +182,3 @@ class Bins(States):
     def same_codes(self) -> Codes:
         """The lookup for a column whose numbers are codes already."""
         return np.append([MISSING, UNKNOWN], np.arange(FIRST_CODE + len(self))).astype(np.uint32)
-
-
-def write_number(value: float, dates: bool) -> str:
-    """`dates` says that it counts seconds since 1970."""
-    if dates and _EARLIEST < value < _LATEST:
-        return str(datetime(1970, 1, 1) + timedelta(seconds=round(value))).removesuffix(" 00:00:00")
-    return f"{value:.7g}"

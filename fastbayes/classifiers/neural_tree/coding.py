@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 
 from ...errors import InputError, TooLargeError, quote, suggest
 from ...tables.states import Bins, States
@@ -17,7 +17,7 @@ from .rows import WeightedRows, commonest
 ValueCodes = Sequence[Label] | Mapping[Label, float]  # a column's values in order, or the code of each
 
 MOST_INPUTS = 10_000
-_MOST_INDICATORS = 40  # rarer values of a column look to the network like a gap
+_MOST_INDICATORS = 40  # rarer values of a column all look alike to the network
 # The paper's codes keep clear of the flat ends of a unit's curve.
 _LOWEST_CODE = 0.2
 _HIGHEST_CODE = 0.8
@@ -40,13 +40,21 @@ class Coding(NamedTuple):
 
 
 def default_coding(attributes: Sequence[States], classes: int, rows: WeightedRows) -> Coding:
-    """Centred indicators, which know no order of categories; and ranks, which know no units. A gap is zero."""
+    """Centred indicators, which know no order of categories; and ranks, which know no units.
+
+    A gap is zero in those, and has an indicator of its own in a column that has gaps.
+    """
     tables = []
     for attribute, states in enumerate(attributes):
-        counts = rows.state_counts(attribute, len(states))
+        by_code = rows.code_counts(attribute, len(states))
+        counts = by_code[FIRST_CODE:]
         shares = counts / (counts.sum() or 1)
         inputs = _ranks(shares) if isinstance(states, Bins) else _indicators(counts)
-        tables.append(_with_gaps(inputs - shares @ inputs, 0.0))
+        table = _with_gaps(inputs - shares @ inputs, 0.0)
+        if by_code[MISSING]:
+            is_gap = np.arange(len(table)) < FIRST_CODE
+            table = np.column_stack([table, is_gap - by_code[MISSING] / by_code.sum()])
+        tables.append(table)
 
     width = sum(table.shape[1] for table in tables)
     if width > MOST_INPUTS:

@@ -61,7 +61,8 @@ def summarise_derivatives(
 def _summarise(states: States, column: np.ndarray, inputs: Floats, derivatives: Floats) -> Derivatives:
     """inputs: (rows, the attribute's inputs). derivatives: (networks, rows, those inputs)."""
     # Among several indicators, the attribute's derivative is that by the indicator of the row's value.
-    by_row = derivatives[:, np.arange(len(inputs)), inputs.argmax(axis=1)]
+    own_inputs = 0 if isinstance(states, Bins) else inputs.argmax(axis=1)
+    by_row = derivatives[:, np.arange(len(inputs)), own_inputs]
     levels = _levels(states, column)
     spread = np.empty((len(derivatives), len(PERCENTILES), len(levels)))
     for index, level in enumerate(levels):
@@ -83,8 +84,9 @@ def _levels(states: States, column: np.ndarray) -> list[np.ndarray]:
 def _name_level(states: States, level: np.ndarray) -> str:
     """A run of bins is named by the upper end of its middle one."""
     middle = level[len(level) // 2] - FIRST_CODE
-    name = str(states.values[middle])
-    return name.rpartition(" to ")[2] if isinstance(states, Bins) else name
+    if isinstance(states, Bins) and middle < len(states.cuts):
+        return f"up to {states.written_cuts[middle]}"
+    return str(states.values[middle])
 
 
 def _fluctuation(inputs: Floats, derivatives: Floats) -> Floats:

@@ -5,16 +5,20 @@ from ...features.discrete import CodedTable, discretise
 from ...randomness import generator_for
 from ...tables.matching import by_name
 from ...tables.types import ColumnLike, TableLike
+from .choosers import ByDerivatives, Guide
 from .coding import default_coding, original_coding
 from .derivatives import summarise_derivatives
 from .feed_forward import LayerParameters
-from .growing import Grower
+from .growing import Bud, grow
 from .options import TreeOptions
 from .parameters import FittedTree, attribute_states
-from .pruning import prune
+from .pessimistic import prune_pessimistically
+from .pruning import cut_to_size
 from .rows import WeightedRows
-from .strengths import derivative_strengths
+from .selecting import select_tree
+from .strengths import derivative_strengths, overall_strengths
 from .training import train
+from .tree import Node
 
 MOST_CLASSES = 200
 
@@ -36,9 +40,13 @@ def fit_tree(data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, o
     generator = generator_for(options.seed)
     rows = rows.shuffled(generator)
     networks, steps = train(coding, rows, options.recipe, generator)
-    root = Grower(attributes, classes, coding, networks, options.limits, options.is_original).grow(rows)
-    if options.prune:
-        prune(root)
+    guide = Guide(networks, coding, attributes)
+    if options.is_original:
+        root = _original_tree(guide, rows, classes, options)
+        strengths = derivative_strengths(networks, coding, rows)
+    else:
+        root = select_tree(guide, rows, classes, options.limits, options.prune)
+        strengths = overall_strengths(networks, coding, attributes, rows)
 
     # One more network shows what the constraints do to the derivatives.
     plain_recipe = options.recipe._replace(networks=1, weight_penalty=0.0, derivative_penalty=0.0, max_steps=steps)
@@ -46,11 +54,19 @@ def fit_tree(data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, o
     return FittedTree(
         schema=schema,
         root=root,
-        strengths=derivative_strengths(networks, coding, rows),
+        strengths=strengths,
         derivatives=summarise_derivatives([unconstrained, networks[0]], coding, attributes, rows),
         networks=[LayerParameters.of(network) for network in networks],
         steps=steps,
     )
+
+
+def _original_tree(guide: Guide, rows: WeightedRows, classes: int, options: TreeOptions) -> Node:
+    limits = options.limits
+    root = grow(Bud.root(rows, classes), ByDerivatives(guide, limits.min_weight), limits)
+    if options.prune:
+        prune_pessimistically(root)
+    return root if limits.max_leaves is None else cut_to_size(root, limits.max_leaves)
 
 
 def _load_rows(table: CodedTable) -> WeightedRows:

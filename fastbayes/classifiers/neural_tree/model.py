@@ -60,10 +60,14 @@ class NeuralTreeClassifier(Classifier):
         A node whose commonest class has this share of its rows is a leaf.
     max_depth : int
         The most splits on the way to a leaf.
+    max_leaves : int, optional
+        The most leaves, and so rules. The tree has that many if the data support them. By default, it keeps the
+        splits that the data support and that add enough to be worth reading.
     min_rows : int, optional
         At least two branches of a split have this many rows. By default it is 2, or 1 for the original method.
     prune : bool, optional
-        Whether to apply C4.5's pessimistic pruning. By default it is on, but off for the original method.
+        Whether to remove the splits that the data do not support. By default it is on, but off for the original
+        method, where it is C4.5's pessimistic pruning.
     codes : dict, optional
         For the original method, in place of the order of first appearance: for single columns, their values in
         order, or ``{value: code}`` with codes from 0 to 1.
@@ -96,6 +100,7 @@ class NeuralTreeClassifier(Classifier):
         max_steps: int = 1500,
         accuracy: float = 1.0,
         max_depth: int = 30,
+        max_leaves: int | None = None,
         min_rows: int | None = None,
         prune: bool | None = None,
         codes: Mapping[str, ValueCodes] | None = None,
@@ -113,6 +118,7 @@ class NeuralTreeClassifier(Classifier):
         self.max_steps = max_steps
         self.accuracy = accuracy
         self.max_depth = max_depth
+        self.max_leaves = max_leaves
         self.min_rows = min_rows
         self.prune = prune
         self.codes = codes
@@ -208,7 +214,11 @@ class NeuralTreeClassifier(Classifier):
 
     @property
     def strengths_(self) -> dict[str, float]:
-        """Each attribute's mean absolute derivative over the training rows, with the strongest first."""
+        """How strongly each attribute decides the networks' output, with the strongest first.
+
+        It is the mean change in a probability when the attribute takes another row's value. In the original method
+        it is the mean absolute derivative.
+        """
         return self._learned().ranked_strengths()
 
     @property

@@ -81,8 +81,10 @@ def _check_recipe(arguments: Mapping[str, object], is_original: bool) -> Recipe:
 
 def _check_limits(arguments: Mapping[str, object]) -> GrowthLimits:
     just_above_one = math.nextafter(1, 2)
+    max_leaves = arguments["max_leaves"]
     return GrowthLimits(
         accuracy=check_share(arguments["accuracy"], "accuracy", just_above_one),
         max_depth=check_count(arguments["max_depth"], "max_depth", 1, MOST_DEPTH),
         min_rows=check_count(arguments["min_rows"], "min_rows", 1, _MOST_COUNT),
+        max_leaves=None if max_leaves is None else check_count(max_leaves, "max_leaves", 1, _MOST_COUNT),
     )

@@ -35,16 +35,16 @@ class WeightedRows:
     def shuffled(self, generator: np.random.Generator) -> WeightedRows:
         return self.take(generator.permutation(len(self)))
 
-    def state_counts(self, attribute: int, states: int) -> Floats:
-        """The weight of each of an attribute's states, without the gaps."""
-        counts = np.bincount(self.codes[attribute], self.weights, FIRST_CODE + states)
-        return counts[FIRST_CODE:].astype(float)
+    def code_counts(self, attribute: int, states: int) -> Floats:
+        """The weight of each of an attribute's codes: those for gaps, and then its states."""
+        return np.bincount(self.codes[attribute], self.weights, FIRST_CODE + states).astype(float)
 
     def class_counts(self, groups: np.ndarray, group_count: int, classes: int) -> Floats:
-        """The weight of each class in each group, as (groups, classes). groups: that of each row."""
-        labels = self.codes[-1] - FIRST_CODE
-        cells = groups.astype(np.int64) * classes + labels
-        counts = np.bincount(cells, self.weights, group_count * classes)
+        """The weight of each class in each group, as (groups, classes). groups: (..., rows), those of each row."""
+        cells = np.multiply(groups, classes, dtype=np.int64)
+        cells += self.codes[-1] - FIRST_CODE
+        weights = None if self.weights is None else np.broadcast_to(self.weights, cells.shape).ravel()
+        counts = np.bincount(cells.ravel(), weights, group_count * classes)
         return counts.astype(float).reshape(group_count, classes)
 
     def sample(self, most: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 
-from ...tables.states import Bins, States, write_number
+from ...tables.states import Bins, States
 from ...tables.types import Label
 from .tree import Condition, Node, leaves
 
@@ -55,6 +55,9 @@ def read_rules(root: Node, attributes: Mapping[str, States], classes: States) ->
 
 
 def _describe_condition(name: str, states: States, condition: Condition) -> str:
+    presence = _presence(condition)
+    if presence is not None:
+        return f"{name} is {presence}"
     if isinstance(states, Bins):
         text = _describe_interval(name, *_interval(states, condition))
     else:
@@ -63,6 +66,14 @@ def _describe_condition(name: str, states: States, condition: Condition) -> str:
     if condition.had_gaps and condition.allowed[MISSING]:
         return f"({text} or missing)"
     return text
+
+
+def _presence(condition: Condition) -> str | None:
+    """For a condition that only asks whether there is a value."""
+    is_allowed = condition.allowed[FIRST_CODE:]
+    if not is_allowed.any():
+        return "missing"
+    return "not missing" if is_allowed.all() else None
 
 
 def _describe_interval(name: str, low: str | None, high: str | None) -> str:
@@ -75,6 +86,14 @@ def _describe_interval(name: str, low: str | None, high: str | None) -> str:
 
 def describe_branch(states: States, condition: Condition) -> str:
     """Briefly, without the attribute's name."""
+    presence = _presence(condition)
+    if presence is not None:
+        return presence
+    text = _describe_values(states, condition)
+    return f"{text} or missing" if condition.had_gaps and condition.allowed[MISSING] else text
+
+
+def _describe_values(states: States, condition: Condition) -> str:
     if not isinstance(states, Bins):
         operator, values = _membership(states, condition)
         return values if operator == "=" else f"{operator} {values}"
@@ -91,8 +110,8 @@ def _interval(bins: Bins, condition: Condition) -> tuple[str | None, str | None]
     allowed = np.flatnonzero(condition.allowed[FIRST_CODE:])
     first = allowed[0]
     last = allowed[-1]
-    low = write_number(bins.cuts[first - 1], bins.dates) if first > 0 else None
-    high = write_number(bins.cuts[last], bins.dates) if last < len(bins.cuts) else None
+    low = bins.written_cuts[first - 1] if first > 0 else None
+    high = bins.written_cuts[last] if last < len(bins.cuts) else None
     return low, high
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 
 from ...base.contents import checked_weights, schema_content, schema_from
 from ...base.model_files import Content, require
@@ -85,7 +85,7 @@ def _nodes_from(content: Content, attributes: Sequence[States], classes: int) ->
 
     root = _link(nodes, splits[:, 1].tolist())
     for leaf in leaves(root):
-        is_reached = all(condition.allowed[FIRST_CODE:].any() for condition in leaf.conditions.values())
+        is_reached = all(condition.allowed.any() for condition in leaf.conditions.values())
         require(is_reached, "a split")
     return root
 
@@ -93,9 +93,9 @@ def _nodes_from(content: Content, attributes: Sequence[States], classes: int) ->
 def _check_route(route: np.ndarray, states: States, children: int) -> None:
     require(len(route) == FIRST_CODE + len(states), "a split")
     of_states = route[FIRST_CODE:]
-    require(set(route.tolist()) == set(of_states.tolist()) == set(range(children)), "a split")
+    require(set(route.tolist()) == set(range(children)) and route[UNKNOWN] == route[MISSING], "a split")
     if isinstance(states, Bins):
-        require(children == 2 and (np.diff(of_states) >= 0).all(), "a split")
+        require(children == 2 and of_states[0] == 0 and (np.diff(of_states) >= 0).all(), "a split")
 
 
 def _link(nodes: list[Node], child_counts: list[int]) -> Node:

@@ -59,8 +59,7 @@ class TreeScorer(Scorer):
             name = names[split.attribute]
             states = self.schema.features[name].states
             if isinstance(states, Bins):
-                first_above = split.route[FIRST_CODE:].argmax()
-                splits.append((columns[name], no_column, len(branches), states.cuts[first_above - 1]))
+                splits.append((columns[name], no_column, len(branches), _threshold(split, states)))
                 route = _comparison_route(split)
             else:
                 splits.append((no_column, columns[name], len(branches), np.nan))
@@ -86,6 +85,12 @@ def _encoder_for(schema: Schema, attributes: set[int]) -> Encoder:
         else:
             coded[name] = feature
     return Encoder(coded, numeric)
+
+
+def _threshold(split: Split, bins: Bins) -> float:
+    """Any number will do for a split that only parts the gaps from the values."""
+    first_above = split.route[FIRST_CODE:].argmax()
+    return bins.cuts[first_above - 1] if first_above else 0.0
 
 
 def _comparison_route(split: Split) -> list[int]:

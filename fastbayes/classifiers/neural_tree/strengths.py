@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.columns.layout import FIRST_CODE
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
 from fastbayes_kernels.neural.jacobians import TILES_TO_VARY, vary
 from fastbayes_kernels.neural.layers import ROWS
 
 from ...tables.states import Bins, States
 from .coding import Coding
+from .evidence import total_entropy
 from .feed_forward import FeedForward
 from .packing import as_tiles
 from .rows import WeightedRows, commonest
@@ -19,8 +20,10 @@ from .rows import WeightedRows, commonest
 MOST_LEVELS = 8  # at which a number is tried
 _MOST_VALUES = 40  # of a category that are tried
 _MOST_MEASURED_ROWS = 10_000
-_MOST_VARIED_ROWS = 256
-_FLAT = 0.02  # where no attribute moves the output by this much, none has any strength
+_MOST_VARIED_ROWS = 128
+_MOST_REPORTED_ROWS = 2048
+_MOST_OUTPUTS = 2**22
+_TINY = 1e-9  # keeps the logarithm of an output finite
 
 
 class TriedLevels(NamedTuple):
@@ -48,21 +51,41 @@ def derivative_strengths(networks: Sequence[FeedForward], coding: Coding, rows: 
     return strengths_at(networks, inputs, coding.starts)
 
 
-def finite_strengths(
-    networks: Sequence[FeedForward], coding: Coding, attributes: Sequence[States], rows: WeightedRows
-) -> tuple[Floats, dict[int, Variation]]:
-    """How much the output changes when an attribute takes another of the rows' values; and those outputs.
+def class_shares(networks: Sequence[FeedForward], inputs: Floats) -> Floats:
+    """The networks' mean output, as probabilities (rows, classes)."""
+    outputs = np.mean([network.predict(inputs) for network in networks], axis=0)
+    if outputs.shape[1] == 1:
+        outputs = np.hstack([1 - outputs, outputs])
+    outputs = np.maximum(outputs, _TINY)
+    return outputs / outputs.sum(axis=1, keepdims=True)
 
-    Unlike the derivative, this also sees a step between two flat stretches. A number counts its mean change, and
-    a category half of its largest. For two balanced values those agree.
+
+def promised_gain(networks: Sequence[FeedForward], coding: Coding, rows: WeightedRows) -> float:
+    """The log-likelihood that splits would gain on these rows, if the networks were right about each."""
+    shares = class_shares(networks, coding.inputs(rows.sample(_MOST_VARIED_ROWS)))
+    gain = total_entropy(shares.sum(axis=0)) - total_entropy(shares).sum()
+    return float(gain) * rows.total_weight / len(shares)
+
+
+def finite_strengths(
+    networks: Sequence[FeedForward],
+    coding: Coding,
+    attributes: Sequence[States],
+    rows: WeightedRows,
+    most_rows: int = _MOST_VARIED_ROWS,
+) -> tuple[Floats, dict[int, Variation]]:
+    """The mean change in output when an attribute takes the value of another of the rows; and those outputs.
+
+    Unlike the derivative, this also sees a step between two flat stretches, and does not grow with the number of
+    an attribute's inputs. A gap counts as one more value.
     """
     tried = {}
     for attribute, states in enumerate(attributes):
-        counts = rows.state_counts(attribute, len(states))
+        counts = rows.code_counts(attribute, len(states))
         if np.count_nonzero(counts) > 1:
             tried[attribute] = _levels_of_number(counts) if isinstance(states, Bins) else _levels_of_category(counts)
-    outputs = _varied_outputs(networks, coding, tried, rows.sample(_MOST_VARIED_ROWS))
-    changes = abs(outputs - outputs[0])
+    outputs = _varied_outputs(networks, coding, tried, rows.sample(most_rows))
+    changes = abs(outputs - outputs[0]).sum(axis=1)
 
     strengths = np.zeros(len(attributes))
     variations = {}
@@ -70,30 +93,39 @@ def finite_strengths(
     for attribute, levels in tried.items():
         variants = slice(first, first + len(levels.codes))
         variations[attribute] = Variation(levels, outputs[variants])
-        if isinstance(attributes[attribute], Bins):
-            strengths[attribute] = levels.shares @ changes[variants].sum(axis=1)
-        else:
-            strengths[attribute] = changes[variants][levels.shares > 0].max(axis=0).sum() / 2
+        strengths[attribute] = levels.shares @ changes[variants]
         first = variants.stop
-    if strengths.max() < _FLAT:
-        strengths[:] = 0
     return strengths, variations
 
 
+def overall_strengths(
+    networks: Sequence[FeedForward], coding: Coding, attributes: Sequence[States], rows: WeightedRows
+) -> Floats:
+    """The finite strengths on more rows, as far as their outputs fit in memory."""
+    outputs_per_row = _MOST_VALUES * len(attributes) * coding.targets.shape[1]
+    most_rows = np.clip(_MOST_OUTPUTS // outputs_per_row, _MOST_VARIED_ROWS, _MOST_REPORTED_ROWS)
+    return finite_strengths(networks, coding, attributes, rows, int(most_rows))[0]
+
+
 def _levels_of_number(counts: Floats) -> TriedLevels:
-    """The middles of equal runs of the bins that occur."""
+    """Any gaps, and then the middles of equal runs of the bins that occur."""
     present = np.flatnonzero(counts)
-    runs = min(MOST_LEVELS, len(present))
-    edges = np.linspace(0, len(present), runs + 1).astype(int)
+    gaps = int(present[0] == MISSING)
+    runs = min(MOST_LEVELS, len(present) - gaps)
+    edges = gaps + np.arange(runs + 1) * (len(present) - gaps) // runs
+    if gaps:
+        edges = np.append(0, edges)
     middles = (edges[:-1] + edges[1:]) // 2
     run_counts = np.add.reduceat(counts[present], edges[:-1])
-    return TriedLevels(FIRST_CODE + present[middles], run_counts / counts.sum())
+    return TriedLevels(present[middles], run_counts / counts.sum())
 
 
 def _levels_of_category(counts: Floats) -> TriedLevels:
     """Values that do not occur are tried too, so that they can join the branch of a similar one."""
-    chosen = commonest(counts, _MOST_VALUES)
-    return TriedLevels(FIRST_CODE + chosen, counts[chosen] / counts.sum())
+    chosen = FIRST_CODE + commonest(counts[FIRST_CODE:], _MOST_VALUES)
+    if counts[MISSING]:
+        chosen = np.append(chosen, MISSING)
+    return TriedLevels(chosen, counts[chosen] / counts[chosen].sum())
 
 
 def _varied_outputs(

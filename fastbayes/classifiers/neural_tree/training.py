@@ -1,6 +1,6 @@
 """Train networks under the two constraints, until the order of the attributes' strengths is stable."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, repeat
 from operator import methodcaller
 from typing import NamedTuple
@@ -21,6 +21,8 @@ from .strengths import strengths_at
 
 _STEPS_PER_CHECK = 50
 _STABLE_CHECKS = 5
+_LEVEL = 0.95  # errors that stay above this share of an earlier one have stopped falling
+_LEARNED = 0.9  # of the error of a constant
 _CHECKED_ROWS = 512
 _MOST_ROWS_AT_ONCE = 2048  # a larger table trains on batches
 _BATCH_ROWS = 512
@@ -48,7 +50,9 @@ def train(
 ) -> tuple[list[FeedForward], int]:
     """The networks, and how many steps they took."""
     starts = coding.starts
-    checked_inputs = coding.inputs(rows.random_sample(_CHECKED_ROWS, generator))
+    checked = rows.random_sample(_CHECKED_ROWS, generator)
+    checked_inputs = coding.inputs(checked)
+    checked_targets = coding.targets[checked[-1]]
     rounds = _rows_for_each_round(coding, rows, generator)
     tiled = next(rounds)
 
@@ -59,6 +63,7 @@ def train(
 
     focus = np.ones(starts[-1])
     orders = []
+    errors = []
     step = 0
     while True:
         first_step = step
@@ -68,11 +73,32 @@ def train(
         strengths = strengths_at(networks, checked_inputs, starts)
         orders.append(strengths.argsort().tolist())
         is_stable = orders[-_STABLE_CHECKS:] == [orders[-1]] * _STABLE_CHECKS
+        if recipe.is_focused and rows.total_weight > _MOST_ROWS_AT_ONCE:
+            errors.append(_relative_error(networks, checked_inputs, checked_targets))
+            is_stable |= _has_levelled_off(errors)
         if is_stable or step == recipe.max_steps:
             return networks, step
         if recipe.is_focused:
             focus = _focus(strengths, starts, rows.total_weight, step)
         tiled = next(rounds)
+
+
+def _relative_error(networks: Sequence[FeedForward], inputs: Floats, targets: Floats) -> float:
+    """Their mean squared error, as a share of that of a constant."""
+    error = np.mean([(network.predict(inputs) - targets) ** 2 for network in networks])
+    return float(error / (targets.var(axis=0).mean() or 1))
+
+
+def _has_levelled_off(errors: list[float]) -> bool:
+    """In a large table, weak attributes trade places for ever, long after the networks have stopped gaining.
+
+    Networks that have learned nothing go on, since a concept such as parity is found all at once.
+    """
+    if len(errors) <= _STABLE_CHECKS:
+        return False
+    earlier = min(errors[:-_STABLE_CHECKS])
+    lately = min(errors[-_STABLE_CHECKS:])
+    return _LEVEL * earlier < lately < _LEARNED
 
 
 def _rows_for_each_round(coding: Coding, rows: WeightedRows, generator: np.random.Generator) -> Iterator[TiledRows]:

@@ -13,8 +13,9 @@ MOST_DEPTH = 100
 
 class Split(NamedTuple):
     attribute: int
-    route: Integers  # the branch for each of the attribute's codes. A number has two: up to a cut, and above it
+    route: Integers  # the branch for each of the attribute's codes. A number has two branches
     had_gaps: bool  # whether any training row that came here lacked the attribute
+    cost: float = 0.0  # of naming its branches, in nats. Only pruning needs it, so it is not saved
 
 
 @dataclass(eq=False)  # so that a node can be a key
@@ -22,6 +23,10 @@ class Node:
     counts: Floats  # the weight of its training rows in each class
     split: Split | None = None  # none for a leaf
     children: list[Node] = field(default_factory=list)  # one for each branch
+
+    @property
+    def leaf_count(self) -> int:
+        return sum(node.split is None for node in self.walk())
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, depth first, with parents before their children."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ...classifiers.additive.describing import Term, choose_terms
 from ...classifiers.additive.model import AdditiveClassifier
 from ...classifiers.terms.parameters import TIMES
-from ...tables.states import write_number
+from ...tables.cut_texts import write_number
 from ..output import counted, model_title, print_json, print_table, say, some
 from .parts import print_ways_to_keep
 lazy from ...tables.sinks import write_batches

@@ -6,7 +6,8 @@ from fastbayes_kernels.arrays import Floats
 
 from ...classifiers.naive_bayes.attributes import Attribute
 from ...classifiers.naive_bayes.model import NaiveBayes
-from ...tables.states import write_number
+from ...tables.cut_texts import write_number
+from ...tables.states import Bins
 from ..output import counted, model_title, print_json, print_table, say, some
 from .parts import chosen_columns, print_classes, print_ways_to_keep
 
@@ -74,7 +75,7 @@ def _outline(attribute: Attribute) -> str:
     if attribute.mean is not None:
         return f"means {some(_written(attribute.mean, attribute.dates))}"
     assert attribute.cuts is not None
-    cuts = _written(attribute.cuts, attribute.dates)
+    cuts = Bins(attribute.cuts, attribute.dates).written_cuts
     return f"{len(cuts) + 1} bins, cut at {some(cuts)}" if cuts else "1 bin: it has no effect"
 
 
@@ -91,7 +92,7 @@ def _estimates(attribute: Attribute) -> list[list[object]]:
     if attribute.values is not None:
         return _labelled(attribute.values, attribute.probabilities)
     assert attribute.cuts is not None
-    cuts = _written(attribute.cuts, attribute.dates)
+    cuts = Bins(attribute.cuts, attribute.dates).written_cuts
     bins = [f"up to {cut}" for cut in cuts]
     bins.append(f"over {cuts[-1]}" if cuts else "any")
     return _labelled(bins, attribute.probabilities)

@@ -58,7 +58,16 @@ def test_the_defaults_give_the_papers_tree_under_any_order_and_names():
 
 @pytest.mark.parametrize(
     ("task", "least", "leaves"),
-    [("XOR", 0.99, 6), ("3-parity", 0.98, 12), ("11-multiplexer", 0.99, 24), ("MONK-1", 0.97, 28), ("iris", 0.9, 6)],
+    [
+        ("XOR", 0.99, 6),
+        ("3-parity", 0.98, 12),
+        ("4-parity", 0.95, 24),
+        ("11-multiplexer", 0.99, 24),
+        ("MONK-1", 0.97, 28),
+        ("MONK-2", 0.85, 40),
+        ("MONK-3", 0.99, 7),
+        ("iris", 0.9, 6),
+    ],
 )
 def test_concepts(task, least, leaves):
     X, y, *test = TASKS[task](0)
@@ -78,11 +87,13 @@ def mixed():
     return frame, labels, fb.NeuralTreeClassifier().fit(frame, labels)
 
 
-def as_pandas_query(rule):
-    query = " and ".join(rule.conditions)
-    for ours, theirs in {" or missing": "", " = ": " == ", "{": "[", "}": "]"}.items():
-        query = query.replace(ours, theirs)
-    return re.sub(r"\b[pqrs]\b", r"'\g<0>'", query)
+def as_pandas_query(condition):
+    name = re.search(r"\b[abc]\b", condition)[0]
+    if " is " in condition:
+        return f"{name}.notna()" if "not" in condition else f"{name}.isna()"
+    for ours, theirs in {"missing": f"{name}.isna()", " = ": " == ", "{": "[", "}": "]"}.items():
+        condition = condition.replace(ours, theirs)
+    return re.sub(r"\b[pqrs]\b", r"'\g<0>'", condition)
 
 
 def test_predictions_are_those_of_the_rules(mixed):
@@ -90,13 +101,13 @@ def test_predictions_are_those_of_the_rules(mixed):
     predictions = model.predict(frame)
     assert np.mean(predictions == labels) > 0.95
 
-    complete = frame.dropna()
     rules_met = np.zeros(len(frame))
     for rule in model.rules():
-        rows = complete.query(as_pandas_query(rule)).index
+        rows = frame.query(" and ".join(map(as_pandas_query, rule.conditions))).index
         rules_met[rows] += 1
+        assert len(rows) == rule.support
         assert (predictions[rows] == rule.prediction).all()
-    assert (rules_met[complete.index] == 1).all()
+    assert (rules_met == 1).all()
 
     table = model.rules_table().to_pandas()
     assert table["support"].sum() == len(frame)
@@ -137,6 +148,7 @@ def test_what_the_model_hands_out_is_a_copy(mixed):
         ({"hidden": []}, "at least one layer"),
         ({"hidden": [4, 0]}, "Each of hidden"),
         ({"accuracy": 1.1}, "accuracy must be"),
+        ({"max_leaves": 0}, "max_leaves must be"),
         ({"codes": {"Play": ["no", "yes"]}}, "belong to the method 'original'"),
         ({"method": "original", "codes": {"Play": ["no", "ys"]}}, "'ys', which no row has"),
         ({"method": "original", "codes": {"Play": {"no": 0, "yes": 2}}}, "'yes' of 'Play' needs a code"),
