@@ -14,7 +14,7 @@ from pathlib import Path
 from fastbayes.plots.figures import BLUE, GREY, ORANGE, drawing
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-QUALITY_PAGES = [PAGE.with_name(name) for name in ("additive.md", "regression.md")]
+QUALITY_PAGES = [PAGE.with_name(name) for name in ("additive.md", "regression.md", "neural-tree.md")]
 START, END = "<!-- races -->\n", "<!-- end of races -->\n"
 HEADER = "| Job | Peer | Ours | Peer's | Ratio | Target |\n|---|---|--:|--:|--:|--:|\n"
 ROW = re.compile(r"^\| (.+?) \| (.+?) \| .+? \| .+? \| ([\d,.e+]+)x \| [\d.]+x(, missed)? \|$", re.MULTILINE)

@@ -1,6 +1,6 @@
 """The neural tree: its kernels against JAX, its prediction against scikit-learn, and its accuracy beside CART."""
 
-import time
+import timeit
 from functools import partial
 from itertools import pairwise
 
@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
@@ -18,7 +19,9 @@ from fastbayes.classifiers.neural_tree.training import weight_penalties
 from fastbayes_kernels.neural.gradients import loss_gradient, work_size
 from tests.classifiers.neural_tree.concepts import TASKS
 
+from .public_tables import FURTHER, MAIN, folds_of, load
 from .racing import OURS, Job, Race, close, races, run
+from .shallow_cart import shallow_cart, with_indicators
 
 JAX, BY_HAND = "JAX, vmap of jacrev", "JAX, chain rule by hand"
 
@@ -150,9 +153,45 @@ def cart(X, y, X_test, y_test):
 @pytest.mark.parametrize("task", TASKS)
 def test_accuracy(note, task):
     found = []
-    fb.NeuralTreeClassifier(max_steps=1).fit(*TASKS["iris"](0)[:2])
     for seed in range(3 if task == "adult" else 20):
-        (X, y, *test), started = TASKS[task](seed), time.perf_counter()
-        model, seconds = fb.NeuralTreeClassifier(seed=seed).fit(X, y), time.perf_counter() - started
-        found.append((100 * model.score(*test), len(model.rules()), seconds, *cart(X, y, *test)))
-    note("| {} | {:.1f} | {:.0f} | {:.2f} s | {:.1f} | {:.0f} |".format(task, *np.mean(found, axis=0)))
+        X, y, *test = TASKS[task](seed)
+        model = fb.NeuralTreeClassifier(seed=seed).fit(X, y)
+        found.append((100 * model.score(*test), len(model.rules()), *cart(X, y, *test)))
+    note("tree accuracy | {} | {:.1f} | {:.0f} | {:.1f} | {:.0f} |".format(task, *np.mean(found, axis=0)))
+
+
+def test_fitting_adult(note):
+    X, y, *_ = TASKS["adult"](0)
+    seconds = min(timeit.repeat(partial(fb.NeuralTreeClassifier().fit, X, y), number=1, repeat=4))
+    note(f"A tree on adult trains in {seconds:.2f} s; the target is 3 s.")
+
+
+def beside_shallow_cart(X, y):
+    """Our AUC and leaves, and then CART's, as means over the folds."""
+    coded = with_indicators(X)
+    found = []
+    for train, test in folds_of(y):
+        ours = fb.NeuralTreeClassifier(unseen="ignore").fit(X.iloc[train], y[train])
+        peer = shallow_cart(coded[train], y[train])
+        our_auc = roc_auc_score(y[test], ours.predict_proba(X.iloc[test])[:, 1])
+        peer_auc = roc_auc_score(y[test], peer.predict_proba(coded[test])[:, 1])
+        found.append((our_auc, len(ours.rules()), peer_auc, peer.get_n_leaves()))
+    return np.mean(found, axis=0)
+
+
+@pytest.mark.parametrize(
+    ("title", "tables"), [("tree ranking", MAIN), ("further tree ranking", FURTHER)], ids=["main", "further"]
+)
+def test_ranking(note, title, tables):
+    found = {}
+    for table in tables:
+        X, y = load(table)
+        if y.max() == 1:
+            found[table.name] = beside_shallow_cart(X, y)
+    for name, figures in (found | {"Mean": np.mean(list(found.values()), axis=0)}).items():
+        note("{} | {} | {:.3f} | {:.0f} | {:.3f} | {:.0f} |".format(title, name, *figures))
+
+    our_aucs, our_leaves, peer_aucs, peer_leaves = np.transpose(list(found.values()))
+    assert our_aucs.mean() >= peer_aucs.mean()
+    assert (our_aucs > peer_aucs - 0.03).all()
+    assert (our_leaves <= 3 * peer_leaves).all()

@@ -44,11 +44,12 @@ def choose_bins(histogram: Histogram, method: str, bins: int, dates: bool = Fals
         starts = _first_cells(cells, method, bins)
         cuts = _cuts_before(cells, starts[1:])
         counts = np.add.reduceat(cells[:, COUNTS:], starts)
-    after = starts[1:]
-    lows = cells[:, HIGH].take(after - 1, mode="clip").tolist()
-    highs = cells[:, LOW].take(after, mode="clip").tolist()
-    rounded = round_cuts(cuts.tolist(), lows, highs, dates)
-    return Binning(np.array(rounded), counts, cells.item(0, LOW), cells.item(-1, HIGH))
+    if len(cuts):
+        after = starts[1:]
+        lows = cells[:, HIGH][after - 1].tolist()
+        highs = cells[:, LOW].take(after, mode="clip").tolist()
+        cuts = np.array(round_cuts(cuts.tolist(), lows, highs, dates))
+    return Binning(cuts, counts, cells.item(0, LOW), cells.item(-1, HIGH))
 
 
 def can_abridge(histogram: Histogram, dates: bool) -> bool:

@@ -13,9 +13,7 @@ from itertools import pairwise
 _EPOCH = datetime(1970, 1, 1)
 _EARLIEST = (datetime.min - _EPOCH).total_seconds()
 _LATEST = (datetime.max - _EPOCH).total_seconds() - 1
-_DIGITS = 7
-_MOST_DIGITS = 17  # tell any two floats apart
-_MOST_DECIMALS_OF_SECOND = 9
+_FORMATS = [f".{digits}g" for digits in range(7, 17)]
 _NOISE = 1e-14  # as a share of a number: what arithmetic leaves in its last digits
 _CENTS = 100
 
@@ -24,7 +22,7 @@ def write_number(value: float, dates: bool) -> str:
     """To seven digits or to the second, as befits a mean or the end of a range."""
     if _is_date(value, dates):
         return write_cut(round(value), dates)
-    return f"{value:.{_DIGITS}g}"
+    return format(value, _FORMATS[0])
 
 
 def write_cut(cut: float, dates: bool) -> str:
@@ -45,7 +43,7 @@ def _is_date(value: float, dates: bool) -> bool:
 
 def _rounded(cut: float, dates: bool, finer: int = 0) -> float:
     """As `write_number` gives it, or with so many more digits."""
-    return round(cut, finer) if dates else float(f"{cut:.{_DIGITS + finer}g}")
+    return round(cut, finer) if dates else float(format(cut, _FORMATS[finer]))
 
 
 def round_cuts(cuts: list[float], lows: list[float], highs: list[float], dates: bool) -> list[float]:
@@ -54,23 +52,27 @@ def round_cuts(cuts: list[float], lows: list[float], highs: list[float], dates: 
     lows: the greatest value up to each cut. highs: the least value above it.
     """
     rounded = [_rounded(cut, dates) for cut in cuts]
-    if not dates and len(set(rounded)) < len(cuts):  # their labels are written in full
+    is_distinct = len(set(rounded)) == len(cuts)
+    if not (is_distinct or dates):  # their labels are written in full
         return cuts
-    rounded = [_round_between(*numbers, dates) for numbers in zip(cuts, rounded, lows, highs)]
+    if is_distinct and all(map(_is_well_inside, cuts, rounded, lows, highs)):
+        return rounded
+    rounded = [_round_between(*numbers, dates) for numbers in zip(cuts, lows, highs)]
     return rounded if all(lower < upper for lower, upper in pairwise(rounded)) else cuts
 
 
-def _round_between(cut: float, rounded: float, low: float, high: float, dates: bool) -> float:
-    reach = high / 4 - low / 4
-    if high - low == 1 and low.is_integer() and rounded == low:  # no whole number lies between them
-        return rounded
-    finer = 0
-    while not (low <= rounded < high and abs(rounded - cut) <= reach):
-        finer += 1
-        if finer > (_MOST_DECIMALS_OF_SECOND if dates else _MOST_DIGITS - _DIGITS):
-            return cut
+def _is_well_inside(cut: float, rounded: float, low: float, high: float) -> bool:
+    return low <= rounded < high and 4 * abs(rounded - cut) <= high - low
+
+
+def _round_between(cut: float, low: float, high: float, dates: bool) -> float:
+    if high - low == 1 and low.is_integer() and _rounded(cut, dates) == low:  # no whole number lies between them
+        return low
+    for finer in range(len(_FORMATS)):
         rounded = _rounded(cut, dates, finer)
-    return rounded
+        if _is_well_inside(cut, rounded, low, high):
+            return rounded
+    return cut
 
 
 def abridge_cut(cut: float, dates: bool) -> float:

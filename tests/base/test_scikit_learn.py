@@ -32,8 +32,6 @@ REGRESSIONS = [fb.LinearRegression(), fb.LinearRegression("absolute")]
 @pytest.mark.parametrize("model", CLASSIFIERS + REGRESSIONS, ids=repr)
 def test_only_the_documented_checks_fail(model):
     expected = {"check_supervised_y_2d"} | ({"check_dtype_object"} if model in NUMERIC else set())
-    if isinstance(model, fb.NeuralTreeClassifier):
-        expected.add("check_sample_weight_equivalence_on_dense_data")
     results = check_estimator(model, on_fail=None)
     failed = {own["check_name"]: own["exception"] for own in results if own["status"] == "failed"}
     assert len(results) > 40

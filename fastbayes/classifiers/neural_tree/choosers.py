@@ -22,6 +22,7 @@ from .tree import Split
 _INHERITED = 0.25  # of an attribute's strength at the parent, which steadies small nodes
 _MANY_BINS = 4 * MOST_LEVELS
 _GAIN_BY_CHANCE = 3.0  # nats, of the best threshold, after its cost
+_FEW_LEVELS = 3
 _MOST_UNPROVEN = 1  # splits in a row that are tried for what may lie below them
 
 
@@ -30,6 +31,7 @@ class ByCounts(NamedTuple):
 
     search: SplitSearch
     least_gain: float
+    max_depth: int
 
     def __call__(self, bud: Bud) -> Choice | None:
         if total_entropy(bud.node.counts) <= self.least_gain:
@@ -40,10 +42,24 @@ class ByCounts(NamedTuple):
         is_proven = proposal.gain > self.least_gain
         if not is_proven and bud.unproven >= _MOST_UNPROVEN:
             return None
-        return Choice(proposal.split, is_proven=is_proven)
+        is_shallow = self.max_depth - bud.depth <= _FEW_LEVELS
+        split = self._widened(proposal.split, bud) if is_shallow else proposal.split
+        return Choice(split, is_proven=is_proven)
+
+    def _widened(self, split: Split, bud: Bud) -> Split:
+        """With few levels left, a category takes at once all the branches that it would earn one after another."""
+        if self.search.is_binned[split.attribute]:
+            return split
+        for branch, rows in enumerate(bud.rows_by_branch(split)):
+            further = self.search.best(rows, np.array([split.attribute]))
+            if further is not None and further.gain > max(self.least_gain, _GAIN_BY_CHANCE):
+                is_moved = (split.route == branch) & (further.split.route == 1)
+                route = np.where(is_moved, branch + 1, split.route + (split.route > branch))
+                return self._widened(split._replace(route=route, cost=split.cost + further.split.cost), bud)
+        return split
 
 
-class Guide(NamedTuple):
+class TrainedNetworks(NamedTuple):
     """The trained networks, and what they read."""
 
     networks: Sequence[FeedForward]
@@ -54,7 +70,7 @@ class Guide(NamedTuple):
 class ByStrengths(NamedTuple):
     """The attribute that decides the networks' output most strongly, as long as they promise `least_gain`."""
 
-    guide: Guide
+    guide: TrainedNetworks
     search: SplitSearch
     min_weight: float
     least_gain: float
@@ -96,7 +112,7 @@ class ByStrengths(NamedTuple):
 class ByDerivatives(NamedTuple):
     """The paper's choice: the greatest mean derivative, and a branch for each value."""
 
-    guide: Guide
+    guide: TrainedNetworks
     min_weight: float
 
     def __call__(self, bud: Bud) -> Choice | None:

@@ -55,5 +55,5 @@ def sliver_costs(weights: Floats, total_weight: float) -> Floats:
 
 
 def grouping_cost(values: int, groups: int) -> float:
-    """Of sharing out categories among branches: each beyond the first of its group has a choice."""
-    return (values - groups) * math.log(groups)
+    """Of sharing out categories among branches. The networks choose, not the counts, so one choice is free."""
+    return max(values - groups - 1, 0) * math.log(groups)

@@ -5,7 +5,7 @@ from ...features.discrete import CodedTable, discretise
 from ...randomness import generator_for
 from ...tables.matching import by_name
 from ...tables.types import ColumnLike, TableLike
-from .choosers import ByDerivatives, Guide
+from .choosers import ByDerivatives, TrainedNetworks
 from .coding import default_coding, original_coding
 from .derivatives import summarise_derivatives
 from .feed_forward import LayerParameters
@@ -40,7 +40,7 @@ def fit_tree(data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, o
     generator = generator_for(options.seed)
     rows = rows.shuffled(generator)
     networks, steps = train(coding, rows, options.recipe, generator)
-    guide = Guide(networks, coding, attributes)
+    guide = TrainedNetworks(networks, coding, attributes)
     if options.is_original:
         root = _original_tree(guide, rows, classes, options)
         strengths = derivative_strengths(networks, coding, rows)
@@ -61,7 +61,7 @@ def fit_tree(data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, o
     )
 
 
-def _original_tree(guide: Guide, rows: WeightedRows, classes: int, options: TreeOptions) -> Node:
+def _original_tree(guide: TrainedNetworks, rows: WeightedRows, classes: int, options: TreeOptions) -> Node:
     limits = options.limits
     root = grow(Bud.root(rows, classes), ByDerivatives(guide, limits.min_weight), limits)
     if options.prune:

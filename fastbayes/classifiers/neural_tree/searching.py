@@ -44,8 +44,8 @@ class SplitSearch:
         self._min_weight = min_weight
         self._total_weight = total_weight
         self._sizes = np.array([FIRST_CODE + len(states) for states in attributes])
-        self._is_binned = np.array([isinstance(states, Bins) for states in attributes])
-        self._is_ordered = self._is_binned | [_rises(states) for states in attributes]
+        self.is_binned = np.array([isinstance(states, Bins) for states in attributes])
+        self._is_ordered = self.is_binned | [_rises(states) for states in attributes]
 
     def best(self, rows: WeightedRows, attributes: Integers | None = None) -> Proposal | None:
         """Among these attributes, or all. None if no split leaves enough rows on both sides."""
@@ -76,10 +76,10 @@ class SplitSearch:
             gaps_last = np.lexsort((is_gap, numbers.attributes))
             yield numbers.take(gaps_last), True
 
-        categories = cells.take(np.flatnonzero(~self._is_binned[cells.attributes]))
+        categories = cells.take(np.flatnonzero(~self.is_binned[cells.attributes]))
         totals = cells.counts[cells.attributes == cells.attributes[0]].sum(axis=0)
         weights = categories.counts.sum(axis=1) + _STEADYING_ROWS
-        orders = min(_MOST_ORDERS, np.count_nonzero(totals))
+        orders = min(_MOST_ORDERS, int(np.count_nonzero(totals)))
         for label in commonest(totals, 1 if orders == 2 else orders):
             shares = (categories.counts[:, label] + _STEADYING_ROWS * totals[label] / totals.sum()) / weights
             yield categories.take(np.lexsort((shares, categories.attributes))), False
@@ -118,8 +118,9 @@ class SplitSearch:
             branches = parted_after(below, above, len(weights))
         else:
             branches = np.full(len(weights), UNDECIDED)
-            branches[below] = 0
-            branches[above] = 1
+            first_value = run.codes[run.codes != MISSING].min()  # so that rules come in the order of the values
+            branches[below] = first_value in above
+            branches[above] = first_value in below
         return Split(attribute, complete_route(branches, weights), bool(weights[MISSING]), cost)
 
 

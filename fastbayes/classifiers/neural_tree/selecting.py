@@ -7,7 +7,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
-from .choosers import ByCounts, ByStrengths, Guide
+from .choosers import ByCounts, ByStrengths, TrainedNetworks
 from .evidence import attribute_cost, total_entropy
 from .growing import Bud, Chooser, GrowthLimits, grow, leaf_buds
 from .pruning import Pruned, cut_to_size, prune
@@ -17,7 +17,7 @@ from .tree import Node
 
 # Many splits are real, but add too little to be worth reading. These give the least gain from the nats at stake.
 _PER_ROOT_OF_STAKE = 0.2
-_SHARE_OF_STAKE = 0.0025
+_SHARE_OF_STAKE = 0.003
 _UNEXPLAINED_FACTOR = 4
 _FEW_LEAVES = 6  # are easy to read, however little each adds
 _NEGLIGIBLE_SHARE = 1.5e-4  # of the entropy. Splits that gain less are not even grown,
@@ -27,7 +27,9 @@ _MOST_MARGIN = 2.5  # nats
 _ROWS_WITHOUT_MARGIN = 100
 
 
-def select_tree(guide: Guide, rows: WeightedRows, classes: int, limits: GrowthLimits, is_pruned: bool) -> Node:
+def select_tree(
+    guide: TrainedNetworks, rows: WeightedRows, classes: int, limits: GrowthLimits, is_pruned: bool
+) -> Node:
     """The rows must be in random order."""
     search = SplitSearch(guide.attributes, classes, limits.min_weight, rows.total_weight)
     cost = attribute_cost(len(guide.attributes))
@@ -38,16 +40,18 @@ def select_tree(guide: Guide, rows: WeightedRows, classes: int, limits: GrowthLi
     root = _if_clearly_better(root, Node(root.counts), cost)
     if is_pruned:
         return root
-    _extend(root, rows, ByCounts(search, -math.inf), limits)
+    _extend(root, rows, ByCounts(search, -math.inf, limits.max_depth), limits)
     return root if limits.max_leaves is None else cut_to_size(root, limits.max_leaves)
 
 
-def _grow_candidates(guide: Guide, search: SplitSearch, start: Bud, limits: GrowthLimits) -> tuple[list[Node], float]:
+def _grow_candidates(
+    guide: TrainedNetworks, search: SplitSearch, start: Bud, limits: GrowthLimits
+) -> tuple[list[Node], float]:
     """Trees that still need pruning, and what a split must gain to be worth reading. With `max_leaves`, any is."""
     cost = attribute_cost(len(guide.attributes))
     counts = start.node.counts
     negligible_share = min(_NEGLIGIBLE_SHARE, _NEGLIGIBLE_PER_LEAF / (limits.max_leaves or 1))
-    by_counts = ByCounts(search, max(cost, negligible_share * _rarest_entropy(counts)))
+    by_counts = ByCounts(search, max(cost, negligible_share * _rarest_entropy(counts)), limits.max_depth)
     greedy = prune(grow(start.fresh(), by_counts, limits), cost)
     least_gain = _least_gain(greedy.root)
     # The many faint splits of the first tree overstate what is at stake.
@@ -58,12 +62,11 @@ def _grow_candidates(guide: Guide, search: SplitSearch, start: Bud, limits: Grow
     baseline = prune(Node(counts), cost).score
     if guided.score - baseline > _CLEAR_LEAD * (greedy.score - baseline):  # only the whole shows such a concept
         least_gain = max(_margin(guided.root), _SHARE_OF_STAKE * _at_stake(guided.root))
-    if limits.max_leaves is not None:
-        least_gain = 0.0
+    least_gain = max(least_gain, _margin(greedy.root) / 2) if limits.max_leaves is None else 0.0
 
     # Each goes on where the other way of choosing sees more.
     candidates = []
-    for tree, other_way in ((greedy, by_strengths), (guided, ByCounts(search, cost + least_gain))):
+    for tree, other_way in ((greedy, by_strengths), (guided, ByCounts(search, cost + least_gain, limits.max_depth))):
         root = prune(tree.root, cost + least_gain).root
         _extend(root, start.rows, other_way, limits)
         candidates.append(root)

@@ -29,6 +29,9 @@ _BATCH_ROWS = 512
 _DRAWN_ROWS = 2**13  # for the batches between two checks
 _MOST_CONSTRAINED = 4  # outputs at a step; more take turns
 _INITIAL_SPREAD = 0.35  # of a unit's sum, for inputs of unit size
+_MANY_ATTRIBUTES = 12
+_STANDING_OUT = 3.5  # times the median strength
+_HASTE = 3.5  # times the learning rate
 _FOCUS_PER_ROW = 0.4
 _FOCUS_RAMP_STEPS = 700
 
@@ -62,13 +65,14 @@ def train(
     optimisers = [_Optimiser(network._packed, recipe, tiled.batch_tiles) for network in networks]
 
     focus = np.ones(starts[-1])
+    rate = recipe.learning_rate
     orders = []
     errors = []
     step = 0
     while True:
         first_step = step
         step = min(step + _STEPS_PER_CHECK, recipe.max_steps)
-        list(ordered_map(methodcaller("advance", tiled, first_step, step, focus), optimisers))
+        list(ordered_map(methodcaller("advance", tiled, first_step, step, focus, rate), optimisers))
 
         strengths = strengths_at(networks, checked_inputs, starts)
         orders.append(strengths.argsort().tolist())
@@ -80,6 +84,7 @@ def train(
             return networks, step
         if recipe.is_focused:
             focus = _focus(strengths, starts, rows.total_weight, step)
+            rate = recipe.learning_rate * (_HASTE if _is_lost(strengths) else 1)
         tiled = next(rounds)
 
 
@@ -127,6 +132,14 @@ def _focus(strengths: Floats, starts: Integers, total_weight: float, step: int) 
     return 1 + greatest * np.sqrt(weakness.repeat(np.diff(starts)))
 
 
+def _is_lost(strengths: Floats) -> bool:
+    """Whether none of many attributes stands out. The networks are then learning rows by heart.
+
+    Longer steps shake them out of that, and into a concept such as the parity of four bits.
+    """
+    return len(strengths) >= _MANY_ATTRIBUTES and bool(strengths.max() < _STANDING_OUT * np.median(strengths))
+
+
 def weight_penalties(network: PackedLayers, penalty: float, focus: Floats) -> Floats:
     """One for each parameter. Biases have none, and `focus` multiplies those on each input's weights."""
     penalties = np.zeros(len(network.parameters))
@@ -149,7 +162,8 @@ class _Optimiser:
         gradient, mean, square = np.zeros((3, len(network.parameters)))
         self.adam = AdamState(recipe.learning_rate, gradient, mean, square)
 
-    def advance(self, rows: TiledRows, first_step: int, end_step: int, focus: Floats) -> None:
+    def advance(self, rows: TiledRows, first_step: int, end_step: int, focus: Floats, rate: float) -> None:
+        self.adam = self.adam._replace(rate=rate)
         on_weights = weight_penalties(self.network, self.recipe.weight_penalty, focus)
         on_derivatives = self.recipe.derivative_penalty
         descend(
