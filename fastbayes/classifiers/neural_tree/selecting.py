@@ -92,13 +92,22 @@ def _margin(root: Node) -> float:
     return float(np.clip(math.log(root.counts.sum() / _ROWS_WITHOUT_MARGIN), 0, _MOST_MARGIN))
 
 
+def explained_share(root: Node) -> float:
+    """Of the entropy of the classes, among the training rows."""
+    return 1 - _unexplained(root) / (float(total_entropy(root.counts)) or 1)
+
+
+def _unexplained(root: Node) -> float:
+    return sum(float(total_entropy(node.counts)) for node in root.walk() if node.split is None)
+
+
 def _at_stake(root: Node) -> float:
     """The nats beside which a split's gain is small or large.
 
     They go by the least of what the tree gains, what it leaves unexplained, and what the rarest class has to gain.
     So an exact concept is learned in full, and a rare class is not lost beside common ones.
     """
-    unexplained = sum(float(total_entropy(node.counts)) for node in root.walk() if node.split is None)
+    unexplained = _unexplained(root)
     gained = float(total_entropy(root.counts)) - unexplained
     return max(0.0, min(gained, _UNEXPLAINED_FACTOR * unexplained, _rarest_entropy(root.counts)))
 

@@ -84,7 +84,7 @@ def train(
             return networks, step
         if recipe.is_focused:
             focus = _focus(strengths, starts, rows.total_weight, step)
-            rate = recipe.learning_rate * (_HASTE if _is_lost(strengths) else 1)
+            rate = recipe.learning_rate * (_HASTE if is_lost(strengths) else 1)
         tiled = next(rounds)
 
 
@@ -132,7 +132,7 @@ def _focus(strengths: Floats, starts: Integers, total_weight: float, step: int) 
     return 1 + greatest * np.sqrt(weakness.repeat(np.diff(starts)))
 
 
-def _is_lost(strengths: Floats) -> bool:
+def is_lost(strengths: Floats) -> bool:
     """Whether none of many attributes stands out. The networks are then learning rows by heart.
 
     Longer steps shake them out of that, and into a concept such as the parity of four bits.
