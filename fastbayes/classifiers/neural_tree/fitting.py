@@ -60,18 +60,18 @@ def fit_tree(data: TableLike, y: ColumnLike, sample_weight: ColumnLike | None, o
         attempts.append(_grow_by(TrainedNetworks(networks, coding, attributes), steps, rows, classes, options))
         if options.is_original or not _has_missed(attempts[-1], rows):
             break
-    root, strengths, networks, steps = max(attempts, key=lambda attempt: explained_share(attempt.root))
+    best = max(attempts, key=lambda attempt: explained_share(attempt.root))
 
     # One more network shows what the constraints do to the derivatives.
-    plain_recipe = options.recipe._replace(networks=1, weight_penalty=0.0, derivative_penalty=0.0, max_steps=steps)
+    plain_recipe = options.recipe._replace(networks=1, weight_penalty=0.0, derivative_penalty=0.0, max_steps=best.steps)
     (unconstrained,), _ = train(coding, rows, plain_recipe, generator)
     return FittedTree(
         schema=schema,
-        root=root,
-        strengths=strengths,
-        derivatives=summarise_derivatives([unconstrained, networks[0]], coding, attributes, rows),
-        networks=[LayerParameters.of(network) for network in networks],
-        steps=steps,
+        root=best.root,
+        strengths=best.strengths,
+        derivatives=summarise_derivatives([unconstrained, best.networks[0]], coding, attributes, rows),
+        networks=[LayerParameters.of(network) for network in best.networks],
+        steps=best.steps,
     )
 
 
