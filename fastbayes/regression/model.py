@@ -216,7 +216,9 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         table = self._table(data).rereadable()
         if options.cluster is not None:
             table.expect([name for name in (y, sample_weight, options.cluster) if isinstance(name, str)])
-            locate_clusters(table, options.cluster)
+            position = locate_clusters(table, options.cluster)
+            if isinstance(y, str) and table.names[position] == y:
+                raise InputError(f"Column {quote(y)} is the target, so it cannot also name the clusters.")
 
         def read(model: Self, guide: RegressionStatistics | None) -> RegressionStatistics:
             return fit_in_passes(model._training_table(table, y, sample_weight, guide), options)
@@ -361,7 +363,8 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         Returns
         -------
         array of shape (rows, 2)
-            The lower and the upper bound. They are NaN for a row without a prediction.
+            The lower and the upper bound. They are NaN for a row without a prediction. After a weighted fit, they are
+            for a row of the average weight.
 
         Examples
         --------

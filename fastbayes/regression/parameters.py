@@ -33,6 +33,7 @@ class RegressionParameters(NamedTuple):
     log_shift: float | None  # for a log target: what is added to a prediction before it is exponentiated
     solution: Solution  # by least squares, from which the standard errors follow for any loss
     squared_error: float
+    quantile: float | None
     quantile_fit: QuantileFit | None
     robust: RobustVariances | None
 
@@ -91,6 +92,7 @@ def estimate(statistics: RegressionStatistics, sums: RowSums, options: Regressio
         log_shift=log_shift if options.log_target else None,
         solution=solution,
         squared_error=squared_error,
+        quantile=options.quantile,
         quantile_fit=statistics.quantile_fit,
         robust=statistics.robust,
     )

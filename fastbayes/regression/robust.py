@@ -13,7 +13,8 @@ from fastbayes_kernels.arrays import Floats, Integers
 
 from ..errors import InputError, TooLargeError
 from .chunks import DesignChunk
-from .design import blocks_of
+from .clusters import ClustersOfTerms
+from .design import Design, blocks_of
 from .solution import Solution
 
 _MOST_CELLS = 2**27  # of the clusters' sums
@@ -29,6 +30,7 @@ class WhitenedRows(NamedTuple):
     terms: Floats  # (kept terms, rows)
     residuals: Floats
     clusters: Integers | None
+    design: Design  # before whitening
 
 
 def whitened_rows(chunks: Iterable[DesignChunk], solution: Solution, beta: Floats) -> Iterator[WhitenedRows]:
@@ -37,7 +39,7 @@ def whitened_rows(chunks: Iterable[DesignChunk], solution: Solution, beta: Float
     for chunk in chunks:
         for rows in blocks_of(len(chunk.y), len(whitening)):
             block = chunk.take(rows)
-            yield WhitenedRows(block.design.times(whitening), block.residuals(beta), block.clusters)
+            yield WhitenedRows(block.design.times(whitening), block.residuals(beta), block.clusters, block.design)
 
 
 def least_squares_variances(chunks: Iterable[DesignChunk], solution: Solution, is_clustered: bool) -> RobustVariances:
@@ -70,22 +72,33 @@ def sandwich(
 def clustered_sandwich(
     blocks: Iterable[WhitenedRows], slopes_of: Callable[[WhitenedRows], Floats], bread: Floats, solution: Solution
 ) -> RobustVariances:
-    """As `sandwich`, of each cluster's summed gradient, with Stata's correction for few clusters and rows."""
-    gradients = _sum_by_cluster(blocks, slopes_of, len(bread))
+    """As `sandwich`, of each cluster's summed gradient, with Stata's correction for few clusters and rows.
+
+    A term that rests on one cluster gets NaN: the fit takes that cluster's gradient to zero, whatever its errors.
+    """
+    clusters_of_terms = ClustersOfTerms(solution.term_count)
+    gradients = _sum_by_cluster(blocks, slopes_of, len(bread), clusters_of_terms)
     count = len(gradients)
     if count < 2:
         raise InputError("Clustered standard errors need two clusters or more, but all rows are in one.")
     freedom = solution.degrees_of_freedom
     correction = count / (count - 1) * (solution.rows - 1) / freedom if freedom > 0 else np.nan
-    variances = correction * ((gradients @ bread.T) ** 2).sum(axis=0)
-    return RobustVariances(solution.for_all_terms(variances, np.nan), count)
+    variances = solution.for_all_terms(correction * ((gradients @ bread.T) ** 2).sum(axis=0), np.nan)
+    variances[clusters_of_terms.resting_on_one(solution.references)] = np.nan
+    return RobustVariances(variances, count)
 
 
-def _sum_by_cluster(blocks: Iterable[WhitenedRows], slopes_of: Callable[[WhitenedRows], Floats], terms: int) -> Floats:
-    """(clusters that have rows, terms)."""
+def _sum_by_cluster(
+    blocks: Iterable[WhitenedRows],
+    slopes_of: Callable[[WhitenedRows], Floats],
+    terms: int,
+    clusters_of_terms: ClustersOfTerms,
+) -> Floats:
+    """(clusters that have rows, terms). The rows are also added to `clusters_of_terms`."""
     sums = np.zeros((0, 1 + terms))  # the first column counts the rows
     for block in blocks:
         assert block.clusters is not None
+        clusters_of_terms.add(block.design, block.clusters)
         sums = _with_room(sums, int(block.clusters.max()) + 1)
         present, places = np.unique(block.clusters, return_inverse=True)
         sums[present, 0] += np.bincount(places)

@@ -83,36 +83,46 @@ class RegressionScorer(Scorer):
     def bounds(self, scored: Scored, t: float) -> list[Floats]:
         """The lower and the upper bounds, which lie this many standard deviations from the fit."""
         predictions = scored.output.scores[0]
-        margins = np.outer([-t, t], self._deviations(scored.batch))
+        design = self._design_of(scored.batch)
+        margins = np.outer([-t, t], self._deviations(design))
         if self.parameters.log_shift is None:
             return list(predictions + margins)
-        factors = margins - self.parameters.log_shift
-        exponentiate(factors)
-        with np.errstate(invalid="ignore"):  # far outside the training range, infinity may meet zero
-            return list(predictions * factors)
+        # The fit is found again, since a prediction that is infinite or zero has lost its logarithm.
+        bounds = design.times(self._for_design(self.parameters.coefficients)) + margins
+        exponentiate(bounds)
+        bounds[:, np.isnan(predictions)] = np.nan
+        return list(bounds)
 
-    def _deviations(self, batch: Batch) -> Floats:
-        """The standard deviation of the error of each row that has a prediction, for a weight of one."""
+    def _design_of(self, batch: Batch) -> Design:
+        """Every number has an indicator and a fill of zero, and every code is a level."""
         encoded = self.encoder.encode(batch)
         levels = self.encoder.codes(encoded) + self._first_effects[:, None]
-        design = Design.of(encoded.records[len(self._coded) :], np.zeros(len(self._numeric)), levels)
+        return Design.of(encoded.records[len(self._coded) :], np.zeros(len(self._numeric)), levels)
+
+    def _for_design(self, values: Floats) -> Floats:
+        """From values, or rows of them, for all terms: those for the terms of that design."""
+        parts = [values[:1], values[self._number_terms], self._for_missing_numbers(values), self._for_codes(values)]
+        return np.concatenate(parts)
+
+    def _deviations(self, design: Design) -> Floats:
+        """The standard deviation of the error of each row that has a prediction, if it has the average weight."""
         whitening = self._whitening
-        leverages = np.empty(batch.rows)
-        for block in blocks_of(batch.rows, len(whitening)):
+        leverages = np.empty(design.numbers.shape[1])
+        for block in blocks_of(len(leverages), len(whitening)):
             leverages[block] = (design.take(block).times(whitening) ** 2).sum(axis=0)
-        return np.sqrt(self.parameters.error_variance * (1 + leverages) + design.times(self._variances_of_guesses))
+        sums = self.parameters.sums
+        average_weight = sums.total_weight / sums.rows
+        variances = self.parameters.error_variance * (1 / average_weight + leverages)
+        return np.sqrt(variances + design.times(self._variances_of_guesses))
 
     @cached_property
     def _whitening(self) -> Floats:
-        """For a design in which every number has an indicator and a fill of zero, and every code is a level."""
         solution = self.parameters.solution
-        inverse = solution.for_all_terms(solution.inverse)
-        parts = [inverse[:1], inverse[self._number_terms], self._for_missing_numbers(inverse), self._for_codes(inverse)]
-        return np.concatenate(parts)
+        return self._for_design(solution.for_all_terms(solution.inverse))
 
     @cached_property
     def _variances_of_guesses(self) -> Floats:
-        """For the same design. A value that is replaced by the average adds the variance of its column's effect.
+        """A value that is replaced by the average adds the variance of its column's effect.
 
         The residuals hold that already for the gaps that training met.
         """

@@ -42,6 +42,8 @@ class Summary:
         The share of the target's variance that the fit explains, as it is and after allowing for the number of terms.
     gcv_r_squared : float
         An estimate of R² on new rows, by generalised cross-validation. It is NaN if the fit has as many terms as rows.
+    quantile : float or None
+        The quantile that was fitted, if the loss is absolute.
     ridge : float
         The penalty, as it was given or chosen.
     stderr_kind : {"classical", "robust", "clustered"}
@@ -70,6 +72,7 @@ class Summary:
     r_squared: float
     adjusted_r_squared: float
     gcv_r_squared: float
+    quantile: float | None
     ridge: float
     stderr_kind: Literal["classical", "robust", "clustered"]
     clusters: int
@@ -92,17 +95,21 @@ class Summary:
     def notes(self) -> list[str]:
         """The lines that are printed under the table."""
         lines = [
-            f"R² {self.r_squared:.6g} (adjusted {self.adjusted_r_squared:.6g}), residual deviation "
-            f"{self.residual_sd:.6g}, {self.rows:,} rows",
+            f"R² {_write_figure(self.r_squared, '.6g')} (adjusted {_write_figure(self.adjusted_r_squared, '.6g')}), "
+            f"residual deviation {_write_figure(self.residual_sd, '.6g')}, {self.rows:,} rows",
             self._note_on_new_rows(),
         ]
+        if self.quantile is not None:
+            lines.append(f"The fit is of quantile {self.quantile:g}. R² measures squared error, which is not its loss.")
         if self.log_target:
             lines.append("These figures are for the target's logarithm. Predictions are on its own scale.")
         if self.ridge:
-            lines.append(f"Ridge penalty: {self.ridge:.6g}")
+            lines.append(f"Ridge penalty: {self.ridge:.6g}. Standard errors leave out the bias that it brings.")
         if self.stderr_kind != "classical":
             in_clusters = f", and to dependence within {self.clusters:,} clusters" if self.clusters else ""
             lines.append(f"Standard errors are robust to unequal variances{in_clusters}.")
+        if self.degrees_of_freedom > 0 and np.isnan(self.stderr[self.coefficient != 0]).any():
+            lines.append(self._note_on_dashes())
         if self.references:
             lines.append("Measured against: " + ", ".join(self.references))
         if self.left_out:
@@ -116,6 +123,11 @@ class Summary:
         if self.r_squared - self.gcv_r_squared > _OVERFITTED and not self.ridge:
             note += ". The fit has many terms for its rows: use fewer columns, or squared error with ridge set to auto."
         return note
+
+    def _note_on_dashes(self) -> str:
+        if self.quantile is not None and np.isnan(self.stderr).all():
+            return "Standard errors are unknown: too few rows lie on one side of the fit, or most lie on it."
+        return "A term has no standard error if it, or the level that it is measured against, lies in one cluster."
 
     def __repr__(self) -> str:
         rows = self.cells()
@@ -166,6 +178,7 @@ def summarise(parameters: RegressionParameters, level: float) -> Summary:
         r_squared=float(1 - unexplained),
         adjusted_r_squared=float(1 - unexplained * inflation),
         gcv_r_squared=float(1 - unexplained * inflation**2),
+        quantile=parameters.quantile,
         ridge=solution.ridge,
         stderr_kind="classical" if robust is None else "clustered" if clusters else "robust",
         clusters=clusters,

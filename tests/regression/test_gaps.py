@@ -62,7 +62,8 @@ def test_coefficients_and_intervals_are_those_of_the_imputed_table(rows, is_weig
     assert_allclose(summary["coefficient"], peer.params, rtol=1e-8)
     assert_allclose(summary["stderr"], peer.bse, rtol=1e-8)
     assert_allclose(model.predict(frame), peer.fittedvalues, rtol=1e-9)
-    assert_allclose(model.predict_interval(frame), peer.get_prediction(design, weights=1).conf_int(obs=True), rtol=1e-8)
+    of_average_weight = peer.get_prediction(design, weights=weights.mean())
+    assert_allclose(model.predict_interval(frame), of_average_weight.conf_int(obs=True), rtol=1e-8)
 
 
 @pytest.mark.parametrize("are_together", [False, True])

@@ -53,3 +53,12 @@ def test_commands(command):
     assert_allclose(
         pd.read_csv("scores.csv"), np.column_stack([model.predict(frame), model.predict_interval(frame, 0.9)])
     )
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("far, bound", [(1e6, np.inf), (-1e6, 0.0)])
+def test_bounds_far_outside_the_training_range_are_not_gaps(far, bound):
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=100)
+    model = fb.LinearRegression(log_target=True).fit({"x": x, "y": np.exp(x + generator.normal(size=100))}, "y")
+    assert model.predict_interval({"x": far}).tolist() == [[bound, bound]]

@@ -134,3 +134,42 @@ def test_commands(command):
     assert "robust to unequal variances." in command("show m.fbm").stdout
     command("fit rows.csv -t y --cluster firm --loss absolute --holdout 0.1 -o m.fbm")
     assert "within 50 clusters" in command("show m.fbm").stdout
+
+
+@pytest.mark.parametrize("loss", ["squared", "absolute"])
+def test_a_term_that_rests_on_one_cluster_has_no_error(loss):
+    frame = unequal()
+    frame.loc[7, "x"] = np.nan
+    frame["treated"] = (frame["firm"] == "firm 3").astype(float)
+    frame["shift"] = np.where(frame["firm"] == "firm 4", "night", np.resize(["day", "evening"], len(frame)))
+    summary = fb.LinearRegression(loss, cluster="firm").fit(frame, "y").summary()
+    without_error = {name for name, stderr in zip(summary.names, summary.stderr) if np.isnan(stderr)}
+    assert without_error == {"x=(missing)", "treated", "shift=night"}
+    assert "lies in one cluster" in repr(summary)
+
+
+def test_levels_that_are_measured_against_one_cluster_have_no_error():
+    frame = unequal()
+    frame["shift"] = np.where(frame["firm"] == "firm 4", "dawn", np.resize(["day", "evening"], len(frame)))
+    summary = fb.LinearRegression(cluster="firm").fit(frame, "y").summary()
+    assert summary.references == ["shift=dawn"]
+    assert [name for name, stderr in zip(summary.names, summary.stderr) if stderr > 0] == ["x"]
+
+
+def test_a_quantile_through_every_row_has_no_robust_error():
+    generator = np.random.default_rng(0)
+    model = fb.LinearRegression("absolute", stderr="robust")
+    summary = model.fit(generator.normal(size=(12, 11)), generator.normal(size=12)).summary()
+    assert np.isnan(summary.stderr).all()
+    assert "nan" not in repr(summary)
+
+
+def test_the_summary_names_its_quantile_and_says_why_it_has_no_errors():
+    text = repr(fb.LinearRegression("absolute", quantile=0.99).fit(unequal(60)[["x", "y"]], "y").summary())
+    assert "quantile 0.99" in text
+    assert "too few rows lie on one side" in text
+
+
+def test_the_target_cannot_name_the_clusters():
+    with pytest.raises(fb.InputError, match="is the target"):
+        fb.LinearRegression(cluster="y").fit(unequal(), "y")

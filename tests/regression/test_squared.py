@@ -69,7 +69,16 @@ def test_summary_and_intervals_agree_with_statsmodels(weighted, intercept):
     if intercept:
         assert (summary.r_squared, summary.adjusted_r_squared) == pytest.approx((peer.rsquared, peer.rsquared_adj))
     new = houses(20, 1)
-    np.testing.assert_allclose(model.predict_interval(new), peer.get_prediction(new, weights=1).conf_int(obs=True))
+    of_average_weight = peer.get_prediction(new, weights=weights.mean())
+    np.testing.assert_allclose(model.predict_interval(new), of_average_weight.conf_int(obs=True))
+
+
+@pytest.mark.parametrize("weight", [1 / 400, 1000])
+def test_intervals_do_not_depend_on_the_unit_of_the_weights(weight):
+    frame = houses()
+    weighted = fb.LinearRegression().fit(frame, "price", np.full(400, weight))
+    plain = fb.LinearRegression().fit(frame, "price")
+    np.testing.assert_allclose(weighted.predict_interval(frame), plain.predict_interval(frame))
 
 
 def test_ridge_agrees_with_scikit_learn():

@@ -46,7 +46,7 @@ def robust_quantile_variances(
     residuals = _sample_residuals(chunks, beta, solution.rows)
     width = _kernel_width(residuals, float(residuals.std()), quantile, solution.rows)
     bread = np.full(solution.inverse.shape, np.nan)
-    if width > 0:
+    if width > 0 and solution.degrees_of_freedom > 0:
         bread = solution.inverse @ np.linalg.inv(_curvature(whitened_rows(chunks, solution, beta), width, len(bread)))
 
     def slopes_of(block: WhitenedRows) -> Floats:
