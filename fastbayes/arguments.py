@@ -47,6 +47,13 @@ def check_share(value: object, option: str, bound: float = 1) -> float:
     return float(value)
 
 
+def check_flag(value: object, option: str) -> bool:
+    """Text is refused, since "no" would count as true."""
+    if value not in (True, False):
+        raise InputError(f"{option} must be True or False, not {quote(value)}.")
+    return bool(value)
+
+
 def check_choice[Choice: str](value: object, subject: str, choices: Sequence[Choice]) -> Choice:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{subject} must be one of {list_some(choices, 12)}, not {quote(value)}.")

@@ -14,7 +14,7 @@ lazy from matplotlib.figure import Figure
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.scoring.normalising import Form
 
-from ..arguments import check_choice, check_share
+from ..arguments import check_choice, check_flag, check_share
 from ..atomic_write import PathLike
 from ..base.mergeable import MergeableModel, Provenance, fit_by
 from ..base.model_files import Content
@@ -153,10 +153,10 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         return RegressionOptions(
             columns=check_columns(self.kinds, self.ignore, cluster),
             quantile=check_loss(self.loss, self.quantile, ridge),
-            has_intercept=bool(self.fit_intercept),
+            has_intercept=check_flag(self.fit_intercept, "fit_intercept"),
             ridge=ridge,
             missing=check_choice(self.missing, "missing", GAP_RULES),
-            log_target=bool(self.log_target),
+            log_target=check_flag(self.log_target, "log_target"),
             is_robust=stderr == "robust" or cluster is not None,
             cluster=cluster,
         )

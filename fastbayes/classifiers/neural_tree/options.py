@@ -1,10 +1,9 @@
 """A neural tree's arguments, checked."""
 
-import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from ...arguments import as_list, check_amount, check_choice, check_count, check_share, items_of, key_for
+from ...arguments import as_list, check_amount, check_choice, check_count, check_flag, check_share, items_of, key_for
 from ...base.scoring_pass import check_unseen_rule
 from ...errors import InputError
 from ...features.discrete import discrete_options
@@ -60,7 +59,7 @@ def check_options(given: Mapping[str, object]) -> TreeOptions:
         codes=codes,
         recipe=_check_recipe(arguments, is_original),
         limits=_check_limits(arguments),
-        prune=bool(arguments["prune"]),
+        prune=check_flag(arguments["prune"], "prune"),
     )
 
 
@@ -80,10 +79,12 @@ def _check_recipe(arguments: Mapping[str, object], is_original: bool) -> Recipe:
 
 
 def _check_limits(arguments: Mapping[str, object]) -> GrowthLimits:
-    just_above_one = math.nextafter(1, 2)
+    accuracy = check_amount(arguments["accuracy"], "accuracy")
+    if not 0 < accuracy <= 1:
+        raise InputError(f"accuracy must be above 0 and at most 1, not {accuracy:g}.")
     max_leaves = arguments["max_leaves"]
     return GrowthLimits(
-        accuracy=check_share(arguments["accuracy"], "accuracy", just_above_one),
+        accuracy=accuracy,
         max_depth=check_count(arguments["max_depth"], "max_depth", 1, MOST_DEPTH),
         min_rows=check_count(arguments["min_rows"], "min_rows", 1, _MOST_COUNT),
         max_leaves=None if max_leaves is None else check_count(max_leaves, "max_leaves", 1, _MOST_COUNT),

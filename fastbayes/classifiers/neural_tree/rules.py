@@ -1,17 +1,20 @@
 """A tree in words: one rule for each leaf."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 
 from ...tables.states import Bins, States
 from ...tables.types import Label
 from .tree import Condition, Node, leaves
 
 _ALWAYS_LISTED = 3  # so many allowed values are named, even if fewer are excluded
+_UNSEEN = "(unseen)"
+_LIKE_SYNTAX = re.compile(r"""^$|^[\s('"]|\s$|[,{}\n]| (and|or|then) |^missing$""")
 
 
 class Rule(NamedTuple):
@@ -36,7 +39,14 @@ class Rule(NamedTuple):
 
     def __str__(self) -> str:
         premise = f"if {' and '.join(self.conditions)} then" if self.conditions else "always"
-        return f"{premise} {self.prediction} (support {self.support:,.10g}, confidence {self.confidence:.0%})"
+        confidence = write_confidence(self.confidence, decimals=0)
+        return f"{premise} {self.prediction} (support {self.support:,.10g}, confidence {confidence})"
+
+
+def write_confidence(confidence: float, decimals: int) -> str:
+    """As a percentage, which is 100% only for a rule without exceptions."""
+    highest = 1 if confidence == 1 else 1 - 0.01 / 10**decimals
+    return f"{min(confidence, highest):.{decimals}%}"
 
 
 def read_rules(root: Node, attributes: Mapping[str, States], classes: States) -> list[Rule]:
@@ -121,8 +131,16 @@ def _membership(states: States, condition: Condition) -> tuple[str, str]:
     allowed = np.flatnonzero(is_allowed).tolist()
     excluded = np.flatnonzero(~is_allowed).tolist()
     is_negated = len(allowed) > max(_ALWAYS_LISTED, len(excluded))
-    named = excluded if is_negated else allowed
-    values = ", ".join(str(states.values[state]) for state in named)
+    named = [_write_value(states.values[state]) for state in (excluded if is_negated else allowed)]
+    if is_negated and not condition.allowed[UNKNOWN]:
+        named.append(_UNSEEN)
+    values = ", ".join(named)
     if len(named) == 1:
         return "!=" if is_negated else "=", values
     return "not in" if is_negated else "in", f"{{{values}}}"
+
+
+def _write_value(value: object) -> str:
+    """In quotes, if it could be taken for part of the rule's own wording."""
+    text = str(value)
+    return repr(text) if _LIKE_SYNTAX.search(text) else text

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...classifiers.neural_tree.model import NeuralTreeClassifier
+from ...classifiers.neural_tree.rules import write_confidence
 from ..output import counted, model_title, print_json, print_table, say
 from .parts import chosen_columns, print_left_out
 
@@ -29,8 +30,9 @@ def describe_tree(model: NeuralTreeClassifier, columns: Sequence[str], as_json: 
     rows = []
     for rule in rules:
         condition = " and ".join(rule.conditions) or "always"
-        rows.append([condition, rule.prediction, f"{rule.support:,.0f}", f"{rule.confidence:.1%}"])
+        rows.append([condition, rule.prediction, f"{rule.support:,.0f}", write_confidence(rule.confidence, 1)])
     print_table(["if", "then", "support", "confidence"], rows, text_columns=2)
     say()
     print_table(["attribute", "strength"], [[name, f"{strength:.4f}"] for name, strength in strengths.items()])
+    say("The strengths are the networks'. A rule may use a weak attribute, where the data support it.")
     print_left_out(model.left_out_)
