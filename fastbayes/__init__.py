@@ -33,9 +33,10 @@ lazy from .errors import (
     SamplingError,
     TooLargeError,
 )
-lazy from .evaluation.classification import Evaluation
 lazy from .evaluation.evaluate import evaluate
 lazy from .evaluation.regression import RegressionEvaluation
+lazy from .evaluation.result import Evaluation
+lazy from .evaluation.thresholds import ChosenThreshold
 lazy from .features.schema import Training
 lazy from .loading import load
 lazy from .network.answer import Answer, Explanation
@@ -70,6 +71,7 @@ __all__ = [
     "Attribute",
     "BernoulliNB",
     "CategoricalNB",
+    "ChosenThreshold",
     "Classifier",
     "ColumnLike",
     "ComplementNB",

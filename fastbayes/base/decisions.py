@@ -8,6 +8,7 @@ from fastbayes_kernels.arrays import Floats
 
 from ..arguments import check_amount
 from ..errors import InputError, list_some, quote, suggest
+from ..tables.matching import fold
 from ..tables.states import States
 from ..tables.types import Label
 
@@ -22,12 +23,29 @@ Costs = (
 )
 DecisionRule = Callable[[Floats], np.ndarray]  # from probabilities as (classes, rows) to each row's class
 
+_POSITIVE_WORDS = {"true", "yes"}
+# Beside any other class, these say nothing: 1 may be the first of 1 and 2, and y the second of x and y.
+_OPPOSITES = {"1": {"0", "-1"}, "1.0": {"0.0", "-1.0"}, "y": {"n"}, "t": {"f"}}
+
 
 def place_of(classes: States, label: Label) -> int:
     place = classes.matcher.find(label)
     if place is None:
         raise InputError(f"The model has no class {quote(label)}. {suggest(label, classes.values)}")
     return place
+
+
+def evident_positive(classes: States) -> int | None:
+    """The place of the one of two classes whose name says that it is the positive one, such as 1, true or yes."""
+    if len(classes) != 2:
+        return None
+    words = [fold(label) for label in classes.values]
+    places = [
+        place
+        for place, (word, other) in enumerate([words, words[::-1]])
+        if word in _POSITIVE_WORDS or other in _OPPOSITES.get(word, ())
+    ]
+    return places[0] if len(places) == 1 else None
 
 
 def decision_rule(classes: States, threshold: Threshold | None, costs: Costs | None) -> DecisionRule | None:
@@ -40,10 +58,14 @@ def decision_rule(classes: States, threshold: Threshold | None, costs: Costs | N
 
 
 def _threshold_rule(classes: States, threshold: Threshold) -> DecisionRule:
-    if not isinstance(threshold, Mapping) and len(classes) == 2:
-        threshold = {classes.values[1]: threshold}
+    positive = evident_positive(classes)
+    if not isinstance(threshold, Mapping) and positive is not None:
+        threshold = {classes.values[positive]: threshold}
     if not isinstance(threshold, Mapping) or len(threshold) != 1 or len(classes) < 2:
-        raise InputError(f"Say which one of the classes {list_some(classes.values)} the threshold is for.")
+        raise InputError(
+            f"Say which one of the classes {list_some(classes.values)} the threshold is for: "
+            "threshold={CLASS: 0.2} in Python, or --threshold CLASS=0.2 on the command line."
+        )
     ((label, least),) = threshold.items()
     place = place_of(classes, label)
     if check_amount(least, "The threshold") > 1:

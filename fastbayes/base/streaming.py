@@ -141,7 +141,7 @@ def score_file(
     raw : bool
         Write CSV text unchanged, even where a spreadsheet would take it for a formula.
     threshold : float or dict, optional
-        For a classifier: predict the second of two classes, or the named one, from this probability on.
+        For a classifier: predict the named class, or the evident one of two (1, true or yes), from this probability on.
     costs : dict or matrix, optional
         For a classifier: predict the class of least expected cost. The keys are (true, predicted).
     explain : int, optional

@@ -1,6 +1,7 @@
 """`fastbayes evaluate`."""
 
 import dataclasses
+import shlex
 from collections.abc import Iterator
 
 import click
@@ -19,13 +20,23 @@ from .output import figure, print_json, print_table, say
 from .progress import reading
 from .reading_options import OpenData, read_kinds_option, reading_options
 from .score import report_fields, tell_summary
+lazy from ..base.classifier import Classifier
 lazy from ..base.scoring_pass import UnseenRule
-lazy from ..evaluation.classification import Evaluation
 lazy from ..evaluation.evaluate import evaluate as measure
 lazy from ..evaluation.regression import RegressionEvaluation
+lazy from ..evaluation.result import Evaluation
+lazy from ..evaluation.thresholds import ChosenThreshold
 
 _MOST_CLASSES_IN_PRINTED_MATRIX = 30
 _RATES_AT_THRESHOLD = ("flagged", "precision", "recall", "false_positive_rate", "accuracy")
+_GOALS = ("precision", "recall", "share", "miss_cost")
+
+
+def _goal(context: click.Context, option: click.Parameter, given: str | None) -> dict[str, float] | None:
+    if given is None:
+        return None
+    goal, _, value = given.replace("miss-", "miss_").partition("=")
+    return {click.Choice(_GOALS)(goal, option, context): click.FLOAT(value, option, context)}
 
 
 @click.command()
@@ -39,7 +50,18 @@ _RATES_AT_THRESHOLD = ("flagged", "precision", "recall", "false_positive_rate", 
 )
 @weight_option
 @unseen_option
-@click.option("--thresholds", is_flag=True, help="For two classes: also print the results at each threshold.")
+@click.option("--thresholds", is_flag=True, help="Also print the results at each threshold, and the lift by decile.")
+@click.option(
+    "--positive",
+    metavar="CLASS",
+    help="The class that thresholds and lift are about.  [default: of two, 1, true or yes, or else the rarer]",
+)
+@click.option(
+    "--choose",
+    metavar="GOAL=VALUE",
+    callback=_goal,
+    help="Choose a threshold: precision=0.8, recall=0.9, share=0.05, or miss_cost=10 times a false alarm's.",
+)
 @click.option("--plot", metavar="FILE", help="Draw a classifier's calibration: .svg, .png or .pdf.")
 @method_options
 @memory_limit_option
@@ -54,6 +76,8 @@ def evaluate(
     weight: str | None,
     unseen: UnseenRule | None,
     thresholds: bool,
+    positive: str | None,
+    choose: dict[str, float] | None,
     plot: str | None,
     method: MethodOptions,
     memory_limit: float | None,
@@ -64,18 +88,29 @@ def evaluate(
     fitted = open_predictor(model, target, method, memory_limit)
     table = open_data()
     with reading("Evaluating", table):
-        result: Evaluation | RegressionEvaluation = measure(fitted, table, target, weight, unseen=unseen)
+        result: Evaluation | RegressionEvaluation
+        if isinstance(fitted, Classifier):
+            result = measure(fitted, table, target, weight, unseen=unseen, positive=positive)
+        elif positive is None:
+            result = measure(fitted, table, target, weight, unseen=unseen)
+        else:
+            raise click.UsageError("--positive is for classifiers.")
 
-    if thresholds and not (isinstance(result, Evaluation) and result.thresholds):
-        raise click.UsageError("--thresholds is for classifiers of two classes.")
+    chosen = None
+    if thresholds or choose:
+        if not isinstance(result, Evaluation) or result.positive is None:
+            raise click.UsageError("--thresholds and --choose are for classifiers of two classes, or need --positive.")
+        chosen = result.choose_threshold(**choose) if choose else None
     if plot:
         if not isinstance(result, Evaluation):
             raise click.UsageError("--plot is for classifiers. A regression's fit is drawn by show --plot --data.")
         result.plot(plot)
     if as_json:
-        print_json(evaluation_fields(result))
+        print_json(evaluation_fields(result) | ({"chosen": dataclasses.asdict(chosen)} if chosen else {}))
     else:
         print_evaluation(result, thresholds)
+        if chosen:
+            _print_chosen(chosen)
     tell_summary(result.scoring)
 
 
@@ -118,6 +153,8 @@ def print_evaluation(result: Evaluation | RegressionEvaluation, with_thresholds:
     if with_thresholds:
         say()
         _print_thresholds(result)
+        say()
+        _print_lift(result)
 
 
 def _print_regression(result: RegressionEvaluation) -> None:
@@ -134,9 +171,14 @@ def _print_overall(result: Evaluation) -> None:
     rows = [
         ["accuracy", f"{result.accuracy:.2%}", f"{result.prior_accuracy:.2%}"],
         ["log loss", f"{result.log_loss:.4f}", f"{result.prior_log_loss:.4f}"],
+        ["Brier score", f"{result.brier:.4f}", f"{result.prior_brier:.4f}"],
         ["AUC", figure(result.auc, ".4f"), "0.5000"],
+        ["PR-AUC", figure(result.pr_auc, ".4f"), ""],
+        ["KS", figure(result.ks, ".4f"), "0.0000"],
     ]
     print_table(["", "model", "class prior alone"], rows)
+    if result.positive is not None:
+        say(f"The positive class is {result.positive}; evaluate --positive names another.")
 
 
 def _print_by_class(result: Evaluation) -> None:
@@ -167,4 +209,19 @@ def _print_thresholds(result: Evaluation) -> None:
         rates = [figure(outcome[rate], ".2%") for rate in _RATES_AT_THRESHOLD]
         rows.append([f"{outcome['threshold']:.2f}", *rates])
     titles = [rate.replace("_", " ") for rate in _RATES_AT_THRESHOLD]
-    print_table([f"p({result.classes[1]}) from", *titles], rows)
+    print_table([f"p({result.positive}) from", *titles], rows)
+
+
+def _print_lift(result: Evaluation) -> None:
+    rows = [
+        [tenth["decile"], f"{tenth['frequency']:.2%}", f"{tenth['lift']:.2f}", f"{tenth['recall']:.2%}"]
+        for tenth in result.lift
+    ]
+    print_table(["decile", f"share of {result.positive}", "lift", "recall so far"], rows)
+
+
+def _print_chosen(chosen: ChosenThreshold) -> None:
+    say()
+    say(f"Score with --threshold {shlex.quote(f'{chosen.positive}={chosen.probability!r}')}")
+    precision = figure(chosen.precision, ".2%")
+    say(f"It flags {chosen.flagged:.2%} of these rows, with precision {precision} and recall {chosen.recall:.2%}.")

@@ -24,9 +24,9 @@ from .reading_options import OpenData, reading_options
 lazy from ..base.classifier import Classifier
 lazy from ..base.predictor import scorer_of
 lazy from ..classifiers.naive_bayes.model import NaiveBayes
-lazy from ..evaluation.classification import Evaluation
 lazy from ..evaluation.evaluate import evaluate
 lazy from ..evaluation.regression import RegressionEvaluation
+lazy from ..evaluation.result import Evaluation
 lazy from ..tables.holdout import Share
 lazy from ..tables.table import Table
 lazy from .numeric_target import is_plainly_numeric

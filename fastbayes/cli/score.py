@@ -54,7 +54,7 @@ def _costs(
     "--threshold",
     metavar="[CLASS=]P",
     callback=_threshold,
-    help="Predict this class, or the second of two, from this probability on.",
+    help="Predict this class, or the evident one of two (1, true or yes), from this probability on.",
 )
 @click.option(
     "--cost",

@@ -1,158 +1,27 @@
 """Measure a classifier on labelled rows, in one pass and bounded memory."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-lazy from matplotlib.figure import Figure
 
-from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.scoring.normalising import Form
 
-from ..atomic_write import PathLike
 from ..base.classifier import Truth, refuse_no_known_class
-from ..base.scorer import Scored
-from ..base.scoring_pass import ScoreReport, ScoringPass
+from ..base.decisions import evident_positive, place_of
+from ..base.scorer import Scored, Scorer
+from ..base.scoring_pass import ScoringPass
 from ..features.targets import Examples, TargetAndWeights
 from ..tables.types import Label
+from .confusion import Confusion
+from .curves import Curve
 from .ranking import Rankings
-lazy from ..plots.calibration import draw_calibration
+from .result import Evaluation
 
 _WORST_LOSS = -np.log(np.finfo(float).eps)  # of one row, so that a single zero does not hide all the rest
 _BANDS = 20
 _MOST_CLASSES_ON_THREADS = 1000
-_SMALL_MATRIX = 2**16  # cells
-
-
-class Confusion(NamedTuple):
-    """The weight of the pairs of true and predicted class that occur. All pairs of 10,000 classes would take 800 MB.
-
-    The number of classes stands for a true class that the model lacks, and for the prediction of an impossible row.
-    """
-
-    classes: int
-    pairs: Integers  # true * (classes + 1) + predicted
-    weights: Floats
-
-    @classmethod
-    def of(cls, classes: int, pairs: Integers, weights: Floats) -> Confusion:
-        if (classes + 1) ** 2 <= _SMALL_MATRIX:
-            totals = np.bincount(pairs, weights).astype(float)
-            return cls(classes, np.arange(len(totals)), totals)
-        distinct, places = np.unique(pairs, return_inverse=True)
-        return cls(classes, distinct, np.bincount(places, weights).astype(float))
-
-    def plus(self, other: Confusion) -> Confusion:
-        return Confusion.of(self.classes, np.append(self.pairs, other.pairs), np.append(self.weights, other.weights))
-
-    def totals(self) -> tuple[Floats, Floats, Floats]:
-        """For each class, the weight of the rows that have it, of those predicted to, and of those that are both."""
-        true, predicted = np.divmod(self.pairs, self.classes + 1)
-        support = np.bincount(true, self.weights, self.classes + 1)
-        flagged = np.bincount(predicted, self.weights, self.classes + 1)
-        right = np.bincount(true, np.where(true == predicted, self.weights, 0.0), self.classes + 1)
-        return support[:-1].astype(float), flagged[:-1].astype(float), right[:-1].astype(float)
-
-    def matrix(self) -> Floats:
-        matrix = np.zeros((self.classes + 1, self.classes + 1))
-        matrix.flat[self.pairs] = self.weights
-        return matrix[:-1, :-1]
-
-    def nonzero_cells(self) -> list[tuple[int, int, float]]:
-        """Of `matrix`, as (true, predicted, weight)."""
-        true, predicted = np.divmod(self.pairs, self.classes + 1)
-        kept = (true < self.classes) & (predicted < self.classes) & (self.weights != 0)
-        return list(zip(true[kept].tolist(), predicted[kept].tolist(), self.weights[kept].tolist()))
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """A classifier's results on labelled rows. A figure that the rows cannot give is NaN.
-
-    Attributes
-    ----------
-    classes : list
-        The model's classes. The figures by class follow their order.
-    accuracy, log_loss : float
-        The share of right predictions, and the mean loss in nats.
-    prior_accuracy, prior_log_loss : float
-        The same for always answering with the class prior.
-    auc : float
-        The area under the ROC curve: the mean over the classes of one against the rest.
-    precision, recall : array of shape (classes,)
-        Of each class.
-    unlabelled : int
-        The rows without a class, which are left out.
-    unknown_labels : int
-        The rows of a class that the model lacks. They are wrong in the accuracy, and left out of the log loss.
-    thresholds : list of dict
-        For two classes, the results of predicting the second from each probability on.
-    calibration : list of dict
-        For each band of probability, its rows, their mean probability, and how often it came true. It is the
-        probability of the second of two classes, or else that of the prediction.
-    scoring : ScoreReport
-        What was missing or unseen.
-    """
-
-    classes: list[Label]
-    accuracy: float
-    log_loss: float
-    prior_accuracy: float
-    prior_log_loss: float
-    auc: float
-    precision: Floats
-    recall: Floats
-    unlabelled: int
-    unknown_labels: int
-    thresholds: list[dict[str, float]]
-    calibration: list[dict[str, float]]
-    scoring: ScoreReport
-    _confusion: Confusion = field(repr=False)
-
-    @cached_property
-    def confusion(self) -> Floats:
-        """The weight of the rows, as (true class, predicted class)."""
-        return self._confusion.matrix()
-
-    def confusion_pairs(self) -> dict[tuple[Label, Label], float]:
-        """The cells of `confusion` that are not zero. With thousands of classes, they take far less memory.
-
-        Returns
-        -------
-        dict
-            The weight of the rows, by (true class, predicted class).
-
-        Examples
-        --------
-        >>> import fastbayes as fb
-        >>> days = {"sky": ["sun", "sun", "sun", "rain"], "play": ["yes", "yes", "no", "no"]}
-        >>> fb.evaluate(fb.NaiveBayes().fit(days, "play"), days).confusion_pairs()
-        {('no', 'no'): 1.0, ('no', 'yes'): 1.0, ('yes', 'yes'): 2.0}
-        """
-        cells = self._confusion.nonzero_cells()
-        return {(self.classes[true], self.classes[predicted]): weight for true, predicted, weight in cells}
-
-    def plot(self, path: PathLike | None = None) -> Figure:
-        """Draw the calibration.
-
-        Parameters
-        ----------
-        path : str or path, optional
-            Where to save the picture, as .svg, .png or .pdf.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-
-        Examples
-        --------
-        >>> import fastbayes as fb
-        >>> days = {"sky": ["sun", "sun", "rain", "rain"], "play": ["yes", "yes", "no", "no"]}
-        >>> figure = fb.evaluate(fb.NaiveBayes().fit(days, "play"), days).plot("calibration.svg")
-        """
-
-        return draw_calibration(self.calibration, self.classes, self.log_loss, path)
 
 
 class _Bands(NamedTuple):
@@ -167,6 +36,7 @@ class _Bands(NamedTuple):
 class _Sums:
     confusion: Confusion
     loss: float
+    squared_error: float  # of the probabilities, over all classes
     unlabelled: int
     unknown: int
     bands: Floats  # as _Bands
@@ -175,27 +45,45 @@ class _Sums:
     def add(self, other: _Sums) -> None:
         self.confusion = self.confusion.plus(other.confusion)
         self.loss += other.loss
+        self.squared_error += other.squared_error
         self.unlabelled += other.unlabelled
         self.unknown += other.unknown
         self.bands += other.bands
         self.rankings.add(other.rankings)
 
 
-def measure_classifier(scoring: ScoringPass, targets: TargetAndWeights) -> Evaluation:
+def measure_classifier(scoring: ScoringPass, targets: TargetAndWeights, label: Label | None = None) -> Evaluation:
+    """`label` names the positive class."""
+    positive = _place_of_positive(scoring.scorer, label)
+
+    def measure(examples: Examples) -> tuple[Scored, _Sums]:
+        return _measure_batch(scoring, examples, positive)
+
     # With very many classes each batch takes much memory, and threads would mostly wait for Python's loop over them.
     map_batches = scoring.map if scoring.scorer.width <= _MOST_CLASSES_ON_THREADS else map
     total = None
-    for scored, sums in map_batches(lambda examples: _measure_batch(scoring, examples), targets.read(scoring.request)):
+    for scored, sums in map_batches(measure, targets.read(scoring.request)):
         scoring.note(scored)
         if total is None:
             total = sums
         else:
             total.add(sums)
     assert total is not None
-    return _conclude(scoring, total)
+    return _conclude(scoring, total, positive)
 
 
-def _measure_batch(scoring: ScoringPass, examples: Examples) -> tuple[Scored, _Sums]:
+def _place_of_positive(scorer: Scorer, label: Label | None) -> int | None:
+    """Unless it is named, it is the evident one of two classes, or else the one that was rarer in training."""
+    classes = scorer.schema.classes
+    if label is not None:
+        return place_of(classes, label)
+    if len(classes) != 2:
+        return None
+    evident = evident_positive(classes)
+    return int(scorer.prior[1] <= scorer.prior[0]) if evident is None else evident
+
+
+def _measure_batch(scoring: ScoringPass, examples: Examples, positive: int | None) -> tuple[Scored, _Sums]:
     classes = scoring.scorer.width
     scored = scoring.score(examples.batch, Form.LOG_PROBABILITIES)
     truth = Truth.of(examples, scoring.scorer.schema.classes)
@@ -203,18 +91,33 @@ def _measure_batch(scoring: ScoringPass, examples: Examples) -> tuple[Scored, _S
     best = scored.output.best
 
     confusion = Confusion.of(classes, truth.labels * (classes + 1) + best, truth.weights)
-    losses = np.fmin(-logs[truth.labels.clip(0, classes - 1), np.arange(len(best))], _WORST_LOSS)
-    loss = float((losses * truth.weights)[truth.labels < classes].sum())
-    bands = np.array(_sum_bands(logs, best, truth), float)
-    sums = _Sums(confusion, loss, truth.unlabelled, truth.unknown, bands, Rankings.of(logs, truth))
+    of_truth = logs[truth.labels.clip(0, classes - 1), np.arange(len(best))]
+    weights = np.where(truth.labels < classes, truth.weights, 0.0)
+    sums = _Sums(
+        confusion=confusion,
+        loss=float((np.fmin(-of_truth, _WORST_LOSS) * weights).sum()),
+        squared_error=float((_squared_errors(logs, of_truth) * weights).sum()),
+        unlabelled=truth.unlabelled,
+        unknown=truth.unknown,
+        bands=np.array(_sum_bands(logs, best, truth, positive), float),
+        rankings=Rankings.of(logs, truth, positive),
+    )
     without_scores = scored.output._replace(scores=np.empty((classes, 0)))  # they need not wait with the sums
     return scored._replace(output=without_scores), sums
 
 
-def _sum_bands(logs: Floats, best: np.ndarray, truth: Truth) -> _Bands:
-    if len(logs) == 2:
-        probability = np.exp(logs[1])
-        came_true = truth.labels == 1
+def _squared_errors(logs: Floats, of_truth: Floats) -> Floats:
+    """For each row, over all classes. A row without probabilities gets the worst, which is two."""
+    errors = 1 - 2 * np.exp(of_truth)
+    for of_class in logs:  # one at a time, so that the scores are not copied
+        errors += np.exp(2 * of_class)
+    return np.fmin(errors, 2.0)
+
+
+def _sum_bands(logs: Floats, best: np.ndarray, truth: Truth, positive: int | None) -> _Bands:
+    if positive is not None:
+        probability = np.exp(logs[positive])
+        came_true = truth.labels == positive
     else:
         probability = np.exp(logs.max(axis=0))
         came_true = truth.labels == best
@@ -228,7 +131,7 @@ def _sum_bands(logs: Floats, best: np.ndarray, truth: Truth) -> _Bands:
     return _Bands(by_band(weights), by_band(np.where(came_true, weights, 0.0)), by_band(weights * probability))
 
 
-def _conclude(scoring: ScoringPass, sums: _Sums) -> Evaluation:
+def _conclude(scoring: ScoringPass, sums: _Sums, positive: int | None) -> Evaluation:
     classes = list(scoring.scorer.schema.classes.values)
     prior = scoring.scorer.prior
     support, flagged, right = sums.confusion.totals()
@@ -236,6 +139,10 @@ def _conclude(scoring: ScoringPass, sums: _Sums) -> Evaluation:
         raise refuse_no_known_class(scoring)
     total = sums.confusion.weights.sum()
     bands = _Bands(*sums.bands)
+    rankings = sums.rankings
+    curve = None if positive is None else rankings.curve_of(positive)
+    counted_twice = 2 if len(classes) == 2 else 1  # two classes have the same squared error
+    prior_squared_error = support @ (1 - 2 * prior + prior @ prior)
     with np.errstate(divide="ignore", invalid="ignore"):
         return Evaluation(
             classes=classes,
@@ -243,15 +150,22 @@ def _conclude(scoring: ScoringPass, sums: _Sums) -> Evaluation:
             log_loss=float(sums.loss / support.sum()),
             prior_accuracy=float(support[prior.argmax()] / total),
             prior_log_loss=float(support @ np.minimum(-np.log(prior), _WORST_LOSS) / support.sum()),
-            auc=sums.rankings.mean_auc(),
+            brier=float(sums.squared_error / support.sum() / counted_twice),
+            prior_brier=float(prior_squared_error / support.sum() / counted_twice),
+            auc=rankings.mean_of(Curve.roc_auc),
+            positive=None if positive is None else classes[positive],
+            pr_auc=rankings.mean_of(Curve.average_precision) if curve is None else curve.average_precision(),
+            ks=rankings.mean_of(Curve.ks) if curve is None else curve.ks(),
+            lift=[] if curve is None else curve.lift_by_decile(),
             precision=right / flagged,
             recall=right / support,
             unlabelled=sums.unlabelled,
             unknown_labels=sums.unknown,
-            thresholds=_thresholds(bands) if len(classes) == 2 else [],
+            thresholds=[] if positive is None else _thresholds(bands),
             calibration=_calibration(bands),
             scoring=scoring.finish(),
             _confusion=sums.confusion,
+            _curve=curve,
         )
 
 

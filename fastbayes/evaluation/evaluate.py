@@ -1,13 +1,16 @@
 """Measure any model."""
 
+from functools import partial
 from typing import overload
 
 from ..base.classifier import Classifier
 from ..base.predictor import Predictor, on_labelled_rows
 from ..base.scoring_pass import UnseenRule
-from ..tables.types import ColumnLike, TableLike
-from .classification import Evaluation, measure_classifier
+from ..errors import InputError
+from ..tables.types import ColumnLike, Label, TableLike
+from .classification import measure_classifier
 from .regression import RegressionEvaluation, measure_regression
+from .result import Evaluation
 
 
 @overload
@@ -18,6 +21,7 @@ def evaluate(  # type: ignore[overload-overlap]
     sample_weight: ColumnLike | None = None,
     *,
     unseen: UnseenRule | None = None,
+    positive: Label | None = None,
 ) -> Evaluation: ...
 @overload
 def evaluate(
@@ -35,6 +39,7 @@ def evaluate(
     sample_weight: ColumnLike | None = None,
     *,
     unseen: UnseenRule | None = None,
+    positive: Label | None = None,
 ) -> Evaluation | RegressionEvaluation:
     """Measure a model on rows with known targets, in one pass and bounded memory.
 
@@ -50,6 +55,9 @@ def evaluate(
         Their weights, or the column that holds them.
     unseen : {"warn", "ignore", "error"}, optional
         What a value that the model has not seen leads to, in place of the model's own rule.
+    positive : class, optional
+        The class that the thresholds, lift and the like are about. Of two, it is by default the evident one (1, true
+        or yes), or else the one that was rarer in training.
 
     Returns
     -------
@@ -65,5 +73,7 @@ def evaluate(
     (1.0, 0.288)
     """
     if isinstance(model, Classifier):
-        return on_labelled_rows(model, data, y, sample_weight, measure_classifier, unseen)
+        return on_labelled_rows(model, data, y, sample_weight, partial(measure_classifier, label=positive), unseen)
+    if positive is not None:
+        raise InputError("A regression has no positive class.")
     return on_labelled_rows(model, data, y, sample_weight, measure_regression, unseen)

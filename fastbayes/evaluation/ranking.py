@@ -1,17 +1,17 @@
 """How well probabilities put a class's rows before the others, in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.columns.layout import COLUMN
-from fastbayes_kernels.statistics.histograms import COUNTS
 
 from ..base.classifier import Truth
 from ..statistics.histogram import CELLS, Histogram, add_cells, count_cells
 from ..statistics.labelling import Labelling
 from ..tables.cells import record_of
+from .curves import Curve
 
 _CELLS_OF_ALL = 2**17  # shared among the classes, while each gets at least CELLS
 _MOST_CELLS_OF_ALL = 2**20
@@ -30,10 +30,10 @@ class Rankings:
         self.classes = classes
 
     @classmethod
-    def of(cls, logs: Floats, truth: Truth) -> Rankings:
-        """logs: the log-probabilities, as (classes, rows)."""
+    def of(cls, logs: Floats, truth: Truth, positive: int | None) -> Rankings:
+        """logs: the log-probabilities, as (classes, rows). Of two classes, the positive one gets the histogram."""
         histograms = []
-        for label, odds in _log_odds(logs):
+        for label, odds in _log_odds(logs, positive):
             labelling = Labelling((truth.labels == label).astype(np.uint32), 2, truth.weights)
             histograms.append(count_cells(np.array([record_of(odds)], COLUMN), labelling, limit=_cells_for(len(logs))))
         return cls(histograms, len(logs))
@@ -43,22 +43,21 @@ class Rankings:
         for index, histogram in enumerate(other.histograms):
             self.histograms[index] = add_cells(self.histograms[index], histogram, _cells_for(self.classes))
 
-    def mean_auc(self) -> float:
+    def curve_of(self, label: int) -> Curve:
+        """Of two classes, only the positive one has a curve."""
+        return Curve.of(self.histograms[0 if self.classes == 2 else label])
+
+    def mean_of(self, figure: Callable[[Curve], float]) -> float:
         """Over the classes that some rows have and some lack."""
-        areas = []
-        for histogram in self.histograms:
-            others, members = histogram.sorted_cells()[:, COUNTS:].T
-            pairs = members.sum() * others.sum()
-            if pairs:
-                outranked = others.cumsum() - others / 2  # rows in one cell count as tied
-                areas.append((members * outranked).sum() / pairs)
-        return float(np.mean(areas)) if areas else float("nan")
+        figures = [figure(curve) for curve in map(Curve.of, self.histograms) if curve.has_both_sides]
+        return float(np.mean(figures)) if figures else float("nan")
 
 
-def _log_odds(logs: Floats) -> Iterator[tuple[int, Floats]]:
+def _log_odds(logs: Floats, positive: int | None) -> Iterator[tuple[int, Floats]]:
     """Of each class against the rest. They keep the order of probabilities that round to one."""
     if len(logs) == 2:
-        yield 1, logs[1] - logs[0]
+        assert positive is not None
+        yield positive, logs[positive] - logs[1 - positive]
         return
     lesser = np.zeros(logs.shape[1])
     for of_class in logs:

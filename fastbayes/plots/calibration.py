@@ -9,13 +9,13 @@ from .figures import BLUE, GREY, drawing, short
 
 
 def draw_calibration(
-    bands: Sequence[Mapping[str, float]], classes: Sequence[object], log_loss: float, path: PathLike | None
+    bands: Sequence[Mapping[str, float]], positive: object | None, log_loss: float, path: PathLike | None
 ) -> Figure:
     """Each band has its "rows", their mean "probability", and the "frequency" with which the event came true."""
     rows = [band["rows"] for band in bands]
     probabilities = [band["probability"] for band in bands]
     frequencies = [band["frequency"] for band in bands]
-    event = short(classes[1], 30) if len(classes) == 2 else "the predicted class"
+    event = "the predicted class" if positive is None else short(positive, 30)
 
     with drawing(path, figsize=(5, 5.8), layout="constrained") as figure:
         curve, counts = figure.subplots(2, sharex=True, height_ratios=[4, 1])
