@@ -119,8 +119,8 @@ def open_array(data: Any) -> Table:
         array = np.asanyarray(data)
     if array.ndim != 2:
         raise InputError(
-            "Data must be a path, a DataFrame or other Arrow stream, a dict of columns, or a 2-D array with rows "
-            f"of equal length. This {type(data).__name__} has the shape {array.shape}. "
+            "Data must be a path, a DataFrame or other Arrow stream, a database cursor, a dict of columns, or a 2-D "
+            f"array with rows of equal length. This {type(data).__name__} has the shape {array.shape}. "
             "Reshape your data with reshape(1, -1) if it is one row, or reshape(-1, 1) if it is one column."
         )
     if isinstance(array, np.ma.MaskedArray) or not is_plain(array.dtype):

@@ -21,6 +21,7 @@ from .types import TableLike
 lazy from .columnar import ColumnarTable
 lazy from .files import TEXT
 lazy from .listing import list_files, locate
+lazy from .mixed.cursors import open_cursor
 lazy from .table_logs import is_delta_table, open_delta_table
 lazy from .text.table import TextTable
 
@@ -48,7 +49,7 @@ def open_table(
 
     Parameters
     ----------
-    data : path, DataFrame, Arrow stream, dict of columns or 2-D array
+    data : path, DataFrame, Arrow stream, database cursor, dict of columns or 2-D array
         A path may be a file, folder, glob or URI of Parquet, Arrow IPC, CSV or TSV files, or "-" for standard input.
     encoding : str, optional
         The encoding of text files, UTF-8 by default.
@@ -162,4 +163,6 @@ def as_table(data: Any) -> Table:
         return DatasetTable(data)
     if hasattr(type(data), "__arrow_c_stream__"):
         return StreamTable(data)
+    if hasattr(type(data), "fetchmany") and hasattr(data, "description"):
+        return open_cursor(data)
     return open_array(data)

@@ -31,6 +31,15 @@ def empty_batch(types: Iterable[pa.DataType], request: Request, origin: str) -> 
     return Batch(columns, request.names, 0, Place(origin, range(0)))
 
 
+def has_given_rows(stream: Any) -> bool:
+    return id(stream) in _READ_STREAMS
+
+
+def note_given_rows(stream: Any) -> None:
+    with contextlib.suppress(TypeError):  # not every object can be referred to weakly
+        _READ_STREAMS[id(stream)] = stream
+
+
 def files_named_in(plan: str) -> list[str]:
     """The files that a query names, in quotes or brackets."""
     names = re.findall(r"'([^']+)'", plan) + re.findall(r"[\[,] ?([^\[\],]+)(?=[\],])", plan)
@@ -67,7 +76,7 @@ class StreamTable(ArrowTable):
         self.rows = data.num_rows if isinstance(data, pa.Table | pa.RecordBatch) else None
         self._is_query = type(data).__name__ == "DuckDBPyRelation"
         self.is_rereadable = self.rows is not None or self._is_query
-        self._has_given_rows = self.rows is None and id(data) in _READ_STREAMS
+        self._has_given_rows = self.rows is None and has_given_rows(data)
         self._reader: pa.RecordBatchReader | None = self._export()
         self.schema = self._reader.schema
         self.names = tuple(self.schema.names)
@@ -99,11 +108,11 @@ class StreamTable(ArrowTable):
 
     def _all_batches(self) -> Iterator[pa.RecordBatch]:
         can_be_spent = not self.is_rereadable
-        self._has_given_rows |= can_be_spent and id(self.data) in _READ_STREAMS
+        self._has_given_rows |= can_be_spent and has_given_rows(self.data)
         reader = self._export() if self._reader is None or self._has_given_rows else self._reader
         self._reader = None
         is_empty = True
-        for batch in reader:
+        for batch in _fetched(reader):
             if can_be_spent and is_empty and len(batch):
                 is_empty = False
                 self._note_rows()
@@ -113,14 +122,23 @@ class StreamTable(ArrowTable):
 
     def _note_rows(self) -> None:
         self._has_given_rows = True
-        with contextlib.suppress(TypeError):  # not every object can be referred to weakly
-            _READ_STREAMS[id(self.data)] = self.data
+        note_given_rows(self.data)
 
     def rereadable(self) -> Table:
         """A stream that may not start again is held in memory."""
         if self.is_rereadable:
             return self
         return StreamTable(pa.Table.from_batches(self._all_batches(), self.schema))
+
+
+def _fetched(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """A database may fail at any row of its result."""
+    try:
+        yield from reader
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"The Arrow stream failed before its end: {error}") from error
 
 
 def _refuse_spent() -> InputError:

@@ -28,6 +28,12 @@ class LazyTable(Protocol):
     def schema(self) -> object: ...
 
 
+class DatabaseCursor(Protocol):
+    """A DB-API cursor on which a query has been executed."""
+
+    def fetchmany(self, size: int, /) -> object: ...
+
+
 class SparseMatrix(Protocol):
     """One of SciPy's. Only the count models take them."""
 
@@ -40,6 +46,7 @@ TableLike = (
     | Table
     | ArrowStream
     | LazyTable
+    | DatabaseCursor
     | SparseMatrix
     | Mapping[str, object]  # columns by name, or the values of one row
     | Sequence[object]  # rows
