@@ -37,6 +37,7 @@ lazy from .evaluation.evaluate import evaluate
 lazy from .evaluation.regression import RegressionEvaluation
 lazy from .evaluation.result import Evaluation
 lazy from .evaluation.thresholds import ChosenThreshold
+lazy from .export.sql import to_sql
 lazy from .features.schema import Training
 lazy from .loading import load
 lazy from .network.answer import Answer, Explanation
@@ -128,4 +129,5 @@ __all__ = [
     "score_batches",
     "score_file",
     "structure_score",
+    "to_sql",
 ]

@@ -18,6 +18,7 @@ from .bench import bench
 from .compile import compile_ahead
 from .convert import convert
 from .evaluate import evaluate
+from .export import export
 from .fit import fit
 from .info import info
 from .learn import learn
@@ -27,7 +28,7 @@ from .sample import sample
 from .score import score
 from .show import show
 
-_COMMANDS = (fit, score, evaluate, show, query, sample, learn, info, convert, bench, compile_ahead)
+_COMMANDS = (fit, score, evaluate, export, show, query, sample, learn, info, convert, bench, compile_ahead)
 _UNNEEDED_PACKAGES = ("pandas", "scipy")
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _STATUS_OF_SIGNAL = 128  # plus its number, as shells report it

@@ -36,11 +36,19 @@ class RegressionScorer(Scorer):
         self._slopes = parameters.coefficients[self._number_terms]
         self._gap_effects = self._for_missing_numbers(parameters.coefficients)
         self._effects = self._for_codes(parameters.coefficients)
-        self._intercept = parameters.intercept + (parameters.log_shift or 0.0)
+        self.intercept = parameters.intercept + (parameters.log_shift or 0.0)
         if not parameters.imputes:
             self._gap_effects[:] = np.nan
             self._effects[self._first_effects + MISSING] = np.nan
             self._effects[self._first_effects + UNKNOWN] = np.nan
+
+    def effects_of_codes(self) -> dict[str, Floats]:
+        """What each code of each categorical column adds. NaN leaves a row without a prediction."""
+        return dict(zip(self._coded, np.split(self._effects, self._first_effects[1:])))
+
+    def effects_of_numbers(self) -> dict[str, tuple[float, float]]:
+        """Each number's slope, and what its gap adds."""
+        return dict(zip(self._numeric, zip(self._slopes.tolist(), self._gap_effects.tolist())))
 
     def _for_missing_numbers(self, values: Floats) -> Floats:
         """From values, or rows of them, for all terms: what each number's gap adds."""
@@ -71,7 +79,7 @@ class RegressionScorer(Scorer):
             self._effects,
             self._slopes,
             self._gap_effects,
-            self._intercept,
+            self.intercept,
             self.encoder.ranges,
             predictions,
             encoded.tallies,

@@ -7,10 +7,12 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import fastbayes as fb
 from fastbayes.threads import thread_count
+from tests.export.cases import KEEP, assert_same_scores, awkward_rows, fitted
 from tests.network.reference import heart
 
 GRAPH = {"HD": ["E", "D"], "BP": ["HD"], "x": ["HD"], "n": ["E"]}
@@ -194,3 +196,15 @@ def test_a_wide_dask_frame_also_goes_straight_to_a_model():
     frame, y = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 13))).add_prefix("c"), np.arange(50)
     expected = fb.LinearRegression().fit(frame, y).coef_
     assert fb.LinearRegression().fit(dask.from_pandas(frame, npartitions=2), y).coef_ == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["additive", "Gaussians", "tree", "regression of a logarithm"])
+def test_exported_sql_gives_the_scores_of_the_model_on_spark(spark, name, tmp_path):
+    model = fitted(name)
+    table = awkward_rows(model)
+    pq.write_table(table, tmp_path / "accounts.parquet")
+    session = spark.newSession()
+    session.conf.set("spark.sql.session.timeZone", "America/New_York")
+    session.read.parquet(str(tmp_path)).createOrReplaceTempView("accounts")
+    scores = session.sql(fb.to_sql(model, "accounts", "spark", KEEP))
+    assert_same_scores(scores.columns, scores.collect(), model, table, KEEP)

@@ -59,7 +59,7 @@ class TreeScorer(Scorer):
             name = names[split.attribute]
             states = self.schema.features[name].states
             if isinstance(states, Bins):
-                splits.append((columns[name], no_column, len(branches), _threshold(split, states)))
+                splits.append((columns[name], no_column, len(branches), split.threshold(states.cuts)))
                 route = _comparison_route(split)
             else:
                 splits.append((no_column, columns[name], len(branches), np.nan))
@@ -85,12 +85,6 @@ def _encoder_for(schema: Schema, attributes: set[int]) -> Encoder:
         else:
             coded[name] = feature
     return Encoder(coded, numeric)
-
-
-def _threshold(split: Split, bins: Bins) -> float:
-    """Any number will do for a split that only parts the gaps from the values."""
-    first_above = split.route[FIRST_CODE:].argmax()
-    return bins.cuts[first_above - 1] if first_above else 0.0
 
 
 def _comparison_route(split: Split) -> list[int]:

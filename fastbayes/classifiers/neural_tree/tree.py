@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
+from fastbayes_kernels.columns.layout import FIRST_CODE
 
 MOST_DEPTH = 100
 
@@ -16,6 +17,11 @@ class Split(NamedTuple):
     route: Integers  # the branch for each of the attribute's codes. A number has two branches
     had_gaps: bool  # whether any training row that came here lacked the attribute
     cost: float = 0.0  # of naming its branches, in nats. Only pruning needs it, so it is not saved
+
+    def threshold(self, cuts: Floats) -> float:
+        """Of a split on a number. Any will do for one that only parts the gaps from the values."""
+        first_above = self.route[FIRST_CODE:].argmax()
+        return cuts[first_above - 1] if first_above else 0.0
 
 
 @dataclass(eq=False)  # so that a node can be a key

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastbayes_kernels.arrays import Floats
+from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns.binning import GRID_BITS
 
 _ONE = np.float64(1).view(np.int64)
@@ -37,3 +37,22 @@ class Grid(NamedTuple):
     def middles(self) -> Floats:
         edges = self.edges()
         return edges[:-1] / 2 + edges[1:] / 2
+
+    def cuts(self) -> Floats:
+        """The greatest float in each cell but the last. The kernel rounds, so these are not quite the edges."""
+        middles = self.middles()
+        low = middles[:-1]
+        high = middles[1:]
+        cells = np.arange(len(low))
+        while True:
+            between = low + (high - low) / 2
+            if ((between == low) | (between == high)).all():
+                return low
+            is_inside = self._cells_of(between) <= cells
+            low = np.where(is_inside, between, low)
+            high = np.where(is_inside, high, between)
+
+    def _cells_of(self, numbers: Floats) -> Integers:
+        offsets = (numbers - self.centre) * self.scale
+        steps = ((abs(offsets) + 1).view(np.int64) - _ONE) >> _STEP_BITS
+        return np.where(offsets < 0, self.below - 1 - steps, self.below + steps)

@@ -55,7 +55,7 @@ def pack_terms(model: SumOfTerms, encoder: Encoder) -> PackedTerms:
     if _has_only_log_odds(model):
         table = table[:, 1:2].copy()
         intercept = intercept[1:2].copy()
-    return PackedTerms(terms, cuts, table, _pack_gaussians(model.gaussians, model.temperature), intercept)
+    return PackedTerms(terms, cuts, table, pack_gaussians(model.gaussians, model.temperature), intercept)
 
 
 def pack_interactions(
@@ -132,7 +132,8 @@ def _pack_tables(
     return table
 
 
-def _pack_gaussians(gaussians: Gaussians, temperature: float) -> Floats:
+def pack_gaussians(gaussians: Gaussians, temperature: float) -> Floats:
+    """As (columns, classes, DENSITY_FIELDS). A term is PEAK - ((x - MEAN) SCALE)², or IF_MISSING."""
     scale = 1 / np.sqrt(2 * gaussians.variance.T)
     peak = np.log(scale / np.sqrt(np.pi))
     densities = np.zeros((*scale.shape, DENSITY_FIELDS))

@@ -1,0 +1,42 @@
+"""Write the SELECT for a model of any kind that can be exported."""
+
+from collections.abc import Sequence
+
+from ..base.predictor import OutputOptions, Predictor
+from ..classifiers.neural_tree.model import NeuralTreeClassifier
+from ..classifiers.terms.scorer import TermScorer
+from ..errors import InputError, quote
+from ..regression.scorer import RegressionScorer
+from .classes import class_columns
+from .dialects import SqlDialect
+from .expressions import Sql
+from .query import StagedQuery
+from .regression import predict_target
+from .terms import score_terms
+from .tree import score_tree
+
+
+def write_select(model: Predictor, table: Sequence[str], dialect: SqlDialect, keep: Sequence[str]) -> str:
+    query = StagedQuery(table, dialect)
+    kept = {name: query.define("kept", query.source(name)) for name in keep}
+    scores = _scores(query, model)
+    names = model._writer(OutputOptions(), to_file=False).names
+    for name in set(names).intersection(kept):
+        raise InputError(f"Column {quote(name)} cannot be kept: the scores have a column of that name.")
+    return query.write(kept | dict(zip(names, scores, strict=True)))
+
+
+def _scores(query: StagedQuery, model: Predictor) -> list[Sql]:
+    scorer = model._scorer()
+    if isinstance(scorer, RegressionScorer):
+        return [predict_target(query, scorer)]
+    if isinstance(scorer, TermScorer):
+        scores = score_terms(query, scorer.model)
+    elif isinstance(model, NeuralTreeClassifier):
+        scores = score_tree(query, scorer.schema, model._learned().root)
+    else:
+        raise InputError(
+            f"A {type(model).__name__} cannot be exported as SQL. These can: AdditiveClassifier, NaiveBayes, "
+            "GaussianNB, NeuralTreeClassifier and LinearRegression."
+        )
+    return class_columns(scores, scorer.schema.classes, query.dialect)
