@@ -69,4 +69,4 @@ def score(
         explain=explain,
         interval=interval,
     )
-    return partitioned.transform(score_partition)
+    return partitioned.transform(score_partition, kept)

@@ -208,3 +208,39 @@ def test_exported_sql_gives_the_scores_of_the_model_on_spark(spark, name, tmp_pa
     session.read.parquet(str(tmp_path)).createOrReplaceTempView("accounts")
     scores = session.sql(fb.to_sql(model, "accounts", "spark", KEEP))
     assert_same_scores(scores.columns, scores.collect(), model, table, KEEP)
+
+
+def test_dask_keeps_columns_as_they_were():
+    dd = pytest.importorskip("dask.dataframe", reason="needs the extra fastbayes[dask]")
+    model = fb.NaiveBayes().fit({"sky": ["sun", "rain"]}, ["yes", "no"])
+    kept = pd.DataFrame(
+        {
+            "id": pd.array([1152921504606846977, None, 3, 4], "Int64"),
+            "flag": pd.array([True, None, False, True], "boolean"),
+            "size": pd.Categorical(["small", "large", None, "small"], ["small", "large", "huge"], ordered=True),
+        }
+    )
+    frame = dd.from_pandas(kept.assign(sky=["sun", "rain"] * 2), npartitions=2)
+    scores = fb.distributed.score(model, frame, keep=list(kept)).compute()
+    pd.testing.assert_frame_equal(scores[list(kept)], frame.compute()[list(kept)])
+    assert scores["id"][0] == 1152921504606846977
+
+
+@pytest.mark.parametrize("class_type", [np.uint8, np.uint64])
+def test_spark_takes_timestamps_dotted_names_and_unsigned_classes(spark, class_type):
+    days = pd.DataFrame(
+        {
+            "at": pd.date_range("2024-01-01", periods=40, freq="h", tz="UTC", unit="us"),
+            "sky.now": ["sun", "rain"] * 20,
+            "play`d": [200, 0] * 20,
+        }
+    )
+    frame = spark.createDataFrame(days)
+    on_cluster = fb.distributed.fit(fb.NaiveBayes(ignore=["at"]), frame, "play`d")
+    alone = fb.NaiveBayes(ignore=["at"]).fit(days.astype({"play`d": class_type}), "play`d")
+    np.testing.assert_allclose(on_cluster.predict_proba(days), alone.predict_proba(days))
+
+    scores = fb.distributed.score(alone, frame, keep=["at", "sky.now"]).toArrow().sort_by("at")
+    assert scores["at"].to_pylist() == days["at"].tolist()
+    assert scores["sky.now"].to_pylist() == days["sky.now"].tolist()
+    assert scores["prediction"].to_pylist() == days["play`d"].tolist()
