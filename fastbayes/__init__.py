@@ -33,6 +33,8 @@ lazy from .errors import (
     SamplingError,
     TooLargeError,
 )
+lazy from .evaluation.comparison import CrossValidation
+lazy from .evaluation.cross_validation import cross_validate
 lazy from .evaluation.evaluate import evaluate
 lazy from .evaluation.regression import RegressionEvaluation
 lazy from .evaluation.result import Evaluation
@@ -77,6 +79,7 @@ __all__ = [
     "ColumnLike",
     "ComplementNB",
     "Contributions",
+    "CrossValidation",
     "Derivatives",
     "EquivalenceClass",
     "Evaluation",
@@ -115,6 +118,7 @@ __all__ = [
     "Training",
     "bayes_rule",
     "compile_kernels",
+    "cross_validate",
     "distributed",
     "entropy",
     "evaluate",

@@ -15,6 +15,7 @@ import click
 from ..errors import FastBayesError, FastBayesWarning
 from ..version import __version__
 from .bench import bench
+from .compare import compare
 from .compile import compile_ahead
 from .convert import convert
 from .evaluate import evaluate
@@ -28,7 +29,7 @@ from .sample import sample
 from .score import score
 from .show import show
 
-_COMMANDS = (fit, score, evaluate, export, show, query, sample, learn, info, convert, bench, compile_ahead)
+_COMMANDS = (fit, score, evaluate, compare, export, show, query, sample, learn, info, convert, bench, compile_ahead)
 _UNNEEDED_PACKAGES = ("pandas", "scipy")
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _STATUS_OF_SIGNAL = 128  # plus its number, as shells report it

@@ -29,7 +29,7 @@ lazy from ..evaluation.regression import RegressionEvaluation
 lazy from ..evaluation.result import Evaluation
 lazy from ..tables.holdout import Share
 lazy from ..tables.table import Table
-lazy from .numeric_target import is_plainly_numeric
+lazy from .numeric_target import model_for_target
 
 
 @click.command()
@@ -84,7 +84,7 @@ def fit(
         check_output(output, table, arguments.get("structure"))
     if model is None:
         table = table.rereadable()
-        model = _model_chosen_by_target(table, target, weight, arguments)
+        model = model_for_target(table, target, weight, arguments)
     fitted = make_model(model, arguments, seed)
     with reading("Fitting", table):
         rows = Share(table.rereadable(), holdout, seed, held_out=False) if holdout else table
@@ -118,17 +118,6 @@ def _model_chosen_by_options(arguments: ModelArguments, calibrate: bool) -> str 
     if model != "additive":
         tell(f"Using --model {model}, which takes {', '.join(map(flag_of, choosing))}.")
     return model
-
-
-def _model_chosen_by_target(table: Table, target: str, weight: str | None, arguments: ModelArguments) -> str:
-    declared = list(arguments.get("kinds", ()))
-    table.expect([name for name in (target, weight, *declared, *arguments.get("ignore", ())) if name is not None])
-    with reading("Reading the target", table):
-        is_numeric = is_plainly_numeric(table, target, weight, declared)
-    if not is_numeric:
-        return "additive"
-    tell(f"Using --model regression, since {target} holds amounts. For classes, add --kind {target}=categorical.")
-    return "regression"
 
 
 def _calibrate(model: NaiveBayes, held_out: Table, weight: str | None) -> None:

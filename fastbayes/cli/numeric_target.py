@@ -1,4 +1,4 @@
-"""Tell whether a target holds amounts, so that `fastbayes fit` can choose a regression."""
+"""Tell whether a target holds amounts, so that a command can choose a regression."""
 
 from collections.abc import Sequence
 
@@ -12,11 +12,25 @@ from ..statistics.counting import count_categories
 from ..statistics.labelling import Labelling
 from ..tables.cells import is_number
 from ..tables.table import Role, Table
+from .fit_models import ModelArguments
+from .output import tell
+from .progress import reading
 
 _FEW_VALUES = 20  # which may be grades or ratings, even with fractions
 
 
-def is_plainly_numeric(table: Table, target: str, weight: str | None, declared: Sequence[str]) -> bool:
+def model_for_target(table: Table, target: str, weight: str | None, arguments: ModelArguments) -> str:
+    declared = list(arguments.get("kinds", ()))
+    table.expect([name for name in (target, weight, *declared, *arguments.get("ignore", ())) if name is not None])
+    with reading("Reading the target", table):
+        is_numeric = _is_plainly_numeric(table, target, weight, declared)
+    if not is_numeric:
+        return "additive"
+    tell(f"Using --model regression, since {target} holds amounts. For classes, add --kind {target}=categorical.")
+    return "regression"
+
+
+def _is_plainly_numeric(table: Table, target: str, weight: str | None, declared: Sequence[str]) -> bool:
     """It reads the target's column. `declared` are the columns whose kind the user gave."""
     targets = TargetAndWeights(table, target, weight, Role.ANY)  # as a class, the likes of 12.50 would stay text
     if table.locate([target])[0] in table.find(declared):

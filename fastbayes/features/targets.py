@@ -34,7 +34,10 @@ class Examples(NamedTuple):
 class TargetAndWeights:
     """A target and weights, each given as the name of a column, as an array, or not at all."""
 
-    def __init__(self, table: Table, y: ColumnLike | None, sample_weight: ColumnLike | None, role: Role) -> None:
+    def __init__(
+        self, table: Table, y: ColumnLike | None, sample_weight: ColumnLike | None, role: Role, name: str = ARRAY_TARGET
+    ) -> None:
+        """`name` is what messages call a target that is an array."""
         self.table = table
         self.has_target = y is not None
         self.is_weighted = sample_weight is not None
@@ -43,7 +46,7 @@ class TargetAndWeights:
         self._roles: list[Role] = []
         self._arrays: list[tuple[int, Cells, Any, Role]] = []  # the others: their place, cells, source and role
         if y is not None:
-            self._add(y, ARRAY_TARGET, role)
+            self._add(y, name, role)
         if sample_weight is not None:
             self._add(sample_weight, "sample_weight", Role.NUMBER)
         self.target = self.names[0] if isinstance(y, str) else None
@@ -57,7 +60,7 @@ class TargetAndWeights:
             self._roles.append(role)
             self.names.append(self.table.names[position])
         else:
-            self._arrays.append((len(self.names), _as_column(source, argument), source, role))
+            self._arrays.append((len(self.names), as_column(source, argument), source, role))
             self.names.append(argument)
 
     def other_columns(self) -> tuple[str, ...]:
@@ -65,13 +68,20 @@ class TargetAndWeights:
         names = self.table.names
         if not self.table.named and not self._positions:
             return names
-        taken = set(self._positions)
+        taken = {*self._positions, *self.origins_of_arrays()}
+        return tuple(name for position, name in enumerate(names) if position not in taken and is_attribute(name))
+
+    def origins_of_arrays(self) -> set[int]:
+        """The positions of the columns that the target or the weights were taken from."""
+        taken: set[int] = set()
+        if not self.table.named and not self._positions:
+            return taken
         for place, cells, source, role in self._arrays:
             origins = find_origins(self.table, source, cells, role)
             if not origins and self.has_target and place == 0:
                 origins = find_recoded_origins(self.table, source, cells)
             taken.update(origins)
-        return tuple(name for position, name in enumerate(names) if position not in taken and is_attribute(name))
+        return taken
 
     def _check_length(self, rows: int, exactly: bool) -> None:
         for place, cells, _, _ in self._arrays:
@@ -108,7 +118,7 @@ def require_target(y: ColumnLike | None) -> None:
         raise InputError("fit requires y to be passed, but the target y is None. Give a column's name or an array.")
 
 
-def _as_column(source: Any, argument: str) -> Cells:
+def as_column(source: Any, argument: str) -> Cells:
     if not hasattr(source, "__len__"):
         source = np.asarray(source)
         if source.ndim == 0:

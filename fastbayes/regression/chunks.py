@@ -8,11 +8,12 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats, Integers
 from fastbayes_kernels.columns.layout import FIRST_CODE
 
+from ..features.numbering import ValueNumbers
 from ..features.targets import Examples
 from ..features.training_table import TrainingTable
 from ..tables.cells import to_floats
 from ..tables.table import Role
-from .clusters import ClusterNumbers, locate_clusters
+from .clusters import check_has_clusters, locate_clusters
 from .design import Design, level_numbers
 from .logarithms import log_targets
 from .options import RegressionOptions
@@ -49,7 +50,7 @@ class ChunkReader:
         self.columns = DesignColumns(numeric, categorical, sums.levels)
         self.fills = np.array([sums.fills.get(name, np.nan) for name in sums.numbers])
         self.request = rows.request
-        self.cluster_numbers = ClusterNumbers()
+        self.cluster_numbers = ValueNumbers()
         if options.cluster is not None:
             position = locate_clusters(rows.table, options.cluster)
             self.request = self.request.joined(rows.table.request([position], Role.STATE))
@@ -77,7 +78,8 @@ class ChunkReader:
 
         clusters = None
         if self.options.cluster is not None:
-            clusters = self.cluster_numbers.of(batch, len(self.rows.names), counts)
+            clusters = self.cluster_numbers.of(batch, len(self.rows.names))
+            check_has_clusters(batch, len(self.rows.names), clusters, counts)
         if len(weights):
             factors = np.sqrt(weights) if self.options.quantile is None else weights
             design = design._replace(weights=factors)

@@ -7,13 +7,14 @@ import numpy as np
 from fastbayes_kernels.arrays import Integers
 
 from ..errors import InputError, quote
+from ..features.numbering import GAP
 from ..tables.batch import Batch
 from ..tables.matching import by_name
 from ..tables.table import Table
 from ..tables.types import ColumnKey
 from .design import Design
 
-_GAP = -1
+_NONE = -1
 _PAST_ALL = np.iinfo(np.int64).max
 
 
@@ -22,28 +23,13 @@ def locate_clusters(table: Table, key: ColumnKey) -> int:
     return table.names.index(name)
 
 
-class ClusterNumbers:
-    """Gives each value the next number when it is first met."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[object, int] = {}
-
-    def of(self, batch: Batch, position: int, counts: np.ndarray) -> Integers:
-        """For each row. A gap is refused in the rows that `counts` marks."""
-        dictionary, indices = batch.dictionary(position)
-        numbers = np.array([*(self._number(value, batch) for value in dictionary.to_pylist()), _GAP])
-        clusters = numbers[indices.cast("int64").fill_null(_GAP).to_numpy()]
-        for row in np.flatnonzero(counts & (clusters == _GAP))[:1].tolist():
-            raise InputError(
-                f"Column {quote(batch.names[position])} names the clusters, but has a gap in {batch.name_row(row)}. "
-                "Give every row a cluster."
-            )
-        return clusters
-
-    def _number(self, value: object, batch: Batch) -> int:
-        if value is None or value != value or value in batch.place.markers:
-            return _GAP
-        return self._numbers.setdefault(value, len(self._numbers))
+def check_has_clusters(batch: Batch, position: int, clusters: Integers, counts: np.ndarray) -> None:
+    """A gap is refused in the rows that `counts` marks."""
+    for row in np.flatnonzero(counts & (clusters == GAP))[:1].tolist():
+        raise InputError(
+            f"Column {quote(batch.names[position])} names the clusters, but has a gap in {batch.name_row(row)}. "
+            "Give every row a cluster."
+        )
 
 
 class ClustersOfTerms:
@@ -51,8 +37,8 @@ class ClustersOfTerms:
 
     def __init__(self, term_count: int) -> None:
         self._lowest = np.full(term_count, _PAST_ALL)
-        self._highest = np.full(term_count, _GAP)
-        self._columns = np.full(term_count, _GAP)  # of the levels
+        self._highest = np.full(term_count, _NONE)
+        self._columns = np.full(term_count, _NONE)  # of the levels
 
     def add(self, design: Design, clusters: Integers) -> None:
         for term, values in enumerate(design.numbers):
