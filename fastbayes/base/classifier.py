@@ -12,11 +12,12 @@ from fastbayes_kernels.scoring.normalising import Form
 from ..errors import InputError, list_some
 from ..features.encoder import class_codes
 from ..features.targets import Examples, TargetAndWeights
+from ..statistics.information import information_in
 from ..tables.cells import is_text, to_arrow
 from ..tables.states import States
 from ..tables.types import ColumnLike, TableLike
 from .decisions import decision_rule
-from .predictor import OutputOptions, Predictor, Writer, on_labelled_rows
+from .predictor import OutputOptions, Predictor, Reliance, Writer, on_labelled_rows
 from .scikit_learn import accepts_x
 from .scorer import Scored
 from .scoring_pass import ScoringPass
@@ -175,6 +176,15 @@ class Classifier(Predictor):
         1.0
         """
         return on_labelled_rows(self, data, y, sample_weight, _accuracy)
+
+    def _reliance(self) -> Reliance:
+        """What each column tells of the class, where the training rows' counts are known."""
+        features = self._schema().features
+        counts = {name: features[name].counts for name in self._scorer().used if name in features}
+        known = {name: table for name, table in counts.items() if table is not None}
+        if not known or len(known) < len(counts):
+            return super()._reliance()
+        return {(name,): information_in(table) for name, table in known.items()}
 
     def _writer(self, options: OutputOptions, to_file: bool) -> Writer:
         classes = self._schema().classes

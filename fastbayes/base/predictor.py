@@ -24,6 +24,8 @@ from .scikit_learn import ScikitLearnProtocol
 from .scorer import Scored, Scorer
 from .scoring_pass import ScoringPass, UnseenRule, check_unseen_rule
 
+type Reliance = dict[tuple[str, ...], float]  # by the columns of each term of a model, in any one unit
+
 
 class OutputOptions(NamedTuple):
     """The options of `score_file` that only some models take."""
@@ -54,6 +56,7 @@ class Predictor(Estimator, ScikitLearnProtocol):
     unseen: UnseenRule = "warn"
     _output_options: ClassVar[frozenset[str]]  # those that its `_writer` takes
     _cached_scorer: Scorer | None
+    _training_in_format_1: Training | None = None  # until it learns again, such a model fails no job for lost evidence
 
     def _schema(self) -> Schema:
         """It raises `_refuse_unfitted()` before a fit."""
@@ -64,6 +67,10 @@ class Predictor(Estimator, ScikitLearnProtocol):
 
     def _writer(self, options: OutputOptions, to_file: bool) -> Writer:
         raise NotImplementedError
+
+    def _reliance(self) -> Reliance:
+        """How much of its evidence each term gives. For want of a better measure, all columns in use give the same."""
+        return {(name,): 1.0 for name in self._scorer().used}
 
     def _scorer(self) -> Scorer:
         scorer = getattr(self, "_cached_scorer", None)

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from .model_files import FORMAT_VERSION, ModelFile, Saveable
+lazy from .predictor import Predictor
 
 # Each class is listed with its module, and imported only when a file names it, so a command loads one model's code.
 MODEL_HOMES = {
@@ -28,4 +29,7 @@ def restore(file: ModelFile) -> Saveable:
     content = file.content
     if file.version < FORMAT_VERSION:
         content = model_class._upgraded(content, file.version)
-    return model_class._from_content(content)
+    model = model_class._from_content(content)
+    if file.version == 1 and isinstance(model, Predictor):
+        model._training_in_format_1 = model._schema().training
+    return model

@@ -17,6 +17,7 @@ from ..tables.sinks import sink_format, write_batches
 from ..tables.table import Role, Table
 from ..tables.types import TableLike
 from .decisions import Costs, Threshold
+from .lost_evidence import DEFAULT_MOST_LOST, check_evidence, check_most_lost
 from .predictor import OutputOptions, Predictor, Writer, check_predictor, open_for
 from .scorer import Scored
 from .scoring_pass import ScoreReport, ScoringPass, UnseenRule, check_unseen_rule
@@ -117,6 +118,7 @@ def score_file(
     keep: str | Sequence[str] = (),
     *,
     unseen: UnseenRule | None = None,
+    max_lost: float = DEFAULT_MOST_LOST,
     raw: bool = False,
     threshold: Threshold | None = None,
     costs: Costs | None = None,
@@ -138,6 +140,9 @@ def score_file(
         Columns of the data to pass on unchanged.
     unseen : {"warn", "ignore", "error"}, optional
         What a value that the model has not seen leads to, in place of the model's own rule.
+    max_lost : float
+        A job of 1,000 rows or more fails if it has lost more than this share of the evidence that the model relies on,
+        to gaps and unseen values beyond those of training. 1 allows any loss.
     raw : bool
         Write CSV text unchanged, even where a spreadsheet would take it for a formula.
     threshold : float or dict, optional
@@ -162,15 +167,20 @@ def score_file(
     >>> report.rows, report.missing
     (2, {'sky': 1})
     """
+    most_lost = check_most_lost(max_lost)
     role = Role.VERBATIM if sink_format(output) == TEXT else Role.COPY
     writer = _writer_for(check_predictor(model), OutputOptions(threshold, costs, explain, interval), to_file=True)
     keep = as_list(keep)
     table = open_for(model, data, keep)
     check_not_among(output, table.local_files())
 
+    def checked_batches(scored: _ScoredTable) -> Iterator[pa.RecordBatch]:
+        yield from scored.batches()
+        check_evidence(model, scored.report, most_lost, table.origin)  # before the output gets its name
+
     def write() -> ScoreReport:
         scored = _ScoredTable(_start_pass(model, table, unseen), writer, keep, role)
-        write_batches(scored.batches(), output, raw, plain=["prediction"])
+        write_batches(checked_batches(scored), output, raw, plain=["prediction"])
         return scored.report
 
     return table.attempt(write)

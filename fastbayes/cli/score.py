@@ -21,6 +21,7 @@ from .progress import reading
 from .reading_options import OpenData, read_kinds_option, reading_options
 lazy from ..atomic_write import check_not_among
 lazy from ..base.decisions import Costs, Threshold
+lazy from ..base.lost_evidence import DEFAULT_MOST_LOST
 lazy from ..base.scoring_pass import ScoreReport, UnseenRule
 lazy from ..base.streaming import score_file
 lazy from ..tables.matching import fold
@@ -69,6 +70,12 @@ def _costs(
 )
 @click.option("--interval", type=float, metavar="LEVEL", help="Add a regression's prediction interval, such as 0.95.")
 @unseen_option
+@click.option(
+    "--max-lost",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Fail if gaps and unseen values take more of the model's evidence than this; 1 never fails.  [default: 0.05]",
+)
 @raw_option
 @method_options
 @memory_limit_option
@@ -87,6 +94,7 @@ def score(
     explain: int | None,
     interval: float | None,
     unseen: UnseenRule | None,
+    max_lost: float | None,
     raw: bool,
     method: MethodOptions,
     memory_limit: float | None,
@@ -109,6 +117,7 @@ def score(
             output,
             keep,
             unseen=unseen,
+            max_lost=DEFAULT_MOST_LOST if max_lost is None else max_lost,
             raw=raw,
             threshold=threshold,
             costs=costs,

@@ -18,7 +18,7 @@ from ..arguments import check_choice, check_flag, check_share
 from ..atomic_write import PathLike
 from ..base.mergeable import MergeableModel, Provenance, fit_by
 from ..base.model_files import Content
-from ..base.predictor import OutputOptions, Writer, on_labelled_rows
+from ..base.predictor import OutputOptions, Reliance, Writer, on_labelled_rows
 from ..base.scikit_learn import accepts_x
 from ..base.scorer import Scored
 from ..base.scoring_pass import ScoringPass, UnseenRule, check_unseen_rule
@@ -181,6 +181,21 @@ class LinearRegression(MergeableModel[RegressionStatistics, RegressionParameters
         if sums is None:
             raise self._refuse_unfitted()
         return estimate(statistics, sums, options)
+
+    def _reliance(self) -> Reliance:
+        """The variance of each column's effect over the training rows."""
+        parameters = self._parameters()
+        means = parameters.term_means()
+        variances: Reliance = {}
+        for name, feature in parameters.schema.features.items():
+            terms = parameters.terms[name]
+            effects = parameters.coefficients[terms]
+            if feature.states is None:
+                variances[(name,)] = float(effects**2 @ parameters.sums.variances_of(np.array(terms)))
+            else:
+                deviations = effects - np.average(effects, weights=means[terms])
+                variances[(name,)] = float(deviations**2 @ means[terms])
+        return variances
 
     def _make_scorer(self) -> RegressionScorer:
         return RegressionScorer(self._parameters())

@@ -13,6 +13,7 @@ from ...atomic_write import PathLike
 from ...base.contents import schema_to_share
 from ...base.mergeable import Provenance
 from ...base.model_files import Content
+from ...base.predictor import Reliance
 from ...base.scikit_learn import accepts_x
 from ...base.scoring_pass import UnseenRule, check_unseen_rule
 from ...features.kinds import ColumnKeys
@@ -234,6 +235,9 @@ class AdditiveClassifier(TermClassifier):
 
     def _make_scorer(self) -> TermScorer:
         return TermScorer(self._parameters().model)
+
+    def _reliance(self) -> Reliance:
+        return {term.columns: term.importance**2 for term in self.terms_.values()}
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()

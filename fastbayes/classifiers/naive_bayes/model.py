@@ -12,7 +12,7 @@ from ...atomic_write import PathLike
 from ...base.decisions import ByLabel
 from ...base.mergeable import MergeableClassifier
 from ...base.model_files import Content
-from ...base.predictor import on_labelled_rows
+from ...base.predictor import Reliance, on_labelled_rows
 from ...base.scikit_learn import accepts_x
 from ...base.scoring_pass import UnseenRule, check_unseen_rule
 from ...base.summary_contents import summary_from_format_1
@@ -38,6 +38,7 @@ from .options import (
     check_priors,
     check_smoothing,
 )
+from .reliance import information_by_column
 from .statistics import NaiveBayesStatistics
 lazy from ...plots.attributes import draw_attributes
 
@@ -132,6 +133,9 @@ class NaiveBayes(TermClassifier, MergeableClassifier[NaiveBayesStatistics, SumOf
 
     def finalise(self, statistics: NaiveBayesStatistics) -> SumOfTerms:
         return estimate(statistics, self._options())
+
+    def _reliance(self) -> Reliance:
+        return information_by_column(self._parameters(), self._learned().summary)
 
     def _make_scorer(self) -> TermScorer:
         return TermScorer(self._parameters())

@@ -1,9 +1,11 @@
 """The neural decision tree as a classifier."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Self, get_args
 
+import numpy as np
 import pyarrow as pa
 lazy from matplotlib.figure import Figure
 
@@ -11,11 +13,13 @@ from ...arguments import check_choice
 from ...atomic_write import PathLike
 from ...base.classifier import Classifier
 from ...base.model_files import Content
+from ...base.predictor import Reliance
 from ...base.scikit_learn import accepts_x
 from ...base.scoring_pass import UnseenRule, check_unseen_rule
 from ...features.kinds import ColumnKeys, DiscreteKinds
 from ...features.schema import Schema
 from ...features.targets import require_target
+from ...statistics.information import information_in
 from ...tables.types import ColumnLike, TableLike
 from .coding import ValueCodes
 from .derivatives import Derivatives
@@ -235,6 +239,17 @@ class NeuralTreeClassifier(Classifier):
     def steps_(self) -> int:
         """How many steps the networks were trained for."""
         return self._learned().steps
+
+    def _reliance(self) -> Reliance:
+        """What the splits on each attribute gained in log-likelihood."""
+        fitted = self._learned()
+        names = list(fitted.schema.features)
+        gains: Reliance = defaultdict(float)
+        for node in fitted.root.walk():
+            if node.split is not None:
+                branches = np.array([child.counts for child in node.children])
+                gains[(names[node.split.attribute],)] += node.counts.sum() * information_in(branches)
+        return gains
 
     def _adopt(self, fitted: FittedTree) -> Self:
         self._cached_scorer = TreeScorer(fitted.schema, fitted.root)
