@@ -14,11 +14,13 @@ from ..errors import FastBayesError, InputError, quote
 PARQUET = "Parquet"
 ARROW = "Arrow IPC"
 TEXT = "text"
-FORMATS = {
+JSON_LINES = "JSON lines"
+FORMATS = {  # that are written too
     **dict.fromkeys([".parquet", ".parq", ".pq"], PARQUET),
     **dict.fromkeys([".arrow", ".arrows", ".feather", ".ipc"], ARROW),
     **dict.fromkeys([".csv", ".tsv", ".tab"], TEXT),
 }
+READ_FORMATS = FORMATS | dict.fromkeys([".jsonl", ".ndjson", ".json"], JSON_LINES)
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _MAGIC = {b"PAR1": PARQUET, b"ARRO": ARROW, b"\xff\xff\xff\xff": ARROW}
 _OTHER_CODECS = (".deflate", ".snappy", ".lz4", ".lzo", ".br")
@@ -88,7 +90,7 @@ class File(NamedTuple):
             raise InputError(f"{self.name} is compressed as {suffix}, which is not read. {_OTHER_FORMAT_ADVICE}")
         if not head:
             return None
-        return _MAGIC.get(head) or FORMATS.get(suffix, TEXT)
+        return _MAGIC.get(head) or READ_FORMATS.get(suffix, TEXT)
 
     def reading(self, kind: str) -> AbstractContextManager[None]:
         return reading(self.name, kind)

@@ -16,7 +16,7 @@ import pyarrow.fs
 
 from ..atomic_write import STANDARD_STREAM
 from ..errors import InputError
-from .files import FORMATS, TEXT, File, split_suffix
+from .files import READ_FORMATS, TEXT, File, split_suffix
 from .partitions import partition_of, split_path
 from .table_logs import without_stale_files
 
@@ -99,7 +99,8 @@ def _is_hidden(relative: str) -> bool:
 def _tables_among(files: list[File], note_suffixes: tuple[str, ...], asked_for: bool = False) -> list[File]:
     """Leave out the notes that lie among tables. A .txt file is one only by its name, or beside other formats."""
     suffixes = [split_suffix(file.path)[0] for file in files]
-    if not asked_for and {FORMATS.get(suffix, TEXT) for suffix in suffixes} - {TEXT}:
+    formats = {READ_FORMATS.get(suffix, TEXT) for suffix in suffixes if suffix not in note_suffixes}
+    if not asked_for and formats - {TEXT}:
         note_suffixes = (*note_suffixes, ".txt")
     tables = [
         file

@@ -19,9 +19,10 @@ from .streams import DatasetTable, StreamTable
 from .table import Table
 from .types import TableLike
 lazy from .columnar import ColumnarTable
-lazy from .files import TEXT
+lazy from .files import JSON_LINES, TEXT
 lazy from .listing import list_files, locate
 lazy from .mixed.cursors import open_cursor
+lazy from .mixed.json_lines import JsonLinesTable
 lazy from .table_logs import is_delta_table, open_delta_table
 lazy from .text.table import TextTable
 
@@ -50,7 +51,8 @@ def open_table(
     Parameters
     ----------
     data : path, DataFrame, Arrow stream, database cursor, dict of columns or 2-D array
-        A path may be a file, folder, glob or URI of Parquet, Arrow IPC, CSV or TSV files, or "-" for standard input.
+        A path may be a file, folder, glob or URI of Parquet, Arrow IPC, CSV, TSV or JSON lines files, or "-" for
+        standard input.
     encoding : str, optional
         The encoding of text files, UTF-8 by default.
     separator : str, optional
@@ -136,7 +138,8 @@ def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
     (kind,) = formats
     if kind == TEXT:
         return TextTable(files, options, origin)
-
+    if kind == JSON_LINES:
+        return JsonLinesTable(files, options, origin)
     return ColumnarTable(files, kind, origin)
 
 

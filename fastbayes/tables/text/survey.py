@@ -1,6 +1,6 @@
 """The evidence of a table's columns, gathered block by block."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from ..options import TextOptions
 from ..spellings.numbers import INTEGER, POINT
@@ -27,9 +27,9 @@ def questions_of(positions: Iterable[int], roles: Iterable[Role]) -> set[Questio
 
 
 class Survey:
-    """`stored` holds the positions of all the columns that are in the files, and `separator` is theirs."""
+    """`stored` holds the positions of all the columns that the files hold as text, and `separator` is theirs."""
 
-    def __init__(self, options: TextOptions, stored: range, separator: str) -> None:
+    def __init__(self, options: TextOptions, stored: Collection[int], separator: str) -> None:
         self.options = options
         self.stored = stored
         self.separator = separator

@@ -3,7 +3,7 @@ import pytest
 
 import fastbayes as fb
 from fastbayes.tables.cells import decoded
-from fastbayes.tables.mixed import cursors, store
+from fastbayes.tables.mixed import cursors, json_lines, store
 from fastbayes.tables.table import Role
 
 
@@ -14,6 +14,7 @@ def blocks(request, monkeypatch):
         monkeypatch.setattr(store, "BLOCK_CELLS", 1)
         monkeypatch.setattr(store, "_MOST_HELD_BYTES", 1)
         monkeypatch.setattr(cursors, "_FIRST_ROWS", 1)
+        monkeypatch.setattr(json_lines, "BLOCK_CHARACTERS", 1)
 
 
 @pytest.fixture
