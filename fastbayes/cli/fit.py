@@ -70,8 +70,8 @@ def fit(
 ) -> None:
     """Fit a model to the table DATA.
 
-    DATA is a Parquet, Arrow IPC, CSV, TSV or JSON lines file, a folder or quoted glob of them, or - for standard
-    input.
+    DATA is a Parquet, Arrow IPC, CSV, TSV or JSON lines file or a workbook, a folder or quoted glob of them, or -
+    for standard input.
     """
     if output is None and holdout is None:
         raise click.UsageError("Say where to save the model with -o, or try one out with --holdout.")

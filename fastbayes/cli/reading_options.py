@@ -24,6 +24,7 @@ def _header(_: click.Context, __: click.Parameter, given: str | None) -> bool | 
 
 
 _READING: dict[str, Option] = {
+    "sheet": click.option("--sheet", metavar="NAME", help="The sheet to read, in a workbook that has several."),
     "encoding": click.option("--encoding", metavar="NAME", help="The encoding of a text file.  [default: utf-8]"),
     "separator": click.option(
         "--separator", metavar="CHAR", help="A character, tab, or spaces for aligned columns.  [default: detected]"

@@ -15,19 +15,26 @@ PARQUET = "Parquet"
 ARROW = "Arrow IPC"
 TEXT = "text"
 JSON_LINES = "JSON lines"
+WORKBOOK = "a workbook"
 FORMATS = {  # that are written too
     **dict.fromkeys([".parquet", ".parq", ".pq"], PARQUET),
     **dict.fromkeys([".arrow", ".arrows", ".feather", ".ipc"], ARROW),
     **dict.fromkeys([".csv", ".tsv", ".tab"], TEXT),
 }
-READ_FORMATS = FORMATS | dict.fromkeys([".jsonl", ".ndjson", ".json"], JSON_LINES)
+READ_FORMATS = {
+    **FORMATS,
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], JSON_LINES),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], WORKBOOK),
+}
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _MAGIC = {b"PAR1": PARQUET, b"ARRO": ARROW, b"\xff\xff\xff\xff": ARROW}
+_ZIP = b"PK\x03\x04"
+_OFFICE = b"\xd0\xcf\x11\xe0"
 _OTHER_CODECS = (".deflate", ".snappy", ".lz4", ".lzo", ".br")
 _OTHER_FORMAT_ADVICE = "Unpack it, or save its table as Parquet or CSV."
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive, such as a workbook or a model",
-    b"\xd0\xcf\x11\xe0": "an Office document, such as an old workbook",
+    _ZIP: "a zip archive, such as a model, or a workbook without the extension .xlsx",
+    _OFFICE: "an Office document, such as an old workbook without the extension .xls",
     b"PARE": "encrypted Parquet",
     b"FEA1": "Feather version 1",
     b"Obj\x01": "Avro",
@@ -83,6 +90,11 @@ class File(NamedTuple):
             if codec and head not in _MAGIC:  # Parquet that is compressed within may be named .gz all the same
                 with self.open_stream() as stream:
                     head = stream.read(4)
+        named = READ_FORMATS.get(suffix, TEXT)
+        if named == WORKBOOK:
+            if head in (_ZIP, _OFFICE):
+                return WORKBOOK
+            named = TEXT  # many programs export text under the name .xls, so that Excel opens it
         for signature, other in _OTHER_FORMATS.items():
             if head.startswith(signature):
                 raise InputError(f"{self.name} is {other}, not a table file that can be read. {_OTHER_FORMAT_ADVICE}")
@@ -90,7 +102,7 @@ class File(NamedTuple):
             raise InputError(f"{self.name} is compressed as {suffix}, which is not read. {_OTHER_FORMAT_ADVICE}")
         if not head:
             return None
-        return _MAGIC.get(head) or READ_FORMATS.get(suffix, TEXT)
+        return _MAGIC.get(head) or named
 
     def reading(self, kind: str) -> AbstractContextManager[None]:
         return reading(self.name, kind)

@@ -92,8 +92,11 @@ def _expand(pattern: str, filesystem: Any) -> list[File] | None:
 
 
 def _is_hidden(relative: str) -> bool:
-    """Spark and Hive keep their markers and unfinished work under such names: _SUCCESS, _temporary."""
-    return any(step[0] == "." or (step[0] == "_" and "=" not in step) for step in split_path(relative))
+    """Spark and Hive keep their markers and unfinished work under such names: _SUCCESS, _temporary.
+
+    Excel keeps ~$book.xlsx beside a workbook that is open.
+    """
+    return any(step.startswith((".", "~$")) or (step[0] == "_" and "=" not in step) for step in split_path(relative))
 
 
 def _tables_among(files: list[File], note_suffixes: tuple[str, ...], asked_for: bool = False) -> list[File]:

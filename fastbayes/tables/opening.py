@@ -19,10 +19,11 @@ from .streams import DatasetTable, StreamTable
 from .table import Table
 from .types import TableLike
 lazy from .columnar import ColumnarTable
-lazy from .files import JSON_LINES, TEXT
+lazy from .files import JSON_LINES, TEXT, WORKBOOK
 lazy from .listing import list_files, locate
 lazy from .mixed.cursors import open_cursor
 lazy from .mixed.json_lines import JsonLinesTable
+lazy from .mixed.workbooks import WorkbookTable
 lazy from .table_logs import is_delta_table, open_delta_table
 lazy from .text.table import TextTable
 
@@ -30,6 +31,7 @@ lazy from .text.table import TextTable
 def open_table(
     data: TableLike,
     *,
+    sheet: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     quote: str | Literal[False] | None = None,
@@ -46,13 +48,15 @@ def open_table(
     """Open a source of rows, with options for reading it.
 
     Every function that takes data opens a bare source for itself, so this is needed only to give options. All but
-    `kinds` and `filesystem` describe text. What is not given is worked out from the file.
+    `sheet`, `kinds` and `filesystem` describe text. What is not given is worked out from the file.
 
     Parameters
     ----------
     data : path, DataFrame, Arrow stream, database cursor, dict of columns or 2-D array
-        A path may be a file, folder, glob or URI of Parquet, Arrow IPC, CSV, TSV or JSON lines files, or "-" for
-        standard input.
+        A path may be a file, folder, glob or URI of Parquet, Arrow IPC, CSV, TSV or JSON lines files or of
+        workbooks, or "-" for standard input.
+    sheet : str, optional
+        The name of the sheet to read, in a workbook that has several.
     encoding : str, optional
         The encoding of text files, UTF-8 by default.
     separator : str, optional
@@ -112,12 +116,11 @@ def open_table(
     )
     forced = check_forced_kinds(kinds)
     if isinstance(data, str | os.PathLike):
-        return with_kinds(_open_files(os.fspath(data), filesystem, options), forced, options)
+        return with_kinds(_open_files(os.fspath(data), filesystem, options, sheet), forced, options)
     return with_kinds(as_table(data), forced, options)
 
 
-def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
-
+def _open_files(name: str, filesystem: Any, options: TextOptions, sheet: str | None = None) -> Table:
     its_filesystem, path = locate(name, filesystem)
     if is_delta_table(its_filesystem, path):
         return open_delta_table(name, its_filesystem, path)
@@ -136,6 +139,12 @@ def _open_files(name: str, filesystem: Any, options: TextOptions) -> Table:
         described = " and ".join(f"{example} is {kind}" for kind, example in formats.items())
         raise InputError(f"The files of {origin} are in different formats: {described}.")
     (kind,) = formats
+    if kind == WORKBOOK:
+        return WorkbookTable(files, options, origin, None if sheet is None else str(sheet))
+    if sheet is not None:
+        raise InputError(
+            f"Only a workbook has sheets, but {origin} is {kind}. Leave out {checks.name_option('sheet')}."
+        )
     if kind == TEXT:
         return TextTable(files, options, origin)
     if kind == JSON_LINES:

@@ -51,3 +51,17 @@ def test_the_structure_is_an_input_too(command, line):
         before = Path(name).read_bytes()
         assert "also an input" in command(f"{line} --structure {name} -o {name}", 1).stderr
         assert Path(name).read_bytes() == before
+
+
+def test_the_sheet_reaches_the_reader(command):
+    pytest.importorskip("python_calamine")
+    workbook = pytest.importorskip("openpyxl").Workbook()
+    workbook.active.append(["Notes"])
+    sheet = workbook.create_sheet("Days")
+    for row in [["sky", "play"], *[["sun", "yes"], ["rain", "no"]] * 10]:
+        sheet.append(row)
+    workbook.save("t.xlsx")
+    assert "--sheet" in command("fit t.xlsx -t play -o m.fbm", 1).stderr
+    command("fit t.xlsx -t play -o m.fbm --sheet Days")
+    assert json.loads(command("evaluate m.fbm t.xlsx --json --sheet Days").stdout)["accuracy"] == 1
+    assert len(command("score m.fbm t.xlsx --sheet Days").stdout.splitlines()) == 21

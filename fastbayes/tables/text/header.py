@@ -35,6 +35,11 @@ class FirstRows:
         self.kinds = self._column_kinds()
         self.first_of_data = next((place for place, row in enumerate(rows) if self.is_data(row)), len(rows))
 
+    @property
+    def first_like_data(self) -> Row:
+        """The row that stands where a header would, if there is none."""
+        return self.rows[self.first_of_data] if self.first_of_data < len(self.rows) else self.full_rows[0]
+
     def _kind(self, cell: str) -> str | None:
         if cell.lower() in self.markers:
             return None

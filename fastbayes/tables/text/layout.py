@@ -20,7 +20,7 @@ from .header import FirstRows, Row
 from .quoting import Text, end_of_lines
 from .separators import find_dialect, spaced_width
 
-_HEAD_LINES = 100
+HEAD_LINES = 100
 _FIRST_READ = 2**15
 _ENOUGH_BYTES = 2**20  # where lines are long, a few of them will do
 _FEWEST_LINES = 3
@@ -80,7 +80,7 @@ class Head:
         if self.options.header is False or isinstance(self.options.header, tuple):
             return self._without_header(self.options.header or positional_names(self._first_rows.width))
         layout = self._own_layout
-        if not wanted or (layout.doubt is None and _shares_names(layout.names, wanted)):
+        if not wanted or (layout.doubt is None and shares_names(layout.names, wanted)):
             return layout
         header = self._first_rows.header_naming(wanted)
         return layout if header is None else self._below(header)
@@ -92,15 +92,10 @@ class Head:
         if header is not None:
             layout = self._below(header)
             return layout._replace(doubt=layout.doubt or self._doubt_of_spaces(header) or self._doubt_of_titles(header))
-        first = rows.rows[rows.first_of_data] if rows.first_of_data < len(rows.rows) else rows.full_rows[0]
+        first = rows.first_like_data
         if self.options.header is True:
             return self._below(first)
-        doubt = InputError(
-            f"{self.file.name} seems to have no header: its first row, {list_some(first.cells, 5)}, looks like the "
-            "others. Give the header option False or a list of names (--no-header or --header A,B,C on the command "
-            "line), or True if that row is the header (--header true)."
-        )
-        return self._below(first)._replace(doubt=doubt)
+        return self._below(first)._replace(doubt=refuse_headless(self.file.name, first))
 
     def _doubt_of_titles(self, header: Row) -> InputError | None:
         """What is skipped as a title must not be a row that was split in the wrong places."""
@@ -128,9 +123,7 @@ class Head:
     def _without_header(self, names: Sequence[str]) -> FileLayout:
         width = self._first_rows.width
         if len(names) != width:
-            raise InputError(
-                f"The header option gives {len(names):,} names, but {self.file.name} has {width:,} columns."
-            )
+            raise refuse_width(self.file.name, len(names), width)
         return FileLayout(self.dialect, tuple(names), self.mark_length, 1, may_repeat=self.options.header is not False)
 
     def _below(self, header: Row) -> FileLayout:
@@ -170,7 +163,19 @@ class Head:
         return len(header.cells) != rows.width or not all(rows.recurs(header, field) for field in range(rows.width))
 
 
-def _shares_names(names: Sequence[str], wanted: Sequence[str]) -> bool:
+def refuse_headless(origin: str, first: Row) -> InputError:
+    return InputError(
+        f"{origin} seems to have no header: its first row, {list_some(first.cells, 5)}, looks like the "
+        "others. Give the header option False or a list of names (--no-header or --header A,B,C on the command "
+        "line), or True if that row is the header (--header true)."
+    )
+
+
+def refuse_width(origin: str, names: int, width: int) -> InputError:
+    return InputError(f"The header option gives {names:,} names, but {origin} has {width:,} columns.")
+
+
+def shares_names(names: Sequence[str], wanted: Sequence[str]) -> bool:
     return not set(names).isdisjoint(wanted) or not set(map(fold, names)).isdisjoint(map(fold, wanted))
 
 
@@ -182,10 +187,10 @@ def _read_lines(stream: pa.NativeFile) -> bytes:
         text += more
         complete = len(more) < wanted
         lines = (text if complete else text[: end_of_lines(text, len(text))]).splitlines(keepends=True)
-        filled = [number for number, line in enumerate(lines[: 100 * _HEAD_LINES], 1) if not line.isspace()]
-        has_enough = len(filled) >= _HEAD_LINES or (len(text) >= _ENOUGH_BYTES and len(filled) >= _FEWEST_LINES)
+        filled = [number for number, line in enumerate(lines[: 100 * HEAD_LINES], 1) if not line.isspace()]
+        has_enough = len(filled) >= HEAD_LINES or (len(text) >= _ENOUGH_BYTES and len(filled) >= _FEWEST_LINES)
         if complete or has_enough or len(text) > LONGEST_ROW:
-            return b"".join(lines[: filled[:_HEAD_LINES][-1]] if filled else lines)
+            return b"".join(lines[: filled[:HEAD_LINES][-1]] if filled else lines)
 
 
 def _split(text: Text, separator: str, quote_character: str | None) -> list[Row]:

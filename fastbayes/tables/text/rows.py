@@ -14,7 +14,7 @@ from .chunks import Chunk, SwallowedRows
 from .layout import FileLayout
 from .parsing import parse
 
-_TOTALS = r"^\s*(?i:(grand |sub)?totals?( result)?|sum|summe|gesamt(summe|ergebnis)?):?\s*$"
+TOTALS = r"^\s*(?i:(grand |sub)?totals?( result)?|sum|summe|gesamt(summe|ergebnis)?):?\s*$"
 _FEWEST_SWALLOWED_SEPARATORS = 3  # an address of two lines, with a comma in the second, is not yet two rows
 
 
@@ -56,10 +56,14 @@ class FileRows:
         self._check_last_row(last_cell)
 
     def _check_last_row(self, first_cell: str) -> None:
-        if not re.match(_TOTALS, first_cell):
+        if not re.match(TOTALS, first_cell):
             return
         first_columns = (parse(self.layout, chunk, [0])[0] for chunk in self.layout.chunks())
-        if sum(pc.match_substring_regex(cells, _TOTALS).true_count for cells in first_columns) == 1:
-            raise InputError(
-                f"The last row of {self.name} starts with {quote(first_cell)}: it looks like a totals row. Remove it."
-            )
+        if sum(pc.match_substring_regex(cells, TOTALS).true_count for cells in first_columns) == 1:
+            raise refuse_totals(self.name, first_cell)
+
+
+def refuse_totals(origin: str, first_cell: str) -> InputError:
+    return InputError(
+        f"The last row of {origin} starts with {quote(first_cell)}: it looks like a totals row. Remove it."
+    )

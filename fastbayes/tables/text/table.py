@@ -233,16 +233,24 @@ def _name_cell(block: Block, cells: pa.Array, name: str, row: int) -> str:
 def _match_fields(layout: FileLayout, stored: list[str]) -> dict[int, int]:
     """Which of a file's fields holds each of the table's columns. Those that are new are added to `stored`."""
     named = [field for field, name in enumerate(layout.fields) if name is not None]
-    if layout.names == stored[: len(named)]:
-        return dict(enumerate(named))
+    places = match_fields(layout.names, stored, layout.dialect.file.name)
+    return {position: named[place] for position, place in places.items()}
+
+
+def match_fields(names: list[str], stored: list[str], origin: str) -> dict[int, int]:
+    """The place among a file's names of each of the table's columns. Those that are new are added to `stored`."""
+    if not stored:
+        stored += names
+    if names == stored[: len(names)]:
+        return {place: place for place in range(len(names))}
     matcher = Matcher(list(stored))
     fields: dict[int, int] = {}
-    for field, name in zip(named, layout.names):
+    for field, name in enumerate(names):
         position = matcher.find(name)
         if position is None:
             position = len(stored)
             stored.append(name)
         if position in fields and name:
-            raise InputError(f"More than one column of {layout.dialect.file.name} is called {quote(name)}. Rename one.")
+            raise InputError(f"More than one column of {origin} is called {quote(name)}. Rename one.")
         fields[position] = field
     return fields
