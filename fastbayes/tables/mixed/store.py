@@ -18,7 +18,7 @@ BLOCK_CELLS = 2**18  # that are held as Python's objects at one time
 _MOST_HELD_BYTES = 2**24  # a smaller store never reaches the disk
 
 
-class _Extent(NamedTuple):
+class _ByteRange(NamedTuple):
     offset: int
     size: int
 
@@ -28,8 +28,8 @@ class StoredBlock(NamedTuple):
 
     file: int  # its place in the table
     rows: int
-    numbers: _Extent  # of the rows, as messages name them
-    columns: dict[int, _Extent]  # by position. A column without values here has none
+    numbers: _ByteRange  # of the rows, as messages name them
+    columns: dict[int, _ByteRange]  # by position. A column without values here has none
 
 
 @dataclass
@@ -80,15 +80,15 @@ class CellStore:
     def numbers(self, block: StoredBlock) -> np.ndarray:
         return self._read(block.numbers)[0].to_numpy()
 
-    def _write(self, parts: Parts) -> _Extent:
+    def _write(self, parts: Parts) -> _ByteRange:
         batch = pa.record_batch(parts, names=[""] * len(parts))
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, batch.schema) as writer:
             writer.write_batch(batch)
         offset = self._file.tell()
-        return _Extent(offset, self._file.write(sink.getvalue()))
+        return _ByteRange(offset, self._file.write(sink.getvalue()))
 
-    def _read(self, extent: _Extent) -> Parts:
+    def _read(self, extent: _ByteRange) -> Parts:
         with self._lock:
             self._file.seek(extent.offset)
             content = self._file.read(extent.size)
