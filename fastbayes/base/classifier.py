@@ -1,6 +1,8 @@
 """The base of classifiers."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +17,9 @@ from ..features.targets import Examples, TargetAndWeights
 from ..statistics.information import information_in
 from ..tables.cells import is_text, to_arrow
 from ..tables.states import States
-from ..tables.types import ColumnLike, TableLike
-from .decisions import decision_rule
+from ..tables.types import ColumnLike, Label, TableLike
+from .decisions import DecisionRule, Threshold, check_threshold, decision_rule
+from .model_files import Content, require
 from .predictor import OutputOptions, Predictor, Reliance, Writer, on_labelled_rows
 from .scikit_learn import accepts_x
 from .scorer import Scored
@@ -49,6 +52,7 @@ class Classifier(Predictor):
 
     _estimator_type = "classifier"
     _output_options = frozenset({"threshold", "costs"})
+    _own_threshold: tuple[Label, float] | None = None
 
     @property
     def classes_(self) -> np.ndarray:
@@ -60,9 +64,60 @@ class Classifier(Predictor):
         """The probability of each class, before a row is seen."""
         return self._scorer().prior.copy()
 
+    @property
+    def threshold_(self) -> dict[Label, float] | None:
+        """The positive class and the probability from which it is predicted, if `set_threshold` gave them."""
+        return None if self._own_threshold is None else dict([self._own_threshold])
+
+    def set_threshold(self, threshold: Threshold | None) -> Self:
+        """Predict one class from a probability on. This is saved with the model, and stays through further fits.
+
+        Parameters
+        ----------
+        threshold : float or dict, optional
+            As in `score_file`. With None, the prediction is the most probable class again.
+
+        Returns
+        -------
+        model
+            This one.
+
+        Examples
+        --------
+        >>> import fastbayes as fb
+        >>> model = fb.NaiveBayes().fit({"sky": ["sun", "sun", "rain"], "play": ["yes", "yes", "no"]}, "play")
+        >>> model.set_threshold({"no": 0.1}).predict({"sky": ["sun"]}).tolist()
+        ['no']
+        """
+        if threshold is None:
+            self._own_threshold = None
+            return self
+        classes = self._schema().classes
+        place, least = check_threshold(classes, threshold)
+        self._own_threshold = classes.values[place], least
+        return self
+
+    def _decision_rule(self, options: OutputOptions | None = None) -> DecisionRule | None:
+        """That of the options, or else the model's own. Without one, the most probable class is predicted."""
+        if options is not None and (options.threshold is not None or options.costs is not None):
+            return decision_rule(self._schema().classes, options.threshold, options.costs)
+        return None if self._own_threshold is None else decision_rule(self._schema().classes, self.threshold_, None)
+
+    def _saved_content(self) -> Content:
+        content = self._content()
+        if self.threshold_ is None:
+            return content
+        return content | {"threshold": check_threshold(self._schema().classes, self.threshold_)}
+
+    def _restore_threshold(self, saved: Sequence[float]) -> None:
+        place, least = saved
+        classes = self._schema().classes.values
+        require(isinstance(place, int) and 0 <= place < len(classes), "the threshold's class")
+        self.set_threshold({classes[int(place)]: least})
+
     @accepts_x
     def predict(self, data: TableLike) -> np.ndarray:
-        """Each row's most probable class. A tie goes to the first.
+        """Each row's most probable class, unless the model has a threshold. A tie goes to the first.
 
         Parameters
         ----------
@@ -80,8 +135,12 @@ class Classifier(Predictor):
         >>> model.predict({"sky": ["sun"]}).tolist()
         ['yes']
         """
-        best = self._score(data, Form.BEST_ONLY).best
-        return self._scorer().schema.classes.numpy.take(best)
+        rule = self._decision_rule()
+        if rule is None:
+            chosen = self._score(data, Form.BEST_ONLY).best
+        else:
+            chosen = rule(self._score(data, Form.PROBABILITIES, needs_every_row=True).scores)
+        return self._scorer().schema.classes.numpy.take(chosen)
 
     @accepts_x
     def predict_proba(self, data: TableLike) -> Floats:
@@ -175,7 +234,7 @@ class Classifier(Predictor):
         >>> fb.NaiveBayes().fit(days, "play").score(days)
         1.0
         """
-        return on_labelled_rows(self, data, y, sample_weight, _accuracy)
+        return on_labelled_rows(self, data, y, sample_weight, partial(_accuracy, rule=self._decision_rule()))
 
     def _reliance(self) -> Reliance:
         """What each column tells of the class, where the training rows' counts are known."""
@@ -188,7 +247,7 @@ class Classifier(Predictor):
 
     def _writer(self, options: OutputOptions, to_file: bool) -> Writer:
         classes = self._schema().classes
-        rule = decision_rule(classes, options.threshold, options.costs)
+        rule = self._decision_rule(options)
         names = [f"p_{label}" for label in classes.values]
 
         def columns(scored: Scored) -> list[pa.Array]:
@@ -205,17 +264,25 @@ class Classifier(Predictor):
         return Writer(["prediction", *names], columns, frozenset(names))
 
 
-def _accuracy(scoring: ScoringPass, targets: TargetAndWeights) -> float:
+def decided(rule: DecisionRule, probabilities: Floats, best: np.ndarray) -> np.ndarray:
+    """Like `best`, in which a row that no class can produce has the number of classes."""
+    return np.where(best < len(probabilities), rule(probabilities), best)
+
+
+def _accuracy(scoring: ScoringPass, targets: TargetAndWeights, rule: DecisionRule | None) -> float:
     classes = scoring.scorer.schema.classes
+    form = Form.BEST_ONLY if rule is None else Form.PROBABILITIES
 
     def compare(examples: Examples) -> tuple[Scored, Truth]:
-        return scoring.score(examples.batch, Form.BEST_ONLY), Truth.of(examples, classes)
+        return scoring.score(examples.batch, form), Truth.of(examples, classes)
 
     right = known = total = 0.0
     for scored, truth in scoring.map(compare, targets.read(scoring.request)):
         scoring.note(scored)
         is_known = truth.labels < len(classes)
-        right += truth.weights[is_known & (truth.labels == scored.output.best)].sum()
+        output = scored.output
+        chosen = output.best if rule is None else decided(rule, output.scores, output.best)
+        right += truth.weights[is_known & (truth.labels == chosen)].sum()
         known += truth.weights[is_known].sum()
         total += truth.weights.sum()
     if not known:

@@ -57,7 +57,8 @@ def decision_rule(classes: States, threshold: Threshold | None, costs: Costs | N
     return None if threshold is None else _threshold_rule(classes, threshold)
 
 
-def _threshold_rule(classes: States, threshold: Threshold) -> DecisionRule:
+def check_threshold(classes: States, threshold: Threshold) -> tuple[int, float]:
+    """The place of its class, and the least probability at which that class is predicted."""
     positive = evident_positive(classes)
     if not isinstance(threshold, Mapping) and positive is not None:
         threshold = {classes.values[positive]: threshold}
@@ -70,6 +71,11 @@ def _threshold_rule(classes: States, threshold: Threshold) -> DecisionRule:
     place = place_of(classes, label)
     if check_amount(least, "The threshold") > 1:
         raise InputError(f"The threshold must be a probability, not {least}.")
+    return place, float(least)
+
+
+def _threshold_rule(classes: States, threshold: Threshold) -> DecisionRule:
+    place, least = check_threshold(classes, threshold)
     others = np.delete(np.arange(len(classes)), place)
 
     def decide(probabilities: Floats) -> np.ndarray:

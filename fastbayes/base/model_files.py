@@ -53,7 +53,11 @@ class Saveable:
         >>> fb.load("play.fbm").target_
         'play'
         """
-        write_model_file(path, type(self).__name__, self._content())
+        write_model_file(path, type(self).__name__, self._saved_content())
+
+    def _saved_content(self) -> Content:
+        """The model's own content, and any that its family adds."""
+        return self._content()
 
     def _content(self) -> Content:
         """Plain values, NumPy arrays and Arrow arrays, in lists and dicts."""

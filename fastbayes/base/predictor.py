@@ -129,8 +129,10 @@ class Predictor(Estimator, ScikitLearnProtocol):
 
         return table.attempt(attempt)
 
-    def _score(self, data: TableLike, form: Form) -> Output:
-        return self._in_one_pass(data, lambda scoring: _score_table(scoring, form))
+    def _score(self, data: TableLike, form: Form, needs_every_row: bool = False) -> Output:
+        """A row without a prediction is refused if every row needs one, as it does where there are no scores."""
+        needs_every_row |= form is Form.BEST_ONLY
+        return self._in_one_pass(data, lambda scoring: _score_table(scoring, form, needs_every_row))
 
 
 def check_predictor(model: object) -> Predictor:
@@ -175,10 +177,10 @@ def on_labelled_rows[Result](
     return table.attempt(lambda: job(ScoringPass(scorer, table, rule), TargetAndWeights(table, y, sample_weight, role)))
 
 
-def _score_table(scoring: ScoringPass, form: Form) -> Output:
+def _score_table(scoring: ScoringPass, form: Form, needs_every_row: bool) -> Output:
     table = scoring.table
     if table.rows is None:
-        parts = _score_batches(scoring, lambda batch: scoring.score(batch, form))
+        parts = _score_batches(scoring, lambda batch: scoring.score(batch, form), needs_every_row)
         scores = np.hstack([part.scores for part in parts])
         return Output(int(form), scores, np.hstack([part.best for part in parts]), 0)
 
@@ -189,18 +191,18 @@ def _score_table(scoring: ScoringPass, form: Form) -> Output:
             raise table.refuse_changed()
         return scoring.scorer.score_batch(batch, whole._replace(start=batch.start) if batch.start else whole)
 
-    _score_batches(scoring, score_in_place)
+    _score_batches(scoring, score_in_place, needs_every_row)
     if scoring.rows != table.rows:
         raise table.refuse_changed()
     return whole
 
 
-def _score_batches(scoring: ScoringPass, score: Callable[[Batch], Scored]) -> list[Output]:
+def _score_batches(scoring: ScoringPass, score: Callable[[Batch], Scored], needs_every_row: bool) -> list[Output]:
     outputs = []
     for scored in scoring.map(score, scoring.table.batches(scoring.request)):
         scoring.note(scored)
         batch, output, _, impossible = scored
-        if impossible and output.form == Form.BEST_ONLY:
+        if impossible and needs_every_row:
             row = int(output.best[output.start : output.start + batch.rows].argmax())
             raise ImpossibleEvidenceError(
                 f"Every class gives {batch.name_row(row)} a probability of zero, so it has no prediction. "

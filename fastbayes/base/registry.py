@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from .model_files import FORMAT_VERSION, ModelFile, Saveable
+lazy from .classifier import Classifier
 lazy from .predictor import Predictor
 
 # Each class is listed with its module, and imported only when a file names it, so a command loads one model's code.
@@ -32,4 +33,6 @@ def restore(file: ModelFile) -> Saveable:
     model = model_class._from_content(content)
     if file.version == 1 and isinstance(model, Predictor):
         model._training_in_format_1 = model._schema().training
+    if "threshold" in content and isinstance(model, Classifier):
+        model._restore_threshold(content["threshold"])
     return model

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from .models import open_predictor
+from .models import check_output, open_predictor
 from .options import (
     MethodOptions,
     json_option,
@@ -62,6 +62,7 @@ def _goal(context: click.Context, option: click.Parameter, given: str | None) ->
     callback=_goal,
     help="Choose a threshold: precision=0.8, recall=0.9, share=0.05, or miss_cost=10 times a false alarm's.",
 )
+@click.option("--output", "-o", metavar="MODEL", help="With --choose: save a copy of the model, with that threshold.")
 @click.option("--plot", metavar="FILE", help="Draw a classifier's calibration: .svg, .png or .pdf.")
 @method_options
 @memory_limit_option
@@ -78,15 +79,19 @@ def evaluate(
     thresholds: bool,
     positive: str | None,
     choose: dict[str, float] | None,
+    output: str | None,
     plot: str | None,
     method: MethodOptions,
     memory_limit: float | None,
     as_json: bool,
 ) -> None:
     """Measure MODEL on the labelled rows of DATA."""
-
+    if output is not None and not choose:
+        raise click.UsageError("-o saves the model with a chosen threshold: add --choose.")
     fitted = open_predictor(model, target, method, memory_limit)
     table = open_data()
+    if output is not None:
+        check_output(output, table, model)
     with reading("Evaluating", table):
         result: Evaluation | RegressionEvaluation
         if isinstance(fitted, Classifier):
@@ -105,6 +110,8 @@ def evaluate(
         if not isinstance(result, Evaluation):
             raise click.UsageError("--plot is for classifiers. A regression's fit is drawn by show --plot --data.")
         result.plot(plot)
+    if output is not None and chosen is not None and isinstance(fitted, Classifier):
+        fitted.set_threshold(chosen.threshold).save(output)
     if as_json:
         print_json(evaluation_fields(result) | ({"chosen": dataclasses.asdict(chosen)} if chosen else {}))
     else:

@@ -46,14 +46,17 @@ def open_predictor(
         option = next(iter(method), "memory_limit")
         raise click.UsageError(f"{flag_of(option)} is for networks, and {path} is not one.")
 
+    threshold = None
     if not is_network(model):
         if not method:
             return model
+        threshold = model.threshold_ if isinstance(model, Classifier) else None
         target = model.target_ or target
     assert network is not None
     if target is None:
         raise click.UsageError(f"{path} is a network: say which variable to predict with --target.")
-    return network.classifier(target, **method)  # type: ignore[arg-type]  # it refuses the methods that score no table
+    classifier = network.classifier(target, **method)  # type: ignore[arg-type]  # it refuses methods that score no table
+    return classifier.set_threshold(threshold)
 
 
 def check_output(output: str, table: Table, structure: str | None) -> None:

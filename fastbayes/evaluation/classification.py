@@ -8,8 +8,8 @@ import numpy as np
 from fastbayes_kernels.arrays import Floats
 from fastbayes_kernels.scoring.normalising import Form
 
-from ..base.classifier import Truth, refuse_no_known_class
-from ..base.decisions import evident_positive, place_of
+from ..base.classifier import Truth, decided, refuse_no_known_class
+from ..base.decisions import DecisionRule, evident_positive, place_of
 from ..base.scorer import Scored, Scorer
 from ..base.scoring_pass import ScoringPass
 from ..features.targets import Examples, TargetAndWeights
@@ -52,12 +52,14 @@ class _Sums:
         self.rankings.add(other.rankings)
 
 
-def measure_classifier(scoring: ScoringPass, targets: TargetAndWeights, label: Label | None = None) -> Evaluation:
-    """`label` names the positive class."""
+def measure_classifier(
+    scoring: ScoringPass, targets: TargetAndWeights, label: Label | None, rule: DecisionRule | None
+) -> Evaluation:
+    """`label` names the positive class. `rule` makes the predictions, if they are not the most probable classes."""
     positive = _place_of_positive(scoring.scorer, label)
 
     def measure(examples: Examples) -> tuple[Scored, _Sums]:
-        return _measure_batch(scoring, examples, positive)
+        return _measure_batch(scoring, examples, positive, rule)
 
     # With very many classes each batch takes much memory, and threads would mostly wait for Python's loop over them.
     map_batches = scoring.map if scoring.scorer.width <= _MOST_CLASSES_ON_THREADS else map
@@ -83,12 +85,14 @@ def _place_of_positive(scorer: Scorer, label: Label | None) -> int | None:
     return int(scorer.prior[1] <= scorer.prior[0]) if evident is None else evident
 
 
-def _measure_batch(scoring: ScoringPass, examples: Examples, positive: int | None) -> tuple[Scored, _Sums]:
+def _measure_batch(
+    scoring: ScoringPass, examples: Examples, positive: int | None, rule: DecisionRule | None
+) -> tuple[Scored, _Sums]:
     classes = scoring.scorer.width
     scored = scoring.score(examples.batch, Form.LOG_PROBABILITIES)
     truth = Truth.of(examples, scoring.scorer.schema.classes)
     logs = scored.output.scores
-    best = scored.output.best
+    best = scored.output.best if rule is None else decided(rule, np.exp(logs), scored.output.best)
 
     confusion = Confusion.of(classes, truth.labels * (classes + 1) + best, truth.weights)
     of_truth = logs[truth.labels.clip(0, classes - 1), np.arange(len(best))]

@@ -56,8 +56,8 @@ def evaluate(
     unseen : {"warn", "ignore", "error"}, optional
         What a value that the model has not seen leads to, in place of the model's own rule.
     positive : class, optional
-        The class that the thresholds, lift and the like are about. Of two, it is by default the evident one (1, true
-        or yes), or else the one that was rarer in training.
+        The class that the thresholds, lift and the like are about. By default it is that of the model's own threshold;
+        or of two, the evident one (1, true or yes), or else the one that was rarer in training.
 
     Returns
     -------
@@ -73,7 +73,10 @@ def evaluate(
     (1.0, 0.288)
     """
     if isinstance(model, Classifier):
-        return on_labelled_rows(model, data, y, sample_weight, partial(measure_classifier, label=positive), unseen)
+        if positive is None and model.threshold_ is not None:
+            (positive,) = model.threshold_
+        measure = partial(measure_classifier, label=positive, rule=model._decision_rule())
+        return on_labelled_rows(model, data, y, sample_weight, measure, unseen)
     if positive is not None:
         raise InputError("A regression has no positive class.")
     return on_labelled_rows(model, data, y, sample_weight, measure_regression, unseen)

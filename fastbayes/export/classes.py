@@ -9,12 +9,23 @@ from sqlglot import exp
 from ..errors import InputError, quote
 from ..tables.states import States
 from .dialects import SqlDialect
-from .expressions import Sql, case, double, integer, number, text
+from .expressions import Sql, case, double, greatest, integer, number, text
+from .query import StagedQuery
 
 
 class ClassScores(NamedTuple):
     best: Sql  # the place of the likeliest class; NULL for a row that no class can produce
     probabilities: list[Sql]
+
+
+def with_threshold(query: StagedQuery, scores: ClassScores, positive: int, least: float) -> ClassScores:
+    """The positive class is the best from this probability on, and below that the likeliest of the others."""
+    probabilities = [query.define("probability", share) for share in scores.probabilities]
+    others = {place: share for place, share in enumerate(probabilities) if place != positive}
+    top = query.define("top_of_others", greatest(list(others.values()), query.dialect))
+    winners: list[tuple[Sql, Sql]] = [(probabilities[positive] >= number(least), integer(positive))]
+    winners += [(share.eq(top), integer(place)) for place, share in others.items()]
+    return ClassScores(query.define("decided", case(winners, exp.Null())), probabilities)
 
 
 def class_columns(scores: ClassScores, classes: States, dialect: SqlDialect) -> list[Sql]:

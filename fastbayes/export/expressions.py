@@ -59,6 +59,10 @@ def case(branches: Iterable[tuple[Sql, Sql]], default: Sql, subject: Sql | None 
     return exp.Case(this=None if subject is None else subject.copy(), ifs=tests, default=default)
 
 
+def greatest(values: Sequence[Sql], dialect: SqlDialect) -> Sql:
+    return call(dialect.greatest, *values) if len(values) > 1 else values[0].copy()
+
+
 def is_null(value: Sql) -> Sql:
     return value.is_(exp.Null())
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from ..base.classifier import Classifier
+from ..base.decisions import check_threshold
 from ..base.predictor import OutputOptions, Predictor
 from ..classifiers.neural_tree.model import NeuralTreeClassifier
 from ..classifiers.terms.scorer import TermScorer
 from ..errors import InputError, quote
 from ..regression.scorer import RegressionScorer
-from .classes import class_columns
+from .classes import class_columns, with_threshold
 from .dialects import SqlDialect
 from .expressions import Sql
 from .query import StagedQuery
@@ -39,4 +41,6 @@ def _scores(query: StagedQuery, model: Predictor) -> list[Sql]:
             f"A {type(model).__name__} cannot be exported as SQL. These can: AdditiveClassifier, NaiveBayes, "
             "GaussianNB, NeuralTreeClassifier and LinearRegression."
         )
+    if isinstance(model, Classifier) and model.threshold_ is not None:
+        scores = with_threshold(query, scores, *check_threshold(scorer.schema.classes, model.threshold_))
     return class_columns(scores, scorer.schema.classes, query.dialect)

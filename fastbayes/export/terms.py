@@ -15,7 +15,7 @@ from ..classifiers.terms.parameters import Interaction, SumOfTerms
 from .classes import ClassScores
 from .columns import read_bin, read_code, read_number
 from .dialects import SqlDialect
-from .expressions import Sql, call, case, double, integer, is_null, look_up, number, total
+from .expressions import Sql, call, case, double, greatest, integer, is_null, look_up, number, total
 from .query import StagedQuery
 
 # PostgreSQL raises an error where a double overflows or underflows, so every step stays within these.
@@ -81,8 +81,7 @@ def _log_density(x: Sql, density: Floats, dialect: SqlDialect) -> Sql:
 
 def _softmax(query: StagedQuery, sums: list[Sql]) -> ClassScores:
     """A tie goes to the first class."""
-    greatest = call(query.dialect.greatest, *sums) if len(sums) > 1 else sums[0].copy()
-    top = query.define("top", greatest)
+    top = query.define("top", greatest(sums, query.dialect))
     is_impossible = top < number(_LEAST_POSSIBLE)
 
     likelihoods = []

@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 from sklearn import metrics
+from sklearn.base import clone
 
 import fastbayes as fb
 
@@ -166,3 +167,47 @@ def test_the_command_names_its_class_and_prints_a_threshold_to_score_with(comman
 
     fields = json.loads(command("evaluate model.fbm loans.csv --positive good --choose recall=1 --json").stdout)
     assert (fields["positive"], fields["chosen"]["recall"], len(fields["lift"])) == ("good", 1, 10)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [fb.AdditiveClassifier(), fb.GaussianNB(), fb.NetworkClassifier("tan"), fb.NeuralTreeClassifier(max_steps=50)],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_saved_threshold_decides_every_prediction(model, tmp_path):
+    rows = loans()
+    clone(model).fit(rows, "y").set_threshold({"bad": 0.15}).save(tmp_path / "model.fbm")
+    loaded = fb.load(tmp_path / "model.fbm")
+    p_bad = loaded.predict_proba(rows)[:, 0]
+    expected = np.where(p_bad >= 0.15, "bad", "good")
+    likeliest = np.where(p_bad >= 0.5, "bad", "good")
+    assert (expected != likeliest).any()
+
+    assert loaded.threshold_ == {"bad": 0.15}
+    assert loaded.predict(rows).tolist() == expected.tolist()
+    assert fb.score_batches(loaded, rows).read_all()["prediction"].to_pylist() == expected.tolist()
+    assert loaded.score(rows) == approx(np.mean(expected == rows["y"]))
+    assert fb.evaluate(loaded, rows).confusion == approx(metrics.confusion_matrix(rows["y"], expected))
+    overridden = fb.score_batches(loaded, rows, threshold={"bad": 0.5}).read_all()
+    assert overridden["prediction"].to_pylist() == likeliest.tolist()
+    assert loaded.set_threshold(None).predict(rows).tolist() == likeliest.tolist()
+
+
+def test_a_threshold_gives_no_class_to_an_impossible_row():
+    model = fb.NaiveBayes(alpha=0).fit({"a": ["u", "v"], "b": ["u", "v"]}, ["yes", "no"]).set_threshold(0.2)
+    rows = {"a": ["u", "u"], "b": ["u", "v"]}
+    assert model.score(rows, ["yes", "no"]) == fb.evaluate(model, rows, ["yes", "no"]).accuracy == 0.5
+    with pytest.raises(fb.ImpossibleEvidenceError, match="row 2"):
+        model.predict(rows)
+
+
+def test_the_command_saves_a_copy_with_the_threshold(command):
+    loans().to_csv("loans.csv", index=False)
+    command("fit loans.csv -t y --continuous gaussian -o model.fbm")
+    command("evaluate model.fbm loans.csv --positive good --choose share=0.1 -o strict.fbm")
+    command("score strict.fbm loans.csv -o scores.csv")
+    assert (pd.read_csv("scores.csv")["prediction"] == "good").sum() == 60
+    assert "The positive class is good" in command("evaluate strict.fbm loans.csv").stdout
+    assert "It predicts good from" in command("show strict.fbm").stderr
+    command("evaluate model.fbm loans.csv --choose share=0.1 -o model.fbm", status=1)
+    assert fb.load("model.fbm").threshold_ is None

@@ -1,5 +1,6 @@
 """The SQL is run in each database, and compared with the library's own scores."""
 
+import copy
 import sqlite3
 import sys
 from datetime import date, time
@@ -169,3 +170,13 @@ def test_the_command_refuses_a_network_and_writes_nothing(command):
     heart().save("heart.bif")
     assert "Network, which cannot be exported" in command("export heart.bif --table t -o out.sql", status=1).stderr
     assert not Path("out.sql").exists()
+
+
+@pytest.mark.parametrize("name", ["additive", "Gaussians", "tree"])
+def test_the_sql_follows_a_saved_threshold(check, name):
+    model = copy.copy(fitted(name))
+    rows = awkward_rows(model)
+    likeliest = fb.score_batches(model, rows, unseen="ignore").read_all()["prediction"]
+    model.set_threshold({model.classes_.tolist()[0]: 0.123})
+    assert fb.score_batches(model, rows, unseen="ignore").read_all()["prediction"] != likeliest
+    check(model, rows, KEEP)

@@ -4,7 +4,6 @@ import pyarrow as pa
 
 from ...arguments import check_count
 from ...base.classifier import Classifier
-from ...base.decisions import decision_rule
 from ...base.predictor import OutputOptions, Writer
 from ...base.scorer import Scored
 from ...tables.types import Label, TableLike
@@ -57,7 +56,7 @@ class TermClassifier(Classifier):
         explainer = self._explainer()
         wanted = _DEFAULT_REASONS if options.explain is True else check_count(options.explain, "explain", 1, 10**6)
         count = min(wanted, len(explainer.names))
-        rule = decision_rule(self._schema().classes, options.threshold, options.costs)
+        rule = self._decision_rule(options)
 
         def columns(scored: Scored) -> list[pa.Array]:
             chosen = scored.output.best if rule is None else rule(scored.output.scores)

@@ -25,7 +25,9 @@ from ..options import (
     network_encoding_option,
     option_group,
 )
+from ..output import tell
 lazy from ...atomic_write import STANDARD_STREAM, check_not_among
+lazy from ...base.classifier import Classifier
 lazy from ...base.model_files import Saveable
 lazy from ...loading import load
 lazy from .additive import describe_additive, write_scorecard
@@ -132,3 +134,6 @@ def _describe(model: Saveable, columns: tuple[str, ...], as_json: bool) -> None:
     else:
         assert isinstance(model, SklearnModel)
         describe_sklearn_model(model, as_json)
+    if isinstance(model, Classifier) and model.threshold_ is not None:
+        ((positive, least),) = model.threshold_.items()
+        tell(f"It predicts {positive} from a probability of {least:.6g} on.")
