@@ -12,6 +12,9 @@ from .dialects import SqlDialect
 from .expressions import Sql, case, double, greatest, integer, number, text
 from .query import StagedQuery
 
+# A threshold is often a probability that many rows have, and a database may round theirs to just below it.
+_ROUNDING = 1e-12
+
 
 class ClassScores(NamedTuple):
     best: Sql  # the place of the likeliest class; NULL for a row that no class can produce
@@ -23,7 +26,7 @@ def with_threshold(query: StagedQuery, scores: ClassScores, positive: int, least
     probabilities = [query.define("probability", share) for share in scores.probabilities]
     others = {place: share for place, share in enumerate(probabilities) if place != positive}
     top = query.define("top_of_others", greatest(list(others.values()), query.dialect))
-    winners: list[tuple[Sql, Sql]] = [(probabilities[positive] >= number(least), integer(positive))]
+    winners: list[tuple[Sql, Sql]] = [(probabilities[positive] >= number(least * (1 - _ROUNDING)), integer(positive))]
     winners += [(share.eq(top), integer(place)) for place, share in others.items()]
     return ClassScores(query.define("decided", case(winners, exp.Null())), probabilities)
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from ..base.classifier import Classifier
-from ..base.decisions import check_threshold
+from ..base.decisions import Threshold, check_threshold
 from ..base.predictor import OutputOptions, Predictor
+from ..base.streaming import _writer_for
 from ..classifiers.neural_tree.model import NeuralTreeClassifier
 from ..classifiers.terms.scorer import TermScorer
 from ..errors import InputError, quote
@@ -18,17 +19,19 @@ from .terms import score_terms
 from .tree import score_tree
 
 
-def write_select(model: Predictor, table: Sequence[str], dialect: SqlDialect, keep: Sequence[str]) -> str:
+def write_select(
+    model: Predictor, table: Sequence[str], dialect: SqlDialect, keep: Sequence[str], threshold: Threshold | None
+) -> str:
+    names = _writer_for(model, OutputOptions(threshold), to_file=False).names
     query = StagedQuery(table, dialect)
     kept = {name: query.define("kept", query.source(name)) for name in keep}
-    scores = _scores(query, model)
-    names = model._writer(OutputOptions(), to_file=False).names
+    scores = _scores(query, model, threshold)
     for name in set(names).intersection(kept):
         raise InputError(f"Column {quote(name)} cannot be kept: the scores have a column of that name.")
     return query.write(kept | dict(zip(names, scores, strict=True)))
 
 
-def _scores(query: StagedQuery, model: Predictor) -> list[Sql]:
+def _scores(query: StagedQuery, model: Predictor, threshold: Threshold | None) -> list[Sql]:
     scorer = model._scorer()
     if isinstance(scorer, RegressionScorer):
         return [predict_target(query, scorer)]
@@ -41,6 +44,8 @@ def _scores(query: StagedQuery, model: Predictor) -> list[Sql]:
             f"A {type(model).__name__} cannot be exported as SQL. These can: AdditiveClassifier, NaiveBayes, "
             "GaussianNB, NeuralTreeClassifier and LinearRegression."
         )
-    if isinstance(model, Classifier) and model.threshold_ is not None:
-        scores = with_threshold(query, scores, *check_threshold(scorer.schema.classes, model.threshold_))
+    if threshold is None and isinstance(model, Classifier):
+        threshold = model.threshold_
+    if threshold is not None:
+        scores = with_threshold(query, scores, *check_threshold(scorer.schema.classes, threshold))
     return class_columns(scores, scorer.schema.classes, query.dialect)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from ..arguments import as_list, check_choice
+from ..base.decisions import Threshold
 from ..base.predictor import Predictor, check_predictor
 from ..errors import FastBayesError, FastBayesWarning, InputError, quote
 from .dialects import DIALECTS, DialectName
@@ -14,7 +15,12 @@ _MOST_PARTS = 3  # a catalog, a schema and a table
 
 
 def to_sql(
-    model: Predictor, table: str | Sequence[str], dialect: DialectName = "duckdb", keep: str | Sequence[str] = ()
+    model: Predictor,
+    table: str | Sequence[str],
+    dialect: DialectName = "duckdb",
+    keep: str | Sequence[str] = (),
+    *,
+    threshold: Threshold | None = None,
 ) -> str:
     """Write one SELECT that scores a table inside a database. It needs the extra ``fastbayes[sql]``.
 
@@ -28,6 +34,9 @@ def to_sql(
         The database that will run the query.
     keep : list of str
         Columns of the table to pass on unchanged.
+    threshold : float or dict, optional
+        For a classifier, as in `score_file`: predict a class from this probability on. By default it is the model's
+        own threshold, if it has one.
 
     Returns
     -------
@@ -54,7 +63,7 @@ def to_sql(
     if find_spec("sqlglot") is None:
         raise FastBayesError("Writing SQL needs sqlglot: pip install 'fastbayes[sql]'.")
 
-    query = write_select(model, parts, chosen, _names(keep, "keep"))
+    query = write_select(model, parts, chosen, _names(keep, "keep"), threshold)
     if model.unseen == "error":
         message = "The model refuses unseen values, but its SQL cannot: it scores them as with unseen='ignore'."
         warnings.warn(message, FastBayesWarning, stacklevel=2)

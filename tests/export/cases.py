@@ -104,9 +104,9 @@ def numbered(columns):
     return table.append_column("id", pa.array(range(len(table))))
 
 
-def assert_same_scores(names, rows, model, table, keep):
+def assert_same_scores(names, rows, model, table, keep, threshold=None):
     """The first kept column numbers the rows."""
-    expected = fb.score_batches(model, table, keep, unseen="ignore").read_all()
+    expected = fb.score_batches(model, table, keep, unseen="ignore", threshold=threshold).read_all()
     assert list(names) == expected.column_names
     for found, column in zip(zip(*sorted(rows, key=lambda row: row[0])), expected.columns, strict=True):
         if pa.types.is_floating(column.type):

@@ -116,8 +116,8 @@ def run_query(request, dialect):
 def check(dialect, run_query):
     """Asserts that a model's SQL scores a table as the library does."""
 
-    def compare(model, table, keep=("id",)):
-        names, rows = run_query(fb.to_sql(model, "accounts", dialect, keep), table)
-        assert_same_scores(names, rows, model, table, keep)
+    def compare(model, table, keep=("id",), threshold=None):
+        names, rows = run_query(fb.to_sql(model, "accounts", dialect, keep, threshold=threshold), table)
+        assert_same_scores(names, rows, model, table, keep, threshold)
 
     return compare

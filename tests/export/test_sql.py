@@ -1,6 +1,7 @@
 """The SQL is run in each database, and compared with the library's own scores."""
 
 import copy
+import functools
 import sqlite3
 import sys
 from datetime import date, time
@@ -11,11 +12,15 @@ import duckdb
 import numpy as np
 import psycopg
 import pyarrow as pa
+import pyarrow.csv
 import pytest
 
 import fastbayes as fb
-from tests.export.cases import KEEP, MODELS, awkward_rows, fitted, numbered
+from fastbayes.classifiers.neural_tree.tree import MOST_DEPTH, Node, Split
+from fastbayes_kernels.columns.layout import FIRST_CODE
+from tests.export.cases import CLASSES, KEEP, MODELS, awkward_rows, fitted, numbered, training
 from tests.network.reference import heart
+from tests.public_data import public
 
 DAYS = {"sky": ["sun", "sun", "rain"], "play": ["yes", "yes", "no"]}
 
@@ -24,6 +29,59 @@ DAYS = {"sky": ["sun", "sun", "rain"], "play": ["yes", "yes", "no"]}
 def test_the_sql_gives_the_scores_of_the_model(check, name):
     model = fitted(name)
     check(model, awkward_rows(model), KEEP)
+
+
+@pytest.mark.parametrize(
+    ("name", "threshold"),
+    [("additive of two classes", 0.1), ("naive Bayes", {CLASSES[1]: 0.2}), ("tree", {CLASSES[0]: 0.9})],
+)
+def test_a_threshold_decides_the_prediction(check, name, threshold):
+    check(fitted(name), awkward_rows(fitted(name)), threshold=threshold)
+
+
+def test_the_threshold_of_the_model_holds_unless_another_is_given(check):
+    model = fb.NaiveBayes().fit(DAYS, "play").set_threshold({"no": 0.1})
+    rows = numbered({"sky": ["sun", "rain"]})
+    assert model.predict(rows).tolist() == ["no", "no"]
+    check(model, rows)
+    check(model, rows, threshold=0.1)
+
+
+def test_rows_whose_probability_is_the_threshold_reach_it(check):
+    generator = np.random.default_rng(0)
+    model = fb.NaiveBayes().fit({"x": generator.choice(list("abcdefgh"), 200), "y": generator.random(200) < 0.3}, "y")
+    rows = numbered({"x": list("abcdefgh")})
+    for probability in model.predict_proba(rows)[:, 1].tolist():
+        check(model, rows, threshold=probability)
+
+
+def test_a_calibrated_model(check):
+    rows = training().drop_columns(["late", "price"])
+    model = fb.NaiveBayes(kinds={"paid": "gaussian"}, informative_gaps=True).fit(rows, "class").calibrate(rows)
+    assert model.temperature_ != 1
+    check(model, awkward_rows(model))
+
+
+def test_a_quantile_regression(check):
+    model = fb.LinearRegression("absolute").fit(training().drop_columns(["late", "class"]), "price")
+    check(model, awkward_rows(model))
+
+
+def test_the_default_model_of_a_public_table(check):
+    check(adult_model(), numbered(pyarrow.csv.read_csv(public("tables/adult-test.csv.gz")).slice(0, 1000)))
+
+
+@functools.cache
+def adult_model():
+    return fb.AdditiveClassifier().fit(pyarrow.csv.read_csv(public("tables/adult-train.csv.gz")), "income")
+
+
+def test_an_infinity_is_in_an_end_bin_and_leaves_a_gaussian_without_an_answer(dialect, run_query):
+    rows = {"x": [-1.0, 1.0, 4.0, 9.0], "y": [0, 0, 1, 1]}
+    for kind, expected in [([2.0], [0, 1]), ("gaussian", [None, None])]:
+        query = fb.to_sql(fb.NaiveBayes(kinds={"x": kind}).fit(rows, "y"), "accounts", dialect)
+        _, found = run_query(query, pa.table({"x": [-np.inf, np.inf]}))
+        assert [row[0] for row in found] == expected
 
 
 def test_the_additive_model_has_a_pair_and_a_triple():
@@ -87,6 +145,19 @@ def test_a_model_with_nothing_to_learn(check, kind, labels):
     check(kind().fit({"x": ["a", "a", "b", "b"], "y": labels}, "y"), numbered({"x": ["a", "c"]}))
 
 
+def test_a_tree_of_the_greatest_depth(check):
+    values = np.arange(MOST_DEPTH + 1.0)
+    model = fb.NeuralTreeClassifier(networks=1, max_steps=10, kinds={"x": values[:-1].tolist()})
+    model.fit({"x": values, "y": values % 2 == 0}, "y")
+    node = Node(np.array([1.0, 2.0]))
+    for depth in range(MOST_DEPTH):
+        route = np.append(np.zeros(FIRST_CODE, int), values > depth)
+        leaf = Node(np.array([depth + 1.0, 30.5]))
+        node = Node(node.counts + leaf.counts, Split(0, route, False), [node, leaf])
+    model._adopt(model._learned()._replace(root=node))
+    check(model, numbered({"x": [*values, None]}))
+
+
 def test_hundreds_of_columns(check):
     generator = np.random.default_rng(0)
     columns = {f"x{place}": generator.normal(size=40) for place in range(300)}
@@ -129,6 +200,8 @@ def test_a_table_in_a_schema(table):
         (fb.NaiveBayes(), DAYS, {"dialect": "spark", "keep": "${x}"}, "cannot be written in the dialect spark"),
         (fb.NaiveBayes(), DAYS, {"dialect": "oracle"}, "dialect .*oracle"),
         (fb.NaiveBayes(), DAYS, {"keep": "p_yes"}, "'p_yes' cannot be kept"),
+        (fb.NaiveBayes(), DAYS, {"threshold": {"maybe": 0.5}}, "no class 'maybe'"),
+        (fb.LinearRegression(), DAYS | {"play": [1.0, 2.0, 4.0]}, {"threshold": 0.5}, "does not take the option"),
         (fb.NaiveBayes(), DAYS, {"keep": [0]}, "takes names"),
         (fb.NaiveBayes(), DAYS, {"table": "sales."}, "Name the table"),
     ],
@@ -158,8 +231,8 @@ def test_without_sqlglot_the_extra_is_named(monkeypatch):
 def test_the_command_writes_the_same_query(command):
     model = fitted("naive Bayes")
     model.save("model.fbm")
-    query = fb.to_sql(model, "sales.accounts", "postgres", ["id"]) + "\n"
-    line = "export model.fbm --table sales.accounts --dialect postgres --keep id"
+    query = fb.to_sql(model, "sales.accounts", "postgres", ["id"], threshold={"c.`d`": 0.2}) + "\n"
+    line = "export model.fbm --table sales.accounts --dialect postgres --keep id --threshold c.`d`=0.2"
     assert command(line).stdout == query
     command(f"{line} -o model.sql")
     assert Path("model.sql").read_text(encoding="utf-8") == query
