@@ -2,7 +2,8 @@
 
 import dataclasses
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import click
 
@@ -29,6 +30,17 @@ lazy from ..evaluation.thresholds import ChosenThreshold
 
 _MOST_CLASSES_IN_PRINTED_MATRIX = 30
 _RATES_AT_THRESHOLD = ("flagged", "precision", "recall", "false_positive_rate", "accuracy")
+_SEGMENT_FIGURES = {  # with their titles and formats
+    "rows": ("rows", ",.10g"),
+    "accuracy": ("accuracy", ".2%"),
+    "log_loss": ("log loss", ".4f"),
+    "auc": ("AUC", ".4f"),
+    "frequency": ("positive", ".2%"),
+    "probability": ("expected", ".2%"),
+    "rmse": ("RMSE", ".6g"),
+    "mae": ("MAE", ".6g"),
+    "r_squared": ("R²", ".4f"),
+}
 _GOALS = ("precision", "recall", "share", "miss_cost")
 
 
@@ -50,6 +62,7 @@ def _goal(context: click.Context, option: click.Parameter, given: str | None) ->
 )
 @weight_option
 @unseen_option
+@click.option("--by", metavar="COLUMN", help="Also print the figures for each value of this column.")
 @click.option("--thresholds", is_flag=True, help="Also print the results at each threshold, and the lift by decile.")
 @click.option(
     "--positive",
@@ -76,6 +89,7 @@ def evaluate(
     target: str | None,
     weight: str | None,
     unseen: UnseenRule | None,
+    by: str | None,
     thresholds: bool,
     positive: str | None,
     choose: dict[str, float] | None,
@@ -95,9 +109,9 @@ def evaluate(
     with reading("Evaluating", table):
         result: Evaluation | RegressionEvaluation
         if isinstance(fitted, Classifier):
-            result = measure(fitted, table, target, weight, unseen=unseen, positive=positive)
+            result = measure(fitted, table, target, weight, unseen=unseen, by=by, positive=positive)
         elif positive is None:
-            result = measure(fitted, table, target, weight, unseen=unseen)
+            result = measure(fitted, table, target, weight, unseen=unseen, by=by)
         else:
             raise click.UsageError("--positive is for classifiers.")
 
@@ -116,6 +130,8 @@ def evaluate(
         print_json(evaluation_fields(result) | ({"chosen": dataclasses.asdict(chosen)} if chosen else {}))
     else:
         print_evaluation(result, thresholds)
+        if by is not None:
+            _print_segments(by, result.segments)
         if chosen:
             _print_chosen(chosen)
     tell_summary(result.scoring)
@@ -232,3 +248,13 @@ def _print_chosen(chosen: ChosenThreshold) -> None:
     say(f"Score with --threshold {shlex.quote(f'{chosen.positive}={chosen.probability!r}')}")
     precision = figure(chosen.precision, ".2%")
     say(f"It flags {chosen.flagged:.2%} of these rows, with precision {precision} and recall {chosen.recall:.2%}.")
+
+
+def _print_segments(column: str, segments: Sequence[Mapping[str, Any]]) -> None:
+    shown = {name: form for name, form in _SEGMENT_FIGURES.items() if name in segments[0]}
+    rows = []
+    for segment in segments:
+        label = "(missing)" if segment["segment"] is None else segment["segment"]
+        rows.append([label, *(figure(segment[name], form) for name, (_, form) in shown.items())])
+    say()
+    print_table([column, *(title for title, _ in shown.values())], rows)

@@ -16,11 +16,13 @@ from ..features.targets import Examples, TargetAndWeights
 from ..tables.types import Label
 from .confusion import Confusion
 from .curves import Curve
-from .ranking import Rankings
+from .ranking import Rankings, cells_for
 from .result import Evaluation
+from .segments import Segment, Segmenter, in_order
 
 _WORST_LOSS = -np.log(np.finfo(float).eps)  # of one row, so that a single zero does not hide all the rest
 _BANDS = 20
+_CELLS_IN_SEGMENT = 4096
 _MOST_CLASSES_ON_THREADS = 1000
 
 
@@ -52,26 +54,42 @@ class _Sums:
         self.rankings.add(other.rankings)
 
 
+class _MeasuredBatch(NamedTuple):
+    scored: Scored
+    sums: _Sums
+    by_segment: dict[Segment, _Sums]
+
+
 def measure_classifier(
-    scoring: ScoringPass, targets: TargetAndWeights, label: Label | None, rule: DecisionRule | None
+    scoring: ScoringPass, targets: TargetAndWeights, label: Label | None, rule: DecisionRule | None, by: str | None
 ) -> Evaluation:
     """`label` names the positive class. `rule` makes the predictions, if they are not the most probable classes."""
     positive = _place_of_positive(scoring.scorer, label)
+    segmenter = Segmenter(scoring, by)
 
-    def measure(examples: Examples) -> tuple[Scored, _Sums]:
-        return _measure_batch(scoring, examples, positive, rule)
+    def measure(examples: Examples) -> _MeasuredBatch:
+        return _measure_batch(scoring, examples, positive, rule, segmenter)
 
     # With very many classes each batch takes much memory, and threads would mostly wait for Python's loop over them.
     map_batches = scoring.map if scoring.scorer.width <= _MOST_CLASSES_ON_THREADS else map
     total = None
-    for scored, sums in map_batches(measure, targets.read(scoring.request)):
+    segments: dict[Segment, _Sums] = {}
+    for scored, sums, by_segment in map_batches(measure, targets.read(segmenter.request)):
         scoring.note(scored)
-        if total is None:
-            total = sums
-        else:
-            total.add(sums)
+        total = _added(total, sums)
+        for segment, own in by_segment.items():
+            segments[segment] = _added(segments.get(segment), own)
+        segmenter.check_count(len(segments))
     assert total is not None
-    return _conclude(scoring, total, positive)
+    figures = [{"segment": segment} | _segment_figures(segments[segment], positive) for segment in in_order(segments)]
+    return _conclude(scoring, total, positive, figures)
+
+
+def _added(total: _Sums | None, sums: _Sums) -> _Sums:
+    if total is None:
+        return sums
+    total.add(sums)
+    return total
 
 
 def _place_of_positive(scorer: Scorer, label: Label | None) -> int | None:
@@ -86,28 +104,40 @@ def _place_of_positive(scorer: Scorer, label: Label | None) -> int | None:
 
 
 def _measure_batch(
-    scoring: ScoringPass, examples: Examples, positive: int | None, rule: DecisionRule | None
-) -> tuple[Scored, _Sums]:
+    scoring: ScoringPass, examples: Examples, positive: int | None, rule: DecisionRule | None, segmenter: Segmenter
+) -> _MeasuredBatch:
     classes = scoring.scorer.width
     scored = scoring.score(examples.batch, Form.LOG_PROBABILITIES)
     truth = Truth.of(examples, scoring.scorer.schema.classes)
     logs = scored.output.scores
     best = scored.output.best if rule is None else decided(rule, np.exp(logs), scored.output.best)
 
+    cells = cells_for(classes)
+    sums = _sum_rows(logs, best, truth, positive, cells)
+    by_segment = {}
+    for segment, rows in segmenter.rows_by_segment(examples.batch).items():
+        own_truth = Truth(
+            truth.labels[rows], truth.weights[rows], unlabelled=0, unknown=0
+        )  # only the whole counts them
+        by_segment[segment] = _sum_rows(logs[:, rows], best[rows], own_truth, positive, min(cells, _CELLS_IN_SEGMENT))
+    without_scores = scored.output._replace(scores=np.empty((classes, 0)))  # they need not wait with the sums
+    return _MeasuredBatch(scored._replace(output=without_scores), sums, by_segment)
+
+
+def _sum_rows(logs: Floats, best: np.ndarray, truth: Truth, positive: int | None, cells: int) -> _Sums:
+    classes = len(logs)
     confusion = Confusion.of(classes, truth.labels * (classes + 1) + best, truth.weights)
     of_truth = logs[truth.labels.clip(0, classes - 1), np.arange(len(best))]
     weights = np.where(truth.labels < classes, truth.weights, 0.0)
-    sums = _Sums(
+    return _Sums(
         confusion=confusion,
         loss=float((np.fmin(-of_truth, _WORST_LOSS) * weights).sum()),
         squared_error=float((_squared_errors(logs, of_truth) * weights).sum()),
         unlabelled=truth.unlabelled,
         unknown=truth.unknown,
         bands=np.array(_sum_bands(logs, best, truth, positive), float),
-        rankings=Rankings.of(logs, truth, positive),
+        rankings=Rankings.of(logs, truth, positive, cells),
     )
-    without_scores = scored.output._replace(scores=np.empty((classes, 0)))  # they need not wait with the sums
-    return scored._replace(output=without_scores), sums
 
 
 def _squared_errors(logs: Floats, of_truth: Floats) -> Floats:
@@ -135,7 +165,24 @@ def _sum_bands(logs: Floats, best: np.ndarray, truth: Truth, positive: int | Non
     return _Bands(by_band(weights), by_band(np.where(came_true, weights, 0.0)), by_band(weights * probability))
 
 
-def _conclude(scoring: ScoringPass, sums: _Sums, positive: int | None) -> Evaluation:
+def _segment_figures(sums: _Sums, positive: int | None) -> dict[str, float]:
+    support, _, right = sums.confusion.totals()
+    rows = sums.confusion.weights.sum()
+    bands = _Bands(*sums.bands)
+    with np.errstate(invalid="ignore"):  # a segment may have no row with a class
+        figures = {
+            "rows": rows,
+            "accuracy": right.sum() / rows,
+            "log_loss": sums.loss / support.sum(),
+            "auc": sums.rankings.mean_of(Curve.roc_auc),
+        }
+        if positive is not None:
+            figures["frequency"] = bands.hits.sum() / bands.rows.sum()
+            figures["probability"] = bands.probability.sum() / bands.rows.sum()
+    return {name: float(figure) for name, figure in figures.items()}
+
+
+def _conclude(scoring: ScoringPass, sums: _Sums, positive: int | None, segments: list[dict[str, object]]) -> Evaluation:
     classes = list(scoring.scorer.schema.classes.values)
     prior = scoring.scorer.prior
     support, flagged, right = sums.confusion.totals()
@@ -167,6 +214,7 @@ def _conclude(scoring: ScoringPass, sums: _Sums, positive: int | None) -> Evalua
             unknown_labels=sums.unknown,
             thresholds=[] if positive is None else _thresholds(bands),
             calibration=_calibration(bands),
+            segments=segments,
             scoring=scoring.finish(),
             _confusion=sums.confusion,
             _curve=curve,

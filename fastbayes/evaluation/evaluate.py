@@ -21,6 +21,7 @@ def evaluate(  # type: ignore[overload-overlap]
     sample_weight: ColumnLike | None = None,
     *,
     unseen: UnseenRule | None = None,
+    by: str | None = None,
     positive: Label | None = None,
 ) -> Evaluation: ...
 @overload
@@ -31,6 +32,7 @@ def evaluate(
     sample_weight: ColumnLike | None = None,
     *,
     unseen: UnseenRule | None = None,
+    by: str | None = None,
 ) -> RegressionEvaluation: ...
 def evaluate(
     model: Predictor,
@@ -39,6 +41,7 @@ def evaluate(
     sample_weight: ColumnLike | None = None,
     *,
     unseen: UnseenRule | None = None,
+    by: str | None = None,
     positive: Label | None = None,
 ) -> Evaluation | RegressionEvaluation:
     """Measure a model on rows with known targets, in one pass and bounded memory.
@@ -55,6 +58,8 @@ def evaluate(
         Their weights, or the column that holds them.
     unseen : {"warn", "ignore", "error"}, optional
         What a value that the model has not seen leads to, in place of the model's own rule.
+    by : str, optional
+        A column of up to 1,000 values, for each of which the result has further figures in `segments`.
     positive : class, optional
         The class that the thresholds, lift and the like are about. By default it is that of the model's own threshold;
         or of two, the evident one (1, true or yes), or else the one that was rarer in training.
@@ -75,8 +80,8 @@ def evaluate(
     if isinstance(model, Classifier):
         if positive is None and model.threshold_ is not None:
             (positive,) = model.threshold_
-        measure = partial(measure_classifier, label=positive, rule=model._decision_rule())
+        measure = partial(measure_classifier, label=positive, rule=model._decision_rule(), by=by)
         return on_labelled_rows(model, data, y, sample_weight, measure, unseen)
     if positive is not None:
         raise InputError("A regression has no positive class.")
-    return on_labelled_rows(model, data, y, sample_weight, measure_regression, unseen)
+    return on_labelled_rows(model, data, y, sample_weight, partial(measure_regression, by=by), unseen)

@@ -18,30 +18,31 @@ _MOST_CELLS_OF_ALL = 2**20
 _DOMINANT = np.log(0.6)
 
 
-def _cells_for(classes: int) -> int:
+def cells_for(classes: int) -> int:
     return min(max(CELLS, _CELLS_OF_ALL // classes), _MOST_CELLS_OF_ALL // classes)
 
 
 class Rankings:
     """For each class, a histogram of its log-odds in its own rows and in the rest. Two classes need only one."""
 
-    def __init__(self, histograms: list[Histogram], classes: int) -> None:
+    def __init__(self, histograms: list[Histogram], classes: int, cells: int) -> None:
         self.histograms = histograms
         self.classes = classes
+        self.cells = cells  # the most in each histogram
 
     @classmethod
-    def of(cls, logs: Floats, truth: Truth, positive: int | None) -> Rankings:
+    def of(cls, logs: Floats, truth: Truth, positive: int | None, cells: int) -> Rankings:
         """logs: the log-probabilities, as (classes, rows). Of two classes, the positive one gets the histogram."""
         histograms = []
         for label, odds in _log_odds(logs, positive):
             labelling = Labelling((truth.labels == label).astype(np.uint32), 2, truth.weights)
-            histograms.append(count_cells(np.array([record_of(odds)], COLUMN), labelling, limit=_cells_for(len(logs))))
-        return cls(histograms, len(logs))
+            histograms.append(count_cells(np.array([record_of(odds)], COLUMN), labelling, limit=cells))
+        return cls(histograms, len(logs), cells)
 
     def add(self, other: Rankings) -> None:
         """In place, so that there is never a third set of histograms."""
         for index, histogram in enumerate(other.histograms):
-            self.histograms[index] = add_cells(self.histograms[index], histogram, _cells_for(self.classes))
+            self.histograms[index] = add_cells(self.histograms[index], histogram, self.cells)
 
     def curve_of(self, label: int) -> Curve:
         """Of two classes, only the positive one has a curve."""

@@ -52,6 +52,9 @@ class Evaluation:
     calibration : list of dict
         For each band of probability, its rows, their mean probability, and how often it came true. It is the
         probability of the positive class, or without one that of the prediction.
+    segments : list of dict
+        With `by`, for each of that column's values: the `segment`, the weight of its `rows`, their `accuracy`,
+        `log_loss` and `auc`, and the positive class's `frequency` and mean `probability`.
     scoring : ScoreReport
         What was missing or unseen.
     """
@@ -74,6 +77,7 @@ class Evaluation:
     unknown_labels: int
     thresholds: list[dict[str, float]]
     calibration: list[dict[str, float]]
+    segments: list[dict[str, object]]
     scoring: ScoreReport
     _confusion: Confusion = field(repr=False)
     _curve: Curve | None = field(repr=False)

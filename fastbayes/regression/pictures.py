@@ -6,6 +6,7 @@ lazy from matplotlib.figure import Figure
 from ..atomic_write import PathLike
 from ..base.scoring_pass import ScoringPass
 from ..evaluation.regression import comparisons, refuse_nothing_to_compare
+from ..evaluation.segments import Segmenter
 from ..features.targets import TargetAndWeights
 from ..plots.regression import draw_coefficients, draw_fit
 from ..randomness import generator_for
@@ -28,7 +29,7 @@ def plot_fit(scoring: ScoringPass, targets: TargetAndWeights, path: PathLike | N
     """On a random sample of the rows: those that draw the least numbers."""
     generator = generator_for(0)
     y = predicted = draws = np.empty(0)
-    for comparison in comparisons(scoring, targets):
+    for comparison in comparisons(scoring, targets, Segmenter(scoring, None)):
         draws = np.append(draws, generator.random(len(comparison.y)))
         kept = draws.argsort()[:_MOST_POINTS]
         draws = draws[kept]
