@@ -56,7 +56,7 @@ class _ScoredTable:
         self.report = self.scoring.finish()
 
 
-def _writer_for(model: Predictor, options: OutputOptions, to_file: bool) -> Writer:
+def writer_for(model: Predictor, options: OutputOptions, to_file: bool) -> Writer:
     for name, value in options._asdict().items():
         if value is not None and name not in model._output_options:
             raise InputError(f"A {type(model).__name__} does not take the option {quote(name)} in scoring.")
@@ -101,7 +101,7 @@ def score_batches(
     >>> fb.score_batches(model, {"day": [1], "sky": ["sun"]}, keep=["day"]).read_all().column_names
     ['day', 'prediction', 'p_no', 'p_yes']
     """
-    writer = _writer_for(check_predictor(model), OutputOptions(threshold, costs, explain, interval), to_file=False)
+    writer = writer_for(check_predictor(model), OutputOptions(threshold, costs, explain, interval), to_file=False)
     keep = as_list(keep)
     table = open_for(model, data, keep)
     scored = _ScoredTable(_start_pass(model, table, unseen), writer, keep, Role.COPY)
@@ -169,7 +169,7 @@ def score_file(
     """
     most_lost = check_most_lost(max_lost)
     role = Role.VERBATIM if sink_format(output) == TEXT else Role.COPY
-    writer = _writer_for(check_predictor(model), OutputOptions(threshold, costs, explain, interval), to_file=True)
+    writer = writer_for(check_predictor(model), OutputOptions(threshold, costs, explain, interval), to_file=True)
     keep = as_list(keep)
     table = open_for(model, data, keep)
     check_not_among(output, table.local_files())

@@ -3,7 +3,7 @@
 import click
 
 from ..export.dialects import DIALECTS, DialectName
-from .score import _threshold
+from .score import read_threshold
 lazy from ..atomic_write import atomic_write, check_not_among
 lazy from ..base.decisions import Threshold
 lazy from ..base.predictor import Predictor
@@ -22,7 +22,7 @@ lazy from ..loading import load
     help="The database that will run the query.",
 )
 @click.option("--keep", multiple=True, metavar="COLUMN", help="A column to copy to the output.")
-@click.option("--threshold", metavar="[CLASS=]P", callback=_threshold, help="As in the command score.")
+@click.option("--threshold", metavar="[CLASS=]P", callback=read_threshold, help="As in the command score.")
 @click.option("--output", "-o", metavar="OUT", default="-", help="A file for the query.  [default: standard output]")
 def export(
     model: str, table: str, dialect: DialectName, keep: tuple[str, ...], threshold: Threshold | None, output: str

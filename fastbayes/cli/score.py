@@ -27,7 +27,9 @@ lazy from ..base.streaming import score_file
 lazy from ..tables.matching import fold
 
 
-def _threshold(context: click.Context, option: click.Parameter, given: str | None) -> float | dict[str, float] | None:
+def read_threshold(
+    context: click.Context, option: click.Parameter, given: str | None
+) -> float | dict[str, float] | None:
     if given is None:
         return None
     label, sign, number = given.rpartition("=")
@@ -54,7 +56,7 @@ def _costs(
 @click.option(
     "--threshold",
     metavar="[CLASS=]P",
-    callback=_threshold,
+    callback=read_threshold,
     help="Predict this class, or the evident one of two (1, true or yes), from this probability on.",
 )
 @click.option(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..base.classifier import Classifier
 from ..base.decisions import Threshold, check_threshold
 from ..base.predictor import OutputOptions, Predictor
-from ..base.streaming import _writer_for
+from ..base.streaming import writer_for
 from ..classifiers.neural_tree.model import NeuralTreeClassifier
 from ..classifiers.terms.scorer import TermScorer
 from ..errors import InputError, quote
@@ -22,7 +22,7 @@ from .tree import score_tree
 def write_select(
     model: Predictor, table: Sequence[str], dialect: SqlDialect, keep: Sequence[str], threshold: Threshold | None
 ) -> str:
-    names = _writer_for(model, OutputOptions(threshold), to_file=False).names
+    names = writer_for(model, OutputOptions(threshold), to_file=False).names
     query = StagedQuery(table, dialect)
     kept = {name: query.define("kept", query.source(name)) for name in keep}
     scores = _scores(query, model, threshold)
