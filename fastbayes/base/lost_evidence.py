@@ -15,6 +15,7 @@ from .scoring_pass import ScoreReport
 DEFAULT_MOST_LOST = 0.05
 _FEWEST_ROWS = 1000  # a smaller job may well be one customer's rows
 _MOST_NAMED = 3  # columns in the message
+_WORTH_NAMING = 0.05  # of the worst column's loss
 _SEEN_ONCE = 1.5  # times a row's mean weight
 _STANDARD_ERRORS = 3
 
@@ -51,16 +52,21 @@ def check_evidence(model: Predictor, report: ScoreReport, most_lost: float, orig
     lost = {columns: weight * _excess_of(columns, losses) for columns, weight in reliance.items()}
     if sum(lost.values()) <= most_lost * total:
         return
-    by_column = {name: sum(amount for columns, amount in lost.items() if name in columns) for name in losses}
-    worst = sorted((name for name in losses if by_column[name] and losses[name].excess), key=by_column.__getitem__)
+    by_column = {
+        name: loss.excess * sum(weight for columns, weight in reliance.items() if name in columns)
+        for name, loss in losses.items()
+    }
+    least = _WORTH_NAMING * max(by_column.values())
+    worst = sorted((name for name in losses if by_column[name] >= least), key=by_column.__getitem__, reverse=True)
     details = "; ".join(
-        f"{losses[name].found:.0%} of {quote(name)}, where {losses[name].expected:.0%} would be usual"
-        for name in worst[::-1][:_MOST_NAMED]
+        f"{losses[name].found:.0%} of {quote(name)}, against {losses[name].expected:.0%}"
+        for name in worst[:_MOST_NAMED]
     )
     raise InputError(
         f"The rows of {origin} have lost {sum(lost.values()) / total:.0%} of the evidence that the model relies on, "
-        f"and the limit is {most_lost:.0%}. Missing or unseen are {details}. If the data are right, raise the limit "
-        "with the option max_lost (--max-lost on the command line); 1 turns it off."
+        f"and the limit is {most_lost:.0%}. Missing or unseen are {details} in rows like those that it learned from. "
+        "If the data are right, raise the limit with the option max_lost (--max-lost on the command line); 1 turns it "
+        "off."
     )
 
 

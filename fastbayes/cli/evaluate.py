@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from .models import check_output, open_predictor
+from .models import check_output, open_predictor, tell_threshold
 from .options import (
     MethodOptions,
     json_option,
@@ -17,7 +17,7 @@ from .options import (
     unseen_option,
     weight_option,
 )
-from .output import figure, print_json, print_table, say
+from .output import figure, print_json, print_table, say, tell
 from .progress import reading
 from .reading_options import OpenData, read_kinds_option, reading_options
 from .score import report_fields, tell_summary
@@ -124,8 +124,10 @@ def evaluate(
         if not isinstance(result, Evaluation):
             raise click.UsageError("--plot is for classifiers. A regression's fit is drawn by show --plot --data.")
         result.plot(plot)
+    tell_threshold(fitted)
     if output is not None and chosen is not None and isinstance(fitted, Classifier):
         fitted.set_threshold(chosen.threshold).save(output)
+        tell(f"Saved {output} with the chosen threshold. The figures by class are still those of {model}.")
     if as_json:
         print_json(evaluation_fields(result) | ({"chosen": dataclasses.asdict(chosen)} if chosen else {}))
     else:

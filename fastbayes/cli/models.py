@@ -5,6 +5,7 @@ import click
 from ..errors import InputError
 from .families import is_network, network_of
 from .options import MethodOptions, flag_of
+from .output import tell
 lazy from ..atomic_write import check_not_among, check_writable
 lazy from ..base.classifier import Classifier
 lazy from ..loading import load
@@ -57,6 +58,12 @@ def open_predictor(
         raise click.UsageError(f"{path} is a network: say which variable to predict with --target.")
     classifier = network.classifier(target, **method)  # type: ignore[arg-type]  # it refuses methods that score no table
     return classifier.set_threshold(threshold)
+
+
+def tell_threshold(model: object) -> None:
+    if isinstance(model, Classifier) and model.threshold_ is not None:
+        ((positive, least),) = model.threshold_.items()
+        tell(f"The model has a threshold: it predicts {positive} from a probability of {least:.6g} on.")
 
 
 def check_output(output: str, table: Table, structure: str | None) -> None:

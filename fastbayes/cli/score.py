@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from .models import open_predictor
+from .models import open_predictor, tell_threshold
 from .options import (
     MethodOptions,
     assignments,
@@ -128,6 +128,8 @@ def score(
         )
     if as_json:
         print_json(report_fields(report))
+    if threshold is None and costs is None:
+        tell_threshold(fitted)
     tell_summary(report)
 
 

@@ -47,7 +47,7 @@ def test_new_rows_and_the_loss_of_a_weak_column_pass(model, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda rows: rows.assign(tenure=np.nan, charges=np.nan), "100% of 'tenure', where 0% would be usual"),
+        (lambda rows: rows.assign(tenure=np.nan, charges=np.nan), "100% of 'tenure', against 0%"),
         (lambda rows: rows.replace("monthly", "month to month"), r"5\d% of 'contract'"),
     ],
     ids=["null columns", "a renamed category"],
@@ -71,6 +71,13 @@ def test_the_measure_is_the_share_of_the_information(tmp_path):
         spoiled = rows.assign(contract=rows["contract"].where(rows.index % 2 == 0))
         fb.score_file(fb.NaiveBayes().fit(rows, "churn"), spoiled, tmp_path / "scores.csv")
     assert int(re.search(r"lost (\d+)%", str(refusal.value))[1]) == round(100 * expected)
+
+
+def test_a_column_with_one_gap_is_not_named(tmp_path):
+    rows = customers(seed=1).assign(contract=None)
+    rows.loc[0, "tenure"] = np.nan
+    with pytest.raises(fb.InputError, match="are 100% of 'contract', against 0% in rows"):
+        fb.score_file(fb.AdditiveClassifier().fit(customers(), "churn"), rows, tmp_path / "scores.csv")
 
 
 def test_an_interaction_needs_both_of_its_columns(tmp_path):

@@ -208,6 +208,7 @@ def test_the_command_saves_a_copy_with_the_threshold(command):
     command("score strict.fbm loans.csv -o scores.csv")
     assert (pd.read_csv("scores.csv")["prediction"] == "good").sum() == 60
     assert "The positive class is good" in command("evaluate strict.fbm loans.csv").stdout
-    assert "It predicts good from" in command("show strict.fbm").stderr
+    for line in ("show strict.fbm", "evaluate strict.fbm loans.csv", "score strict.fbm loans.csv"):
+        assert "it predicts good from" in command(line).stderr
     command("evaluate model.fbm loans.csv --choose share=0.1 -o model.fbm", status=1)
     assert fb.load("model.fbm").threshold_ is None

@@ -14,7 +14,7 @@ from ..families import (
     is_tree,
     network_of,
 )
-from ..models import limit_memory
+from ..models import limit_memory, tell_threshold
 from ..options import (
     MethodOptions,
     evidence_option,
@@ -25,9 +25,7 @@ from ..options import (
     network_encoding_option,
     option_group,
 )
-from ..output import tell
 lazy from ...atomic_write import STANDARD_STREAM, check_not_among
-lazy from ...base.classifier import Classifier
 lazy from ...base.model_files import Saveable
 lazy from ...loading import load
 lazy from .additive import describe_additive, write_scorecard
@@ -134,6 +132,4 @@ def _describe(model: Saveable, columns: tuple[str, ...], as_json: bool) -> None:
     else:
         assert isinstance(model, SklearnModel)
         describe_sklearn_model(model, as_json)
-    if isinstance(model, Classifier) and model.threshold_ is not None:
-        ((positive, least),) = model.threshold_.items()
-        tell(f"It predicts {positive} from a probability of {least:.6g} on.")
+    tell_threshold(model)
