@@ -15,7 +15,6 @@ from ..base.scoring_pass import ScoringPass
 from ..features.targets import Examples, TargetAndWeights
 from ..tables.types import Label
 from .confusion import Confusion
-from .curves import Curve
 from .ranking import Rankings, cells_for
 from .result import Evaluation
 from .segments import Segment, Segmenter, in_order
@@ -142,9 +141,12 @@ def _sum_rows(logs: Floats, best: np.ndarray, truth: Truth, positive: int | None
 
 def _squared_errors(logs: Floats, of_truth: Floats) -> Floats:
     """For each row, over all classes. A row without probabilities gets the worst, which is two."""
-    errors = 1 - 2 * np.exp(of_truth)
+    right = np.exp(of_truth)
+    if len(logs) == 2:
+        return np.fmin(2 * (1 - right) ** 2, 2.0)
+    errors = 1 - 2 * right
     for of_class in logs:  # one at a time, so that the scores are not copied
-        errors += np.exp(2 * of_class)
+        errors += np.exp(of_class) ** 2
     return np.fmin(errors, 2.0)
 
 
@@ -174,7 +176,7 @@ def _segment_figures(sums: _Sums, positive: int | None) -> dict[str, float]:
             "rows": rows,
             "accuracy": right.sum() / rows,
             "log_loss": sums.loss / support.sum(),
-            "auc": sums.rankings.mean_of(Curve.roc_auc),
+            "auc": sums.rankings.figures(positive).auc,
         }
         if positive is not None:
             figures["frequency"] = bands.hits.sum() / bands.rows.sum()
@@ -190,8 +192,7 @@ def _conclude(scoring: ScoringPass, sums: _Sums, positive: int | None, segments:
         raise refuse_no_known_class(scoring)
     total = sums.confusion.weights.sum()
     bands = _Bands(*sums.bands)
-    rankings = sums.rankings
-    curve = None if positive is None else rankings.curve_of(positive)
+    auc, pr_auc, ks, curve = sums.rankings.figures(positive)
     counted_twice = 2 if len(classes) == 2 else 1  # two classes have the same squared error
     prior_squared_error = support @ (1 - 2 * prior + prior @ prior)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -203,10 +204,10 @@ def _conclude(scoring: ScoringPass, sums: _Sums, positive: int | None, segments:
             prior_log_loss=float(support @ np.minimum(-np.log(prior), _WORST_LOSS) / support.sum()),
             brier=float(sums.squared_error / support.sum() / counted_twice),
             prior_brier=float(prior_squared_error / support.sum() / counted_twice),
-            auc=rankings.mean_of(Curve.roc_auc),
+            auc=auc,
             positive=None if positive is None else classes[positive],
-            pr_auc=rankings.mean_of(Curve.average_precision) if curve is None else curve.average_precision(),
-            ks=rankings.mean_of(Curve.ks) if curve is None else curve.ks(),
+            pr_auc=pr_auc,
+            ks=ks,
             lift=[] if curve is None else curve.lift_by_decile(),
             precision=right / flagged,
             recall=right / support,

@@ -26,7 +26,7 @@ class Curve(NamedTuple):
     def of(cls, histogram: Histogram) -> Curve:
         """From a histogram of the class's log-odds, which counts the other rows first."""
         cells = histogram.sorted_cells()[::-1]
-        cells = cells[cells[:, COUNTS:].any(axis=1)]
+        cells = cells.compress(cells[:, COUNTS] + cells[:, COUNTS + 1] > 0, axis=0)
         others, members = cells[:, COUNTS:].T
         return cls(np.append(0.0, members.cumsum()), np.append(0.0, others.cumsum()), cells[:, LOW], cells[:, HIGH])
 

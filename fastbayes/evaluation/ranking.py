@@ -1,6 +1,8 @@
 """How well probabilities put a class's rows before the others, in bounded memory."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +22,13 @@ _DOMINANT = np.log(0.6)
 
 def cells_for(classes: int) -> int:
     return min(max(CELLS, _CELLS_OF_ALL // classes), _MOST_CELLS_OF_ALL // classes)
+
+
+class RankingFigures(NamedTuple):
+    auc: float  # the mean over the classes
+    pr_auc: float  # of the positive class, or without one the mean
+    ks: float  # likewise
+    curve: Curve | None  # of the positive class
 
 
 class Rankings:
@@ -44,14 +53,26 @@ class Rankings:
         for index, histogram in enumerate(other.histograms):
             self.histograms[index] = add_cells(self.histograms[index], histogram, self.cells)
 
-    def curve_of(self, label: int) -> Curve:
-        """Of two classes, only the positive one has a curve."""
-        return Curve.of(self.histograms[0 if self.classes == 2 else label])
+    def figures(self, positive: int | None) -> RankingFigures:
+        """Means are over the classes that some rows have and some lack. One curve is held at a time."""
+        place = 0 if self.classes == 2 else positive
+        of_positive = None
+        areas = []
+        precisions = []
+        distances = []
+        for index, curve in enumerate(map(Curve.of, self.histograms)):
+            if curve.has_both_sides:
+                areas.append(curve.roc_auc())
+            if index == place:
+                of_positive = curve
+            if index == place or (place is None and curve.has_both_sides):
+                precisions.append(curve.average_precision())
+                distances.append(curve.ks())
+        return RankingFigures(_mean(areas), _mean(precisions), _mean(distances), of_positive)
 
-    def mean_of(self, figure: Callable[[Curve], float]) -> float:
-        """Over the classes that some rows have and some lack."""
-        figures = [figure(curve) for curve in map(Curve.of, self.histograms) if curve.has_both_sides]
-        return float(np.mean(figures)) if figures else float("nan")
+
+def _mean(figures: list[float]) -> float:
+    return sum(figures) / len(figures) if figures else math.nan
 
 
 def _log_odds(logs: Floats, positive: int | None) -> Iterator[tuple[int, Floats]]:
