@@ -57,7 +57,7 @@ def test_a_recoded_column_fails_and_leaves_the_earlier_output(tmp_path):
     with pytest.raises(fb.InputError, match="None of the 140,000 values in column 'shop'"):
         fb.score_file(MODEL, recoded, output)
     assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "earlier")
-    assert fb.score_file(MODEL, recoded, output, unseen="ignore").unseen == {"shop": 140_000}
+    assert fb.score_file(MODEL, recoded, output, unseen="ignore", max_lost=1).unseen == {"shop": 140_000}
 
 
 def test_an_output_keeps_its_permissions_and_its_link(tmp_path):
