@@ -10,7 +10,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain, islice
+from typing import Any
 
 from .errors import InputError
 
@@ -86,3 +88,17 @@ def read_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
                 return
             coming = pool.submit(list, islice(items, 1))
             yield ready.pop()
+
+
+class kept_property[Value](cached_property[Value]):
+    """Like `cached_property`, for a value of which a kernel holds only the address.
+
+    Threads that make it at once all get the first one made. With `cached_property` the last would replace it, and
+    free it while it is in use.
+    """
+
+    def __get__(self, instance: object, owner: type[Any] | None = None) -> Any:
+        if instance is None:
+            return self
+        assert self.attrname is not None
+        return vars(instance).setdefault(self.attrname, self.func(instance))

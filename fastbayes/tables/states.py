@@ -11,6 +11,7 @@ from fastbayes_kernels.arrays import Codes, Floats
 from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 
 from ..errors import InputError, quote
+from ..threads import kept_property
 from .cells import decoded, is_number, is_text
 from .cut_texts import abridge_cut, bin_labels, brief_labels, write_cut
 from .dictionaries import is_many, places_among
@@ -67,7 +68,7 @@ class States:
             return None
         return float(min(self.values)), float(max(self.values))
 
-    @cached_property
+    @kept_property
     def window(self) -> Window | None:
         """None unless the states are whole numbers that lie close together."""
         if not (pa.types.is_integer(self.type) or pa.types.is_floating(self.type)) or not self.values:
@@ -178,7 +179,7 @@ class Bins(States):
         largest = float(abs(self.cuts).max(initial=0))
         return (-largest, largest) if largest else None
 
-    @cached_property
+    @kept_property
     def same_codes(self) -> Codes:
         """The lookup for a column whose numbers are codes already."""
         return np.append([MISSING, UNKNOWN], np.arange(FIRST_CODE + len(self))).astype(np.uint32)
