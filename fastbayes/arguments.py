@@ -47,6 +47,13 @@ def check_share(value: object, option: str, bound: float = 1) -> float:
     return float(value)
 
 
+def check_share_up_to_all(value: object, option: str) -> float:
+    share = check_amount(value, option)
+    if not 0 < share <= 1:
+        raise InputError(f"{option} must be above 0 and at most 1, not {share:g}.")
+    return share
+
+
 def check_flag(value: object, option: str) -> bool:
     """Text is refused, since "no" would count as true."""
     if value not in (True, False):

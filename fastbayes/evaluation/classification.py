@@ -115,9 +115,8 @@ def _measure_batch(
     sums = _sum_rows(logs, best, truth, positive, cells)
     by_segment = {}
     for segment, rows in segmenter.rows_by_segment(examples.batch).items():
-        own_truth = Truth(
-            truth.labels[rows], truth.weights[rows], unlabelled=0, unknown=0
-        )  # only the whole counts them
+        # Only the whole table counts the rows without a known class.
+        own_truth = Truth(truth.labels[rows], truth.weights[rows], unlabelled=0, unknown=0)
         by_segment[segment] = _sum_rows(logs[:, rows], best[rows], own_truth, positive, min(cells, _CELLS_IN_SEGMENT))
     without_scores = scored.output._replace(scores=np.empty((classes, 0)))  # they need not wait with the sums
     return _MeasuredBatch(scored._replace(output=without_scores), sums, by_segment)

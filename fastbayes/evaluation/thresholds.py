@@ -6,7 +6,7 @@ import numpy as np
 
 from fastbayes_kernels.arrays import Floats
 
-from ..arguments import check_amount
+from ..arguments import check_amount, check_share_up_to_all
 from ..errors import InputError
 from ..tables.types import Label
 from .curves import Curve
@@ -62,7 +62,7 @@ class ThresholdChooser:
 
     def for_precision(self, precision: object) -> ChosenThreshold:
         """The greatest recall with at least this precision."""
-        least = _check_goal(precision, "precision")
+        least = check_share_up_to_all(precision, "precision")
         is_precise = self._precisions >= least - _ROUNDING
         if not is_precise.any():
             best = np.nanmax(self._precisions)
@@ -71,11 +71,11 @@ class ThresholdChooser:
 
     def for_recall(self, recall: object) -> ChosenThreshold:
         """The fewest flagged rows with at least this recall."""
-        return self._at((self._recalls >= _check_goal(recall, "recall") - _ROUNDING).argmax())
+        return self._at((self._recalls >= check_share_up_to_all(recall, "recall") - _ROUNDING).argmax())
 
     def for_share(self, share: object) -> ChosenThreshold:
         """The most flagged rows within this share."""
-        most = _check_goal(share, "share")
+        most = check_share_up_to_all(share, "share")
         within = np.flatnonzero((self._shares > 0) & (self._shares <= most + _ROUNDING))
         if not len(within):
             least = self._shares[self._shares > 0].min()
@@ -95,10 +95,3 @@ class ThresholdChooser:
             precision=float(self._precisions[place]),
             recall=float(self._recalls[place]),
         )
-
-
-def _check_goal(value: object, goal: str) -> float:
-    share = check_amount(value, goal)
-    if not 0 < share <= 1:
-        raise InputError(f"{goal} must be above 0 and at most 1, not {share:g}.")
-    return share

@@ -14,13 +14,12 @@ from ..errors import InputError, quote
 from ..features.kinds import TEXT
 from ..features.schema import Feature
 from ..tables.cells import is_date, is_number, is_text, to_floats, to_numbers
-from ..tables.matching import fold
+from ..tables.matching import TRUTHS, fold
 from ..tables.states import Bins, States
 from .expressions import Sql, applied, case, integer, is_null, number, search, text
 from .query import StagedQuery
 
 _LARGEST_EXACT = 2**53  # of the whole numbers that a double holds
-_TRUTHS = ("true", "t", "yes", "y", "1", "false", "f", "no", "n", "0")
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -55,7 +54,7 @@ def _category_code(query: StagedQuery, name: str, states: States) -> Sql:
     if is_text(states.type):
         return _text_code(query, name, states.values)
     if pa.types.is_boolean(states.type):
-        places = {word: states.matcher.find(word) for word in _TRUTHS}
+        places = {word: states.matcher.find(word) for word in TRUTHS}
         return _folded_code(query, name, {word: place for word, place in places.items() if place is not None})
 
     if pa.types.is_integer(states.type) and any(abs(value) >= _LARGEST_EXACT for value in states.values):

@@ -7,11 +7,10 @@ import numpy as np
 from sqlglot import exp
 
 from fastbayes_kernels.arrays import Floats
-from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 from fastbayes_kernels.scoring.packed_terms import Density
 
 from ..classifiers.terms.packing import pack_gaussians
-from ..classifiers.terms.parameters import Interaction, SumOfTerms
+from ..classifiers.terms.parameters import Interaction, SumOfTerms, places_on_axis
 from .classes import ClassScores
 from .columns import read_bin, read_code, read_number
 from .dialects import SqlDialect
@@ -63,7 +62,7 @@ def _cell_of(query: StagedQuery, interaction: Interaction, codes: Mapping[str, S
     shape = interaction.values.shape[:-1]
     offsets = []
     for axis, (name, groups) in enumerate(zip(interaction.names, interaction.groups)):
-        by_code = np.append([MISSING, UNKNOWN], groups.astype(np.int64) + FIRST_CODE)
+        by_code = places_on_axis(groups)
         offsets.append(look_up(by_code * math.prod(shape[axis + 1 :]), codes[name], query.dialect))
     return query.define("cell", total(offsets))
 

@@ -10,6 +10,8 @@ from fastbayes_kernels.arrays import Integers
 
 from ..tables.batch import Batch, Place
 from ..tables.cells import decoded, to_arrow
+from ..tables.dictionaries import places_among
+from ..tables.states import States
 from .categories import CategoryCounts
 from .counting import count_categories
 from .labelling import Labelling
@@ -41,3 +43,10 @@ def count_words(batch: Batch, position: int, labelling: Labelling) -> CategoryCo
     each_word = Labelling(labelling.labels[rows], labelling.classes, weights)
     column = Batch([words.filter(is_word)], [batch.names[position]], 0, Place(batch.place.origin, range(len(rows))))
     return count_categories(column, np.zeros(1, np.int64), each_word)[0]
+
+
+def find_words(batch: Batch, position: int, vocabulary: States) -> tuple[Integers, Integers]:
+    """Where each row's words start, and each word's place in the vocabulary, or -1."""
+    starts, words = split_words(batch, position)
+    places = places_among(words.dictionary, vocabulary.arrow.cast(words.dictionary.type))
+    return starts, places[words.indices.to_numpy()]

@@ -1,6 +1,6 @@
 """Some of a table's rows, without holding them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,13 +21,11 @@ class Share(View):
 
     def _read(self, request: Request) -> Iterator[Batch]:
         generator = generator_for(self.seed)
-        start = 0
-        for batch in self.table.batches(request):
-            is_held_out = generator.random(batch.rows) < self.fraction
-            batch = batch.filter(is_held_out == self.held_out)
-            batch.start = start
-            start += batch.rows
-            yield batch
+
+        def choose(batch: Batch) -> np.ndarray:
+            return (generator.random(batch.rows) < self.fraction) == self.held_out
+
+        return _chosen_rows(self.table.batches(request), choose)
 
 
 class Subset(View):
@@ -50,12 +48,20 @@ class Subset(View):
         return request._replace(positions=self._columns[request.positions])
 
     def _read(self, request: Request) -> Iterator[Batch]:
-        start = 0
-        for batch in self.table.batches(self._of_the_whole(request)):
-            is_chosen = self._is_chosen[batch.start : batch.start + batch.rows]
-            if len(is_chosen) != batch.rows:
-                raise self.refuse_changed()
-            batch = batch.filter(is_chosen)
-            batch.start = start
-            start += batch.rows
-            yield batch
+        return _chosen_rows(self.table.batches(self._of_the_whole(request)), self._choose)
+
+    def _choose(self, batch: Batch) -> np.ndarray:
+        is_chosen = self._is_chosen[batch.start : batch.start + batch.rows]
+        if len(is_chosen) != batch.rows:
+            raise self.refuse_changed()
+        return is_chosen
+
+
+def _chosen_rows(batches: Iterator[Batch], choose: Callable[[Batch], np.ndarray]) -> Iterator[Batch]:
+    """Each batch's start then counts only the rows that were chosen before it."""
+    start = 0
+    for batch in batches:
+        chosen = batch.filter(choose(batch))
+        chosen.start = start
+        start += chosen.rows
+        yield chosen

@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,4})?", re.ASCII)
 _CODE = re.compile(r"0\d")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}$")  # not to be taken for a decimal comma
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-_TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
+TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
 _ESCAPE = re.compile(r"^'(?=[-=+@\t\r])")  # how a CSV file keeps a would-be formula as text
 
 
@@ -29,7 +29,7 @@ def fold(value: Any) -> str:
 
 def _as_truth(value: Any) -> Hashable:
     text = fold(value)
-    return _TRUTHS.get(text, text)
+    return TRUTHS.get(text, text)
 
 
 def _as_moment(value: Any) -> Hashable:

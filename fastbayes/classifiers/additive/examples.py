@@ -14,9 +14,8 @@ from ...features.kinds import TEXT
 from ...features.schema import Schema
 from ...features.targets import Examples
 from ...features.training_table import TrainingTable
-from ...statistics.words import split_words
+from ...statistics.words import find_words
 from ...tables.batch import Batch
-from ...tables.dictionaries import places_among
 from ...tables.states import States
 from .design import Axes, TermDesign
 from .weights import WeightSums
@@ -114,8 +113,7 @@ class ExampleCoder:
 
 
 def _find_tokens(batch: Batch, position: int, vocabulary: States) -> Tokens:
-    starts, words = split_words(batch, position)
-    places = places_among(words.dictionary, vocabulary.arrow.cast(words.dictionary.type))[words.indices.to_numpy()]
+    starts, places = find_words(batch, position, vocabulary)
     rows = np.arange(batch.rows).repeat(np.diff(starts))
     return Tokens(rows[places >= 0], places[places >= 0])
 

@@ -3,7 +3,17 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from ...arguments import as_list, check_amount, check_choice, check_count, check_flag, check_share, items_of, key_for
+from ...arguments import (
+    as_list,
+    check_amount,
+    check_choice,
+    check_count,
+    check_flag,
+    check_share,
+    check_share_up_to_all,
+    items_of,
+    key_for,
+)
 from ...base.scoring_pass import check_unseen_rule
 from ...errors import InputError
 from ...features.discrete import discrete_options
@@ -79,12 +89,9 @@ def _check_recipe(arguments: Mapping[str, object], is_original: bool) -> Recipe:
 
 
 def _check_limits(arguments: Mapping[str, object]) -> GrowthLimits:
-    accuracy = check_amount(arguments["accuracy"], "accuracy")
-    if not 0 < accuracy <= 1:
-        raise InputError(f"accuracy must be above 0 and at most 1, not {accuracy:g}.")
     max_leaves = arguments["max_leaves"]
     return GrowthLimits(
-        accuracy=accuracy,
+        accuracy=check_share_up_to_all(arguments["accuracy"], "accuracy"),
         max_depth=check_count(arguments["max_depth"], "max_depth", 1, MOST_DEPTH),
         min_rows=check_count(arguments["min_rows"], "min_rows", 1, _MOST_COUNT),
         max_leaves=None if max_leaves is None else check_count(max_leaves, "max_leaves", 1, _MOST_COUNT),

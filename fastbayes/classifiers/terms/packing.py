@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Records, aligned_zeros
-from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
+from fastbayes_kernels.columns.layout import FIRST_CODE
 from fastbayes_kernels.scoring.packed_terms import (
     DENSITY_FIELDS,
     MOST_AXES,
@@ -22,7 +22,7 @@ from ...features.encoder import Encoder
 from ...features.schema import Feature
 from ...statistics.categories import check_cells
 from ...tables.states import Bins
-from .parameters import Gaussians, Interaction, Lookup, SumOfTerms
+from .parameters import Gaussians, Interaction, Lookup, SumOfTerms, places_on_axis
 
 
 def padded_width(classes: int) -> int:
@@ -69,7 +69,7 @@ def pack_interactions(
     ]
     distinct = sorted({key for listed in keys for key in listed})
     axis_of = {key: axis for axis, key in enumerate(distinct)}
-    by_code = [np.append([MISSING, UNKNOWN], np.add(groups, FIRST_CODE)) for _, groups in distinct]
+    by_code = [places_on_axis(groups) for _, groups in distinct]
 
     padded = len(packed.intercept)
     axes = np.zeros((len(interactions), MOST_AXES), np.int64)

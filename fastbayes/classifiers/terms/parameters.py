@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastbayes_kernels.arrays import Floats, Integers
-from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING
+from fastbayes_kernels.columns.layout import FIRST_CODE, MISSING, UNKNOWN
 
 from ...features.schema import Schema
 from .grid import Grid
@@ -65,6 +65,11 @@ class Interaction(NamedTuple):
     @property
     def cells(self) -> int:
         return math.prod(self.values.shape[:-1])
+
+
+def places_on_axis(groups: Sequence[int] | Integers) -> Integers:
+    """For each code of a column, its place on an interaction's axis with these groups."""
+    return np.append([MISSING, UNKNOWN], np.add(groups, FIRST_CODE, dtype=np.int64))
 
 
 class SumOfTerms(NamedTuple):

@@ -13,9 +13,8 @@ from fastbayes_kernels.simd.vectors import LANES
 from ...base.scorer import Scorer
 from ...features.encoder import Encoded, Encoder
 from ...features.kinds import CATEGORICAL, TEXT
-from ...statistics.words import split_words
+from ...statistics.words import find_words
 from ...tables.batch import Batch
-from ...tables.dictionaries import places_among
 from ...tables.states import States
 from .packing import pack_interactions, pack_terms, padded_table, padded_width
 from .parameters import SumOfTerms
@@ -62,8 +61,7 @@ class TermScorer(Scorer):
         """The terms of all text columns, as (rows, padded) with a spare vector of rows."""
         sums = np.zeros((batch.rows + LANES, padded_width(self.width)))
         for position, (vocabulary, table) in enumerate(self._texts, len(self.encoder.features)):
-            starts, words = split_words(batch, position)
-            places = places_among(words.dictionary, vocabulary.arrow.cast(words.dictionary.type))
-            rows_of_table = (places + 1)[words.indices.to_numpy()]  # the first is for unknown words
+            starts, places = find_words(batch, position, vocabulary)
+            rows_of_table = places + 1  # the first is for unknown words
             weigh_sparse(SparseRows(starts, rows_of_table, _ONES), np.nan, table, sums[: batch.rows])
         return sums[:, 1:2].copy() if len(self._packed.intercept) == LOG_ODDS_ONLY else sums
